@@ -1,0 +1,1 @@
+"""The agent loop, and guards that also work without it."""

@@ -1,0 +1,1 @@
+"""Check an answer in tiers, and keep its envelope valid."""

@@ -1,0 +1,1 @@
+"""The one model client: retry budget, empty-reply guard, fallback chain and prices."""

@@ -1,0 +1,1 @@
+"""Load configs through the cache, review them and audit them."""

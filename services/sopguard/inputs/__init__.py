@@ -1,0 +1,1 @@
+"""Files and other platforms' formats, read into raw configs."""

@@ -1,0 +1,1 @@
+"""One storage protocol, on SQLite and on MongoDB."""

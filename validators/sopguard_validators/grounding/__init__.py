@@ -1,0 +1,1 @@
+"""Decide by rule whether trusted sources support the claims of an answer."""

@@ -1,0 +1,1 @@
+"""Reading text: folding, sentences, numbers, durations and strict JSON."""

@@ -1,0 +1,92 @@
+"""Places in a text: spans, lines and sentences, all as offsets into the customer's own characters."""
+
+import re
+from bisect import bisect_right
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+_LINE = re.compile(r"[^\r\n]+")
+_LINE_BREAK = re.compile(r"\r\n?|\n")
+_QUOTED = r"\"[^\"]{1,600}\"|“[^“”]{1,600}”|„[^„“”]{1,600}[“”]|«[^«»]{1,600}»|「[^「」]{1,600}」|『[^『』]{1,600}』"
+_QUOTE_OR_STOP = re.compile(rf"(?P<quoted>{_QUOTED})|[。！？]++[)）]?|[.!?؟]++[)*_]*+(?=\s)")
+_ABBREVIATED = re.compile(r"(?:^\W*\w|^\W*\d+|\b(?:\w\.\w|mrs?|ms|dr|sra?|st|vs|approx|ca|bzw|ggf|nr))\.$", re.I)
+_NEXT_WORD = re.compile(r"\s+(\S)")
+
+
+class Span(NamedTuple):
+    """The characters from `start` up to `end`."""
+
+    start: int
+    end: int
+
+    def of(self, text: str) -> str:
+        return text[self.start : self.end]
+
+
+class Lines:
+    """Line numbers, from 1, of offsets in one text."""
+
+    def __init__(self, text: str) -> None:
+        self._starts = [0, *(found.end() for found in _LINE_BREAK.finditer(text))]
+
+    def number(self, offset: int) -> int:
+        return bisect_right(self._starts, offset)
+
+
+def lines(text: str) -> Iterator[Span]:
+    """Each line that is not blank, without the blank space around it."""
+    return (span for line in _LINE.finditer(text) if (span := trim(text, Span(*line.span()))).start < span.end)
+
+
+def sentences(text: str) -> Iterator[Span]:
+    """No sentence crosses a line break or ends inside a quotation."""
+    for line in lines(text):
+        start = line.start
+        for stop in _QUOTE_OR_STOP.finditer(text, *line):
+            if _ends_sentence(text, start, stop, line.end):
+                yield trim(text, Span(start, stop.end()))
+                start = stop.end()
+        if start < line.end:
+            yield trim(text, Span(start, line.end))
+
+
+def trim(text: str, span: Span) -> Span:
+    part = span.of(text)
+    start = span.end - len(part.lstrip())
+    return Span(start, start + len(part.strip()))
+
+
+def merge(spans: Iterable[Span]) -> list[Span]:
+    """In order, with spans that touch or overlap joined."""
+    merged: list[Span] = []
+    for span in sorted(spans):
+        if merged and span.start <= merged[-1].end:
+            merged[-1] = Span(merged[-1].start, max(merged[-1].end, span.end))
+        else:
+            merged.append(span)
+    return merged
+
+
+def subtract(spans: Iterable[Span], holes: Iterable[Span]) -> list[Span]:
+    """What remains of `spans` outside `holes`."""
+    cuts = merge(holes)
+    ends = [cut.end for cut in cuts]
+    rest: list[Span] = []
+    for start, end in merge(spans):
+        index = bisect_right(ends, start)
+        while index < len(cuts) and cuts[index].start < end:
+            rest.append(Span(start, cuts[index].start))
+            start = cuts[index].end
+            index += 1
+        rest.append(Span(start, end))
+    return [span for span in rest if span.start < span.end]
+
+
+def _ends_sentence(text: str, start: int, stop: re.Match[str], line_end: int) -> bool:
+    following = _NEXT_WORD.match(text, stop.end(), line_end)
+    if stop["quoted"]:
+        last = stop["quoted"][-2]
+        return last == "。" or (last in ".!?؟" and following is not None and following[1].isupper())
+    if stop[0] != ".":
+        return True
+    return not _ABBREVIATED.search(text[max(start, stop.end() - 12) : stop.end()])

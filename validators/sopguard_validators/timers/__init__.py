@@ -1,0 +1,1 @@
+"""Read timeout rules, check timers against them, and play a schedule."""
