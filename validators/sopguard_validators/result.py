@@ -1,7 +1,7 @@
 """What enhancing or checking a config comes to."""
 
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Self
 
 from sopguard_validators.config import Draft, RawConfig, Timer
@@ -59,7 +59,7 @@ class Result:
     status: Status
     engine: str
     findings: tuple[Finding, ...] = ()
-    usage: Usage = Usage()
+    usage: Usage = field(default_factory=Usage)
     draft: Draft | None = None
     """For an admin: the candidate that is not being served as it stands."""
     cache_version: str = CONFIG_CACHE_VERSION
