@@ -112,3 +112,10 @@ class Result:
     def to_json(self) -> str:
         """In ASCII, which carries any string that JSON can hold."""
         return json.dumps(self.to_dict(), separators=(",", ":"))
+
+
+def served_for(status: Status, instruction: str, draft: Draft | None) -> Draft:
+    """Only a draft that passed every check may take text out of the SOP, and a held one gives no timers either."""
+    if draft is None or status == "held":
+        return Draft(instructions=instruction)
+    return draft if status == "ok" else draft.model_copy(update={"instructions": instruction})

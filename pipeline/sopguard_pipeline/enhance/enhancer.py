@@ -1,0 +1,120 @@
+"""The order of the stages, and whose draft is served."""
+
+import asyncio
+from collections.abc import Iterable
+from contextlib import nullcontext
+from math import ceil
+
+from sopguard_pipeline.enhance import codes
+from sopguard_pipeline.enhance.drafting import Drafting, Gate
+from sopguard_pipeline.enhance.prompt import SYSTEM_PROMPT
+from sopguard_pipeline.enhance.repair import validate_and_repair
+from sopguard_pipeline.enhance.rules import rules_outcome
+from sopguard_pipeline.enhance.settings import EnhanceSettings
+from sopguard_pipeline.models.client import ModelClient
+from sopguard_pipeline.models.errors import RefusalError
+from sopguard_validators.errors import ProviderError
+from sopguard_validators.findings import Finding, status_of
+from sopguard_validators.result import CHECKS_VERSION, RULES_ENGINE, Outcome, Usage
+from sopguard_validators.timers.read import read_timeouts
+from sopguard_validators.timers.reading import Reading
+from sopguard_validators.validate import Validation, validate
+
+_BYTES_PER_TOKEN = 3.5
+_REPLY_GROWTH = 1.3
+"""A reply is the SOP again, plus the copied constraints and the JSON around them."""
+
+
+class Enhancer:
+    """Turns an instruction text into an Outcome. With no client, the `rules` engine drafts."""
+
+    def __init__(self, client: ModelClient | None, settings: EnhanceSettings) -> None:
+        self._client = client
+        self._settings = settings
+
+    @property
+    def engine(self) -> str:
+        return self._client.name if self._client else RULES_ENGINE
+
+    async def enhance(self, instruction: str, gate: Gate = nullcontext) -> Outcome:
+        """A provider failure is not raised: it shapes an Outcome that says why, and is not `final`."""
+        if self._client is None:
+            return await asyncio.to_thread(lambda: rules_outcome(read_timeouts(instruction)))
+        reading = await asyncio.to_thread(read_timeouts, instruction)
+        drafting = Drafting(reading, self._client, self._settings, gate)
+        try:
+            outcome = await self._from_model(reading, drafting)
+        except ProviderError as error:
+            outcome = await _without_model(reading, str(error))
+            outcome = outcome.model_copy(update={"final": isinstance(error, RefusalError)})
+        return outcome.model_copy(update={"usage": drafting.meter.usage})
+
+    def estimate(self, instruction: str) -> Usage:
+        """What one draft would cost, with no re-ask."""
+        if self._client is None:
+            return Usage()
+        calls = ceil(len(instruction) / self._settings.part_characters)
+        tokens = len(instruction.encode()) / _BYTES_PER_TOKEN
+        prompt_tokens = calls * len(SYSTEM_PROMPT) / _BYTES_PER_TOKEN
+        usage = self._client.estimate(ceil(tokens + prompt_tokens), ceil(tokens * _REPLY_GROWTH))
+        return usage.model_copy(update={"model_calls": calls})
+
+    async def _from_model(self, reading: Reading, drafting: Drafting) -> Outcome:
+        await drafting.ask()
+        latest: tuple[Validation, Outcome] | None = None
+        for reasks_left in range(self._settings.reasks, -1, -1):
+            errors: list[Finding] = []
+            if draft := drafting.draft:
+                checked = await asyncio.to_thread(validate_and_repair, reading, draft)
+                findings = (*drafting.findings, *checked.findings)
+                status = status_of(findings)
+                latest = checked, Outcome(status=status, engine=drafting.engine, draft=checked.draft, findings=findings)
+                errors = _errors(checked.findings)
+                if not await _worth_asking_again(reading, errors, drafting.findings):
+                    break
+            if reasks_left:
+                await drafting.reask(errors)
+
+        if latest is None:
+            return await _without_model(reading, _errors(drafting.findings)[0].message, drafting.findings)
+        checked, outcome = latest
+        if outcome.status == "held" and not checked.timers.derivable:
+            fallback = await _without_model(reading, "the model's delays cannot be derived from the SOP")
+            return outcome if fallback.status == "held" else fallback
+        return outcome
+
+
+def revalidate(instruction: str, outcome: Outcome) -> Outcome:
+    """Today's checks on a stored outcome, with no model."""
+    if outcome.draft is None:
+        return outcome.model_copy(update={"checks_version": CHECKS_VERSION})
+    own_codes = {code.name for code in codes.CODES} - {codes.RULES_UNSURE.name}
+    history = tuple(finding for finding in outcome.findings if finding.code in own_codes)
+    if outcome.engine == RULES_ENGINE:  # its draft is the reader's, so a better reader means a better draft
+        fresh = rules_outcome(read_timeouts(instruction))
+        draft, findings = fresh.draft, (*history, *fresh.findings)
+    else:
+        checked = validate(instruction, outcome.draft)
+        draft, findings = checked.draft, (*history, *checked.findings)
+    update = {"status": status_of(findings), "draft": draft, "findings": findings, "checks_version": CHECKS_VERSION}
+    return outcome.model_copy(update=update)
+
+
+async def _worth_asking_again(reading: Reading, errors: list[Finding], said: list[Finding]) -> bool:
+    """No draft can mend a fault of the SOP itself, whether the model or the reader saw it."""
+    if not errors or any(finding.code == codes.UNSETTLED.name for finding in said):
+        return False
+    return reading.sure or not set(errors) & set((await asyncio.to_thread(rules_outcome, reading)).findings)
+
+
+async def _without_model(reading: Reading, cause: str, evidence: Iterable[Finding] = ()) -> Outcome:
+    rules = await asyncio.to_thread(rules_outcome, reading)
+    if rules.status == "held":
+        findings = (codes.NO_DRAFT.found(f"no usable draft came: {cause}"), *evidence, *rules.findings)
+    else:
+        findings = (codes.RULES_USED.found(f"the rules engine drafted this, because {cause}"), *rules.findings)
+    return rules.model_copy(update={"findings": findings})
+
+
+def _errors(findings: Iterable[Finding]) -> list[Finding]:
+    return [finding for finding in findings if finding.severity == "error"]

@@ -1,0 +1,21 @@
+"""The engine that needs no model: it drafts from the validators' own reading, and never guesses."""
+
+from sopguard_pipeline.enhance import codes
+from sopguard_validators.config import Draft
+from sopguard_validators.constraints import find_constraints
+from sopguard_validators.findings import status_of
+from sopguard_validators.result import RULES_ENGINE, Outcome
+from sopguard_validators.text.cutting import cut
+from sopguard_validators.timers.reading import Reading
+from sopguard_validators.validate import validate
+
+
+def rules_outcome(reading: Reading) -> Outcome:
+    instructions = cut(reading.source, reading.cut)
+    draft = Draft(instructions=instructions, constraints=find_constraints(instructions), timers=reading.timers)
+    checked = validate(reading.source, draft, reading=reading)
+    findings = checked.findings
+    if not reading.sure and checked.status != "held":
+        line = next((found.line for found in findings if found.severity == "warning"), None)
+        findings += (codes.RULES_UNSURE.found("without a model, the timers cannot be read with certainty", line),)
+    return Outcome(status=status_of(findings), engine=RULES_ENGINE, draft=checked.draft, findings=findings)

@@ -1,0 +1,86 @@
+"""All the checks, in one call."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from sopguard_validators.config import DEFAULT_CHATBOT, DEFAULT_TENANT, OWNED_FIELDS, Draft, RawConfig
+from sopguard_validators.constraints import check_constraints
+from sopguard_validators.errors import InputError
+from sopguard_validators.findings import Finding, Status, status_of
+from sopguard_validators.ownership import check_leaks, read_owned
+from sopguard_validators.result import Result, served_for
+from sopguard_validators.retention import check_retention
+from sopguard_validators.skills import check_passthrough
+from sopguard_validators.text.alignment import Alignment, align
+from sopguard_validators.timers.check import check_timers
+from sopguard_validators.timers.read import read_timeouts
+from sopguard_validators.timers.reading import Reading, TimerCheck
+
+EXTERNAL_ENGINE = "external"
+"""The engine of a config that was only checked: something else made it."""
+
+
+@dataclass(frozen=True, slots=True)
+class Validation:
+    """The verdict on a draft, with the working that a repair needs."""
+
+    draft: Draft
+    """The draft, with each timer's `rule` filled."""
+    findings: tuple[Finding, ...]
+    reading: Reading
+    alignment: Alignment
+    timers: TimerCheck
+
+    @property
+    def status(self) -> Status:
+        return status_of(self.findings)
+
+
+def validate(source: str, draft: Draft, *, reading: Reading | None = None) -> Validation:
+    """Check a draft against its SOP. A caller with several drafts of one SOP can pass its `reading` again."""
+    reading = reading or read_timeouts(source)
+    alignment = align(source, draft.instructions)
+    timers = check_timers(reading, draft.timers, alignment.removed)
+    findings = (
+        *check_leaks(source, draft.instructions, alignment),
+        *timers.findings,
+        *check_retention(source, draft.instructions, alignment, timers),
+        *check_constraints(source, draft.instructions, draft.constraints),
+    )
+    return Validation(draft.model_copy(update={"timers": timers.timers}), findings, reading, alignment, timers)
+
+
+def check_config(
+    enhanced: Mapping[str, Any],
+    raw: RawConfig | Mapping[str, Any] | None = None,
+    *,
+    tenant_id: str = DEFAULT_TENANT,
+    chatbot_id: str = DEFAULT_CHATBOT,
+) -> Result:
+    """The Result that an enhanced config from any source would get. No model is called and nothing is repaired.
+
+    With `raw`, the SOP is taken from there, and every raw field must have passed through unchanged.
+    `tenant_id` and `chatbot_id` apply where the configs name none.
+    """
+    if not isinstance(enhanced, Mapping) or not any(name in enhanced for name in OWNED_FIELDS):
+        raise InputError("this is not an enhanced config: it has no instructions, constraints or timers")
+    findings: list[Finding] = []
+    if raw is None:
+        fields = {name: value for name, value in enhanced.items() if name not in (*OWNED_FIELDS, "original_config")}
+        raw = RawConfig.from_dict(fields, tenant_id=tenant_id, chatbot_id=chatbot_id)
+    else:
+        if not isinstance(raw, RawConfig):
+            raw = RawConfig.from_dict(raw, tenant_id=tenant_id, chatbot_id=chatbot_id)
+        findings += check_passthrough(raw.to_dict(), enhanced)
+
+    draft = None
+    if isinstance(owned := read_owned(enhanced), Draft):
+        validation = validate(raw.instruction, owned)
+        draft = validation.draft
+        findings += validation.findings
+    else:
+        findings += owned
+    status = status_of(findings)
+    served = served_for(status, raw.instruction, draft)
+    return Result(raw, served, status, EXTERNAL_ENGINE, tuple(findings), draft=None if status == "ok" else draft)
