@@ -1,0 +1,136 @@
+"""The one model client."""
+
+import asyncio
+import os
+import secrets
+from collections.abc import Sequence
+from dataclasses import replace
+from importlib import import_module
+from typing import Self, TypeAlias, TypeVar
+
+from pydantic import BaseModel
+
+from sopguard_pipeline.models.call import Call, Chain
+from sopguard_pipeline.models.exchange import (
+    Completion,
+    Message,
+    Parsed,
+    Reply,
+    Request,
+    Tokens,
+    ToolCall,
+    ToolChoice,
+    ToolSpec,
+    Transport,
+)
+from sopguard_pipeline.models.http import HttpTransport
+from sopguard_pipeline.models.meter import Meter
+from sopguard_pipeline.models.prices import usage_of
+from sopguard_pipeline.models.routes import Route, chain_of, with_keys
+from sopguard_pipeline.models.scripted import ScriptedModel
+from sopguard_pipeline.models.settings import EmptyResponseGuardSettings, ModelSettings
+from sopguard_pipeline.models.wrapping import without_thinking
+from sopguard_validators.errors import InputError
+from sopguard_validators.result import Usage
+
+T = TypeVar("T", bound=BaseModel)
+
+
+class ModelClient:
+    """Calls a chain of OpenAI-compatible models. It may be shared, and used from one event loop after another."""
+
+    def __init__(
+        self,
+        settings: ModelSettings,
+        *,
+        guard: EmptyResponseGuardSettings | None = None,
+        transport: Transport | None = None,
+    ) -> None:
+        routes = chain_of(settings)
+        if transport is None:
+            routes, transport = with_keys(routes, os.environ), HttpTransport()
+        self._chain = Chain(routes, transport, settings, guard or EmptyResponseGuardSettings())
+
+    @property
+    def name(self) -> str:
+        """The first model of the chain."""
+        return self._chain.routes[0].model
+
+    async def chat(
+        self,
+        messages: Sequence[Message],
+        *,
+        tools: Sequence[ToolSpec] = (),
+        tool_choice: ToolChoice | None = None,
+        json_mode: bool = False,
+        meter: Meter | None = None,
+    ) -> Reply:
+        """A reply with text or tool calls, or a ProviderError. `json_mode` is dropped where a provider refuses it."""
+        plain = replace(self._request(messages), tools=tuple(tools), tool_choice=tool_choice)
+        forms = [replace(plain, response_format={"type": "json_object"}), plain] if json_mode else [plain]
+        call = Call(self._chain, forms, meter)
+        return _reply(*await call.run(), call.usage)
+
+    async def structured(
+        self, messages: Sequence[Message], response_model: type[T], *, meter: Meter | None = None
+    ) -> Parsed[T]:
+        """A reply that is exactly one `response_model`, or a ProviderError. An unusable reply is not asked again."""
+        await asyncio.to_thread(import_module, "sopguard_pipeline.models.structured")
+        from sopguard_pipeline.models import structured
+
+        forms = await asyncio.to_thread(structured.forms_of, self._request(messages), response_model)
+        call = Call(self._chain, forms, meter, whole=True)
+        route, completion = await call.run()
+        value = structured.parse(route.model, completion.text, response_model)
+        return Parsed(value, _reply(route, completion, call.usage))
+
+    def estimate(self, input_tokens: int, output_tokens: int) -> Usage:
+        """What one request of this size to the first model would use."""
+        return usage_of(self._chain.routes[0], Tokens(input_tokens, output_tokens))
+
+    async def aclose(self) -> None:
+        await self._chain.transport.aclose()
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        await self.aclose()
+
+    def _request(self, messages: Sequence[Message]) -> Request:
+        settings = self._chain.settings
+        return Request(
+            self.name,
+            tuple(dict(message) for message in messages),
+            max_output_tokens=settings.max_output_tokens,
+            temperature=settings.temperature,
+        )
+
+
+Model: TypeAlias = str | ScriptedModel | ModelClient
+"""What a `model` argument takes."""
+
+
+def connect(
+    model: Model | None, settings: ModelSettings, guard: EmptyResponseGuardSettings | None = None
+) -> ModelClient | None:
+    """The client for a `model` argument, or else for the model in the settings, if they name one."""
+    match model:
+        case ModelClient():
+            return model
+        case ScriptedModel():
+            return ModelClient(settings.model_copy(update={"name": model.name}), guard=guard, transport=model)
+        case str() if model.strip():
+            return ModelClient(settings.model_copy(update={"name": model.strip()}), guard=guard)
+        case None:
+            return ModelClient(settings, guard=guard) if settings.name else None
+    raise InputError(f"a model is a name, a ModelClient or a ScriptedModel, not {model!r}")
+
+
+def _reply(route: Route, completion: Completion, usage: Usage) -> Reply:
+    # Results are matched to calls by id, and some servers repeat ids or send none.
+    calls: dict[str, ToolCall] = {}
+    for call in completion.tool_calls:
+        unique = call.id if call.id and call.id not in calls else f"call_{secrets.token_hex(8)}"
+        calls[unique] = replace(call, id=unique)
+    return Reply(without_thinking(completion.text), tuple(calls.values()), completion.finish_reason, route.model, usage)
