@@ -82,15 +82,17 @@ def _uncached(document: JsonObject, raw: RawConfig) -> tuple[JsonObject, RawConf
 
 
 def _with_plain_delays(fields: JsonObject) -> JsonObject:
-    """MongoDB's extended JSON wraps numbers. Only the timers are unwrapped: all else is the customer's."""
+    """MongoDB wraps numbers in its exports, and may keep 1200 as 1200.0. A customer's numbers are left so."""
     if not isinstance(fields.get("timers"), list):
         return fields
     return fields | {"timers": [_with_plain_delay(timer) for timer in fields["timers"]]}
 
 
 def _with_plain_delay(timer: object) -> object:
-    if isinstance(timer, dict) and isinstance(delay := timer.get("delay_seconds"), dict):
-        digits = delay.get("$numberInt") or delay.get("$numberLong") or delay.get("$numberDouble")
-        if whole := _WHOLE.fullmatch(str(digits)):
-            return timer | {"delay_seconds": int(whole[1])}
-    return timer
+    delay = timer.get("delay_seconds") if isinstance(timer, dict) else None
+    if isinstance(delay, dict):
+        delay = delay.get("$numberInt") or delay.get("$numberLong") or delay.get("$numberDouble")
+    elif not isinstance(delay, float):
+        return timer
+    whole = _WHOLE.fullmatch(str(delay))
+    return timer | {"delay_seconds": int(whole[1])} if whole and isinstance(timer, dict) else timer

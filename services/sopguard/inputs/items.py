@@ -43,7 +43,8 @@ def read_items(paths: Paths, *, encoding: str | None = None, sops: bool = False)
     """The objects in files, folders and standard input (`-`). With `sops`, text files are read too."""
     check_encoding(encoding)
     suffixes = DATA_SUFFIXES + TEXT_SUFFIXES if sops else DATA_SUFFIXES
-    for path in map(os.fspath, [paths] if isinstance(paths, str | os.PathLike) else paths):
+    for given in [paths] if isinstance(paths, str | os.PathLike) else paths:
+        path = os.fspath(given)
         is_folder = path != STDIN and os.path.isdir(path)  # noqa: PTH112 (Path takes "" for ".", and can raise)
         files = list(_files(Path(path), suffixes)) if is_folder else [path]
         if not files:

@@ -54,6 +54,10 @@ def _plain_scalar(text: str) -> object:
     return text
 
 
+def _line(event: Any) -> int:
+    return int(event.start_mark.line) + 1
+
+
 class _Builder:
     def __init__(self, text: str, name: str) -> None:
         self._events: Iterator[Any] = yaml.parse(text, Loader=_PARSER)
@@ -78,7 +82,7 @@ class _Builder:
                 if self._faults:
                     yield self._faults[0]
                 elif value is not None:
-                    yield Parsed(value, entry.start_mark.line + 1, self._key_lines)
+                    yield Parsed(value, _line(entry), self._key_lines)
 
     def _children(self) -> Iterator[Any]:
         while not isinstance(event := next(self._events), yaml.CollectionEndEvent):
@@ -115,7 +119,7 @@ class _Builder:
                 raise self._error("a key must be text; put quotation marks around a value that starts with {", event)
             key = event.value
             self._size += len(key)
-            self._key_lines[(*path, key)] = event.start_mark.line + 1
+            self._key_lines[(*path, key)] = _line(event)
             value = self._value(next(self._events), (*path, key))
             if key in written:
                 self._faults.append(self._error(f'the key "{key}" appears twice in one object', event))
@@ -151,4 +155,4 @@ class _Builder:
         self._deepest = max(self._deepest, depth)
 
     def _error(self, cause: str, event: Any) -> InputError:
-        return InputError(cause, f"{self._name}:{event.start_mark.line + 1}")
+        return InputError(cause, f"{self._name}:{_line(event)}")

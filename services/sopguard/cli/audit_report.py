@@ -1,0 +1,105 @@
+"""An audit's report as tables for a person, and as CSV for a spreadsheet."""
+
+import csv
+import io
+import re
+import sys
+from collections.abc import Iterator
+
+from rich import box
+from rich.table import Table
+from rich.text import Text
+
+from sopguard.cli.terminal import STYLES, console, plain
+from sopguard.configs.audit.report import AuditReport, Blame, CodeCount
+from sopguard_validators.shape import JsonObject
+
+_MOST_BLAMED = 10
+_COLUMNS = (
+    *("scope", "code", "severity", "tenant_id", "chatbot_id", "config_hash", "contexts", "total_contexts", "share"),
+    *("chatbots", "config_hashes", "conversations", "occurrences", "first_source", "message"),
+)
+# Where Excel's list separator is a semicolon, it starts a new cell at one, and ignores our quotation marks.
+_FORMULA = re.compile(r"(?:\A|(?<=;))(?=[\s\"]*[=+\-@＝＋－＠])")
+
+
+def print_tables(report: AuditReport) -> None:
+    out = console()
+    out.print(
+        f"Scanned {report.contexts:,} contexts: {report.chatbots:,} chatbots, "
+        f"{report.config_hashes:,} config hashes, {report.conversations:,} conversations."
+    )
+    if report.findings:
+        out.print()
+        out.print(_codes_table(report))
+    else:
+        out.print("No findings.")
+    for count in report.findings:
+        if count.severity != "info":
+            out.print(Text.assemble("\nTo blame for ", plain(count.code, STYLES[count.severity])))
+            for line in _blame_lines(count):
+                out.print(line)
+    notes = {
+        "Prompts with JSON that a customer or the host may have put there, not counted as leaks": report.undecided,
+        "Records with no prompt": report.skipped,
+        "Records that could not be read": report.unreadable,
+    }
+    if any(notes.values()):
+        out.print("".join(f"\n{note}: {number:,}" for note, number in notes.items() if number))
+
+
+def _codes_table(report: AuditReport) -> Table:
+    table = Table(box=box.SIMPLE_HEAD, show_edge=False, padding=0)
+    table.add_column("code", overflow="fold")
+    for heading in ("contexts", "chatbots", "hashes", "conversations", "occurrences"):
+        table.add_column(heading, justify="right", no_wrap=True)
+    for count in report.findings:
+        numbers = count.contexts, count.chatbots, count.config_hashes, count.conversations, count.occurrences
+        table.add_row(plain(count.code, STYLES[count.severity]), *(f"{number:,}" for number in numbers))
+    return table
+
+
+def _blame_lines(count: CodeCount) -> Iterator[Text]:
+    """Lines, not a table: a hash must stay whole to be copied."""
+    for blame in count.blame[:_MOST_BLAMED]:
+        chatbot = "/".join(filter(None, (blame.tenant_id, blame.chatbot_id))) or "(no chatbot id)"
+        yield Text.assemble(
+            "  ",
+            plain(_one_line(chatbot), "bold"),
+            plain(_one_line(f"  {blame.config_hash or '(no hash)'}  ")),
+            f"{blame.contexts:,} of {blame.total_contexts:,} contexts ({_percent(blame)})",
+        )
+        yield plain(_one_line(f"    {blame.first_source}: {blame.message}"), "dim")
+    if len(count.blame) > _MOST_BLAMED:
+        yield Text(f"  and {len(count.blame) - _MOST_BLAMED:,} more; --json and --csv list them all")
+
+
+def _percent(blame: Blame) -> str:
+    """Only all of them is 100%, and none that is listed is 0%."""
+    percent = 100 * blame.contexts // blame.total_contexts
+    return f"{percent}%" if percent else "under 1%"
+
+
+def _one_line(text: str) -> str:
+    return plain(text).plain.replace("\n", "\\n").replace("\t", "\\t")
+
+
+def print_csv(report: AuditReport) -> None:
+    """One row for the whole scan, one for each code, and one for each hash to blame. In UTF-8, whatever the locale."""
+    text = io.StringIO()
+    writer = csv.DictWriter(text, _COLUMNS, extrasaction="ignore")
+    writer.writeheader()
+    writer.writerows({column: _cell(value) for column, value in row.items()} for row in _rows(report))
+    sys.stdout.buffer.write(text.getvalue().encode())
+
+
+def _rows(report: AuditReport) -> Iterator[JsonObject]:
+    yield {"scope": "scanned", **dict(report)}
+    for count in report.findings:
+        yield {"scope": "code", **dict(count), "total_contexts": report.contexts}
+        for blame in count.blame:
+            yield {"scope": "hash", "code": count.code, "severity": count.severity, **dict(blame)}
+
+
+def _cell(value: object) -> object:
+    return _FORMULA.sub("'", _one_line(value)) if isinstance(value, str) else value

@@ -1,0 +1,1 @@
+"""Count what is wrong across cached configs or prompt logs, reading only."""
