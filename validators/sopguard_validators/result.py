@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Self
 
 from sopguard_validators.config import Draft, RawConfig, Timer
-from sopguard_validators.findings import Finding, Status
+from sopguard_validators.findings import Code, Finding, Status
 from sopguard_validators.shape import JsonObject, Shape
 
 CONFIG_CACHE_VERSION = "config_enhance_v2"
@@ -15,6 +15,13 @@ CHECKS_VERSION = 1
 """Raise it when a validator changes its mind, so that stored results are validated again."""
 
 RULES_ENGINE = "rules"
+
+STRICT = Code(
+    "review.strict",
+    "info",
+    "The config needs review, and the `strict` setting holds such configs.",
+    "Settle it in review.",
+)
 
 
 class Usage(Shape):
@@ -64,6 +71,23 @@ class Result:
     """For an admin: the candidate that is not being served as it stands."""
     cache_version: str = CONFIG_CACHE_VERSION
     checks_version: int = CHECKS_VERSION
+
+    @classmethod
+    def of(cls, raw: RawConfig, outcome: Outcome, *, strict: bool = False) -> Self:
+        status, findings = outcome.status, outcome.findings
+        if strict and status == "review":
+            status = "held"
+            findings += (STRICT.found("held until it is reviewed, because the strict setting is on"),)
+        return cls(
+            raw=raw,
+            served=served_for(status, raw.instruction, outcome.draft),
+            status=status,
+            engine=outcome.engine,
+            findings=findings,
+            usage=outcome.usage,
+            draft=None if status == "ok" else outcome.draft,
+            checks_version=outcome.checks_version,
+        )
 
     @property
     def tenant_id(self) -> str:

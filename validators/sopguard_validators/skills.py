@@ -11,7 +11,7 @@ from sopguard_validators.ownership import UNKNOWN_FIELD
 SKILLS_CHANGED = Code(
     "skills.changed",
     "error",
-    "`skills` differs from the raw config's in a value, a type or an order. A rewritten skill tends to lose conditions.",
+    "`skills` differs from the raw config's in a value, a type or an order. Rewritten skills lose conditions.",
     "Copy `skills` from the raw config. No model needs to see them.",
 )
 FIELD_CHANGED = Code(

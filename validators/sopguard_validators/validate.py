@@ -9,7 +9,7 @@ from sopguard_validators.constraints import check_constraints
 from sopguard_validators.errors import InputError
 from sopguard_validators.findings import Finding, Status, status_of
 from sopguard_validators.ownership import check_leaks, read_owned
-from sopguard_validators.result import Result, served_for
+from sopguard_validators.result import Outcome, Result
 from sopguard_validators.retention import check_retention
 from sopguard_validators.skills import check_passthrough
 from sopguard_validators.text.alignment import Alignment, align
@@ -57,11 +57,12 @@ def check_config(
     *,
     tenant_id: str = DEFAULT_TENANT,
     chatbot_id: str = DEFAULT_CHATBOT,
+    strict: bool = False,
 ) -> Result:
     """The Result that an enhanced config from any source would get. No model is called and nothing is repaired.
 
     With `raw`, the SOP is taken from there, and every raw field must have passed through unchanged.
-    `tenant_id` and `chatbot_id` apply where the configs name none.
+    `tenant_id` and `chatbot_id` apply where the configs name none. `strict` holds what would need review.
     """
     if not isinstance(enhanced, Mapping) or not any(name in enhanced for name in OWNED_FIELDS):
         raise InputError("this is not an enhanced config: it has no instructions, constraints or timers")
@@ -81,6 +82,5 @@ def check_config(
         findings += validation.findings
     else:
         findings += owned
-    status = status_of(findings)
-    served = served_for(status, raw.instruction, draft)
-    return Result(raw, served, status, EXTERNAL_ENGINE, tuple(findings), draft=None if status == "ok" else draft)
+    outcome = Outcome(status=status_of(findings), engine=EXTERNAL_ENGINE, draft=draft, findings=tuple(findings))
+    return Result.of(raw, outcome, strict=strict)

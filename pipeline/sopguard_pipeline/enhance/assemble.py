@@ -4,28 +4,16 @@ from sopguard_pipeline.enhance import codes
 from sopguard_pipeline.enhance.rules import rules_outcome
 from sopguard_validators.config import Draft, RawConfig
 from sopguard_validators.ownership import check_not_owned
-from sopguard_validators.result import RULES_ENGINE, Outcome, Result, served_for
+from sopguard_validators.result import RULES_ENGINE, Outcome, Result
 from sopguard_validators.timers.read import read_timeouts
 from sopguard_validators.timers.reading import Reading
 
 
 def assemble(raw: RawConfig, outcome: Outcome, *, strict: bool = False) -> Result:
-    replaced = check_not_owned(raw.to_dict())
-    findings = (*outcome.findings, *replaced)
-    status = "review" if replaced and outcome.status == "ok" else outcome.status
-    if strict and status == "review":
-        status = "held"
-        findings += (codes.STRICT.found("held until it is reviewed, because the strict setting is on"),)
-    return Result(
-        raw=raw,
-        served=served_for(status, raw.instruction, outcome.draft),
-        status=status,
-        engine=outcome.engine,
-        findings=findings,
-        usage=outcome.usage,
-        draft=None if status == "ok" else outcome.draft,
-        checks_version=outcome.checks_version,
-    )
+    if replaced := check_not_owned(raw.to_dict()):
+        status = "review" if outcome.status == "ok" else outcome.status
+        outcome = outcome.model_copy(update={"status": status, "findings": (*outcome.findings, *replaced)})
+    return Result.of(raw, outcome, strict=strict)
 
 
 def pending(raw: RawConfig, last: Result | None, *, strict: bool = False) -> Result:

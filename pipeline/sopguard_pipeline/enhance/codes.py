@@ -56,13 +56,7 @@ PENDING = Code(
     "The config is still being enhanced, or the provider is down. The message says where the timers come from.",
     "Load it again later.",
 )
-STRICT = Code(
-    "enhance.strict",
-    "info",
-    "The config needs review, and the `strict` setting holds such configs.",
-    "Settle it in review.",
-)
 CODES = (
-    *(UNSETTLED, RULES_UNSURE, NO_DRAFT, RULES_USED, PENDING, STRICT),
+    *(UNSETTLED, RULES_UNSURE, NO_DRAFT, RULES_USED, PENDING),
     *(LEAK_CUT, TEXT_RESTORED, CHAIN_SUMMED, CONSTRAINT_DROPPED, CONSTRAINT_WIDENED, FIELD_DROPPED),
 )

@@ -69,6 +69,7 @@ def reask(sop: str, reply: str, findings: Iterable[Finding]) -> list[Message]:
     problems = "\n".join(f"- {finding.message}" for finding in findings)
     request = (
         f"Checks against the SOP found:\n{problems}\n"
-        "Read the SOP again and reply with the whole corrected JSON object. Where the SOP bears you out, keep your value."
+        "Read the SOP again and reply with the whole corrected JSON object. "
+        "Where the SOP bears you out, keep your value."
     )
     return [*first_request(sop), {"role": "assistant", "content": reply}, {"role": "user", "content": request}]

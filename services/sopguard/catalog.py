@@ -1,0 +1,28 @@
+"""Every finding code. `sopguard explain` and the manual both print their entries from here."""
+
+from difflib import get_close_matches
+
+from sopguard_pipeline.enhance import codes as enhance_codes
+from sopguard_validators import constraints, ownership, result, retention, skills
+from sopguard_validators.errors import InputError
+from sopguard_validators.findings import Code
+from sopguard_validators.timers import codes as timer_codes
+
+CODES = (
+    *ownership.CODES,
+    *retention.CODES,
+    *constraints.CODES,
+    *skills.CODES,
+    *timer_codes.CODES,
+    *enhance_codes.CODES,
+    result.STRICT,
+)
+
+
+def explain(name: str) -> Code:
+    by_name = {code.name: code for code in CODES}
+    if name in by_name:
+        return by_name[name]
+    near = [known for known in by_name if known.endswith(f".{name}")] or get_close_matches(name, by_name, n=1)
+    hint = f"did you mean {near[0]}?" if near else "`sopguard explain` lists them"
+    raise InputError(f"there is no finding code {name!r}; {hint}")

@@ -1,0 +1,100 @@
+"""A Result as a person reads it: the status, the timers as a timeline, and findings like a compiler's."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+from rich.console import Console, RenderableType
+from rich.padding import Padding
+from rich.table import Table
+from rich.text import Text
+
+from sopguard.cli.terminal import BAD_INPUT, FINE, FLAGGED, STYLES, console, plain, print_json, report_bad_item
+from sopguard_validators.config import Timer
+from sopguard_validators.errors import InputError
+from sopguard_validators.findings import Finding, quote
+from sopguard_validators.result import Result, Usage
+from sopguard_validators.text.durations import describe
+
+_SERVED = {
+    "held": "Served: the whole SOP, with no timers and no constraints.",
+    "review": "Served: the whole SOP, with these timers, until someone reviews it.",
+}
+
+
+class Report:
+    """Prints each item as it comes, and works out the exit code."""
+
+    def __init__(self, *, as_json: bool) -> None:
+        self._as_json = as_json
+        self._counts: Counter[str] = Counter()
+
+    def result(self, result: Result, source: str, *, lines_in_file: bool = False) -> None:
+        self._counts[result.status] += 1
+        if self._as_json:
+            print_json(result.to_dict())
+        else:
+            print_result(console(), result, source, lines_in_file=lines_in_file)
+
+    def bad_item(self, error: InputError, *, has_line: bool = True) -> None:
+        self._counts["unreadable"] += 1
+        report_bad_item(error, as_json=self._as_json and has_line)
+
+    def finish(self) -> int:
+        if self._counts.total() > 1 and not self._as_json:
+            tally = (Text(f"{count} {status}", STYLES.get(status, "")) for status, count in self._counts.most_common())
+            console().print(Text(", ").join(tally))
+        return BAD_INPUT if self._counts["unreadable"] else FLAGGED if self._counts["held"] else FINE
+
+
+def print_result(out: Console, result: Result, source: str, *, lines_in_file: bool = False) -> None:
+    name = plain(f"{result.tenant_id}/{result.chatbot_id}", "bold")
+    out.print(Text.assemble(name, "  ", (result.status, STYLES[result.status]), "  ", plain(_facts(result), "dim")))
+    if result.timers:
+        out.print(Padding(timeline(result.timers), (0, 2), expand=False), soft_wrap=False)
+    for finding in result.findings:
+        line = "" if finding.line is None else f":{finding.line}" if lines_in_file else f" (SOP line {finding.line})"
+        out.print(Text("  ") + finding_line(finding, source + line))
+    if served := _SERVED.get(result.status):
+        out.print(f"  {served}", style="dim")
+    out.print()
+
+
+def timeline(timers: Sequence[Timer]) -> RenderableType:
+    """Each mode's timers in firing order, with the total, and the step from the one before."""
+    table = Table.grid(padding=(0, 2))
+    for _ in ("mode", "total", "step", "action"):
+        table.add_column(no_wrap=True)
+    table.add_column(overflow="fold")
+    reached: dict[str, int] = {}
+    for timer in sorted(timers, key=lambda timer: (timer.mode != "idle", timer.delay_seconds)):
+        step = f"+{describe(timer.delay_seconds - reached[timer.mode])}" if timer.mode in reached else ""
+        reached[timer.mode] = timer.delay_seconds
+        wording = quote(timer.message, 300) if timer.message else " ".join((timer.rule or "").split())
+        total = Text(describe(timer.delay_seconds), "bold")
+        table.add_row(timer.mode, total, Text(step, "dim"), timer.action, plain(wording, "dim"))
+    return table
+
+
+def finding_line(finding: Finding, place: str) -> Text:
+    severity = (finding.severity, STYLES[finding.severity])
+    return Text.assemble(plain(place), " ", severity, " ", plain(finding.code, "bold"), ": ", plain(finding.message))
+
+
+def _facts(result: Result) -> str:
+    facts = [
+        f"engine {result.engine}",
+        _count(len(result.timers), "timer"),
+        _count(len(result.constraints), "constraint"),
+    ]
+    return ", ".join([*facts, *_spending(result.usage)])
+
+
+def _spending(usage: Usage) -> list[str]:
+    if not usage.model_calls:
+        return []
+    cost = "price unknown" if usage.cost_usd is None else f"${usage.cost_usd:.4f}"
+    return [_count(usage.model_calls, "model call"), _count(usage.input_tokens + usage.output_tokens, "token"), cost]
+
+
+def _count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"

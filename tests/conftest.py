@@ -1,0 +1,10 @@
+"""No test reaches a real provider, or the store and settings of whoever runs it."""
+
+import pytest
+
+
+@pytest.fixture(autouse=True)
+def _own_environment(tmp_path_factory, monkeypatch):
+    for name in ("OPENAI_API_KEY", "OPENAI_BASE_URL", "FORCE_COLOR"):
+        monkeypatch.delenv(name, raising=False)
+    monkeypatch.setenv("SOPGUARD_STORE", f"sqlite:///{tmp_path_factory.mktemp('store')}/store.db")
