@@ -69,7 +69,7 @@ class _Sop:
         return list(sentences(self.text))
 
     def copies(self, constraint: str) -> list[Span]:
-        return list(islice(_occurrences(constraint, self.text), _MOST_OCCURRENCES))
+        return list(islice(occurrences(constraint, self.text), _MOST_OCCURRENCES))
 
     def loss(self, copy: Span) -> _Loss | None:
         """What a reader of this part alone would not know."""
@@ -161,7 +161,7 @@ def whole_copies(instructions: str, constraints: Sequence[str]) -> list[str | No
 def _check(sop: _Sop, instructions: str, constraint: str) -> Finding | None:
     if not (copies := sop.copies(constraint)):
         return NOT_A_COPY.found(f"the SOP does not say {quote(constraint)}")
-    if not any(_occurrences(constraint, instructions)):
+    if not any(occurrences(constraint, instructions)):
         code, message = NOT_RETAINED, f"{quote(constraint)} is a constraint, but is missing from instructions"
     elif (loss := sop.loss(copies[0])) and all(map(sop.loss, copies[1:])):
         code, message = loss.code, f"{quote(constraint)} leaves out {quote(loss.left_out)}"
@@ -170,7 +170,7 @@ def _check(sop: _Sop, instructions: str, constraint: str) -> Finding | None:
     return code.found(message, Lines(sop.text).number(copies[0].start))
 
 
-def _occurrences(constraint: str, text: str) -> Iterator[Span]:
+def occurrences(constraint: str, text: str) -> Iterator[Span]:
     """Blank space may differ; nothing else may."""
     words = constraint.strip()
     if not any(map(str.isalnum, words)):

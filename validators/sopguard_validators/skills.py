@@ -23,7 +23,7 @@ FIELD_CHANGED = Code(
 CODES = (SKILLS_CHANGED, FIELD_CHANGED)
 
 _ADDRESS = ("tenant_id", "chatbot_id")
-_CACHE_FIELDS = ("_id", "config_hash", "cache_version", "original_config")
+CACHE_FIELDS = ("_id", "config_hash", "cache_version", "original_config")
 """An earlier platform's cache keeps these beside the config's own fields."""
 
 
@@ -37,7 +37,7 @@ def check_passthrough(raw: Mapping[str, Any], enhanced: Mapping[str, Any]) -> li
             findings.append(code.found(f"{name} is missing"))
         else:
             findings += map(code.found, _differences(value, enhanced[name], name))
-    known = {*raw, *OWNED_FIELDS, *_ADDRESS, *_CACHE_FIELDS}
+    known = {*raw, *OWNED_FIELDS, *_ADDRESS, *CACHE_FIELDS}
     unknown = (name for name in enhanced if name not in known)
     return findings + [UNKNOWN_FIELD.found(f"{quote(name)} is not in the raw config") for name in unknown]
 

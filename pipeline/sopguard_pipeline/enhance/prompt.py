@@ -56,7 +56,10 @@ class RuntimeConfig(Shape):
     open_question: str | None = None
 
     def draft(self) -> Draft:
-        timers = tuple(Timer(**timer.model_dump(exclude={"rule"})) for timer in self.timers)
+        timers = tuple(
+            Timer(mode=each.mode, delay_seconds=each.delay_seconds, action=each.action, message=each.message or None)
+            for each in self.timers
+        )
         return Draft(instructions=self.instructions, constraints=self.constraints, timers=timers)
 
 

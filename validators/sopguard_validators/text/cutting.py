@@ -9,6 +9,7 @@ _ONLY_A_MARKER = re.compile(r"[\s>#*_•·|+-]*(?:\(?(?:\d{1,3}|[a-zA-Z])[.)、]
 _ONLY_PUNCTUATION = re.compile(r"[\s*_|.,;。，；]*")
 _SEPARATORS = ",;，；،؛"
 _STOPS = ".!?。！？"
+_LEFT_OVER = re.compile(rf"^(?:[{_SEPARATORS}。！？ \t]|[.!?](?!\w))+")
 _BLANK_LINES = re.compile(r"(?:[ \t]*\r?\n)*")
 
 
@@ -40,7 +41,7 @@ def _close_gap(kept: str, text: str, end: int) -> tuple[str, int]:
     if opens_line and _ONLY_PUNCTUATION.fullmatch(right):
         return _drop_line(kept[:line_start], text, line_end + 1)
     if opens_line or left.rstrip().endswith(tuple(_STOPS)):
-        rest = right.lstrip(_SEPARATORS + _STOPS + " \t")
+        rest = _LEFT_OVER.sub("", right)
         return kept if rest else kept.rstrip(" \t"), end + len(right) - len(rest)
     rest = right.lstrip(" \t")
     if not rest or rest[0] in _SEPARATORS + _STOPS:
