@@ -47,10 +47,13 @@ class Call:
     def __init__(self, chain: Chain, forms: Sequence[Request], meter: Meter | None, *, whole: bool = False) -> None:
         self._chain = chain
         self._forms = forms
-        self._meter = meter or Meter()
+        self._meter = Meter(within=meter)
         self._whole = whole
         self._retries_used = 0
-        self.usage = Usage()
+
+    @property
+    def usage(self) -> Usage:
+        return self._meter.usage
 
     async def run(self) -> tuple[Route, Completion]:
         routes, clock = self._chain.routes, asyncio.get_running_loop().time
@@ -123,6 +126,5 @@ class Call:
             completion = await self._chain.transport.send(route, replace(form, model=route.model))
             usage = await asyncio.to_thread(usage_of, route, completion.tokens)
         finally:
-            self.usage += usage
             self._meter.add(usage)
         return completion, usage.cost_usd

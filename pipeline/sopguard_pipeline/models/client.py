@@ -6,7 +6,7 @@ import secrets
 from collections.abc import Sequence
 from dataclasses import replace
 from importlib import import_module
-from typing import Self, TypeAlias, TypeVar
+from typing import Self, TypeAlias, TypeVar, overload
 
 from pydantic import BaseModel
 
@@ -111,6 +111,12 @@ Model: TypeAlias = str | ScriptedModel | ModelClient
 """What a `model` argument takes."""
 
 
+@overload
+def connect(model: Model, settings: ModelSettings, guard: EmptyResponseGuardSettings | None = None) -> ModelClient: ...
+@overload
+def connect(
+    model: None, settings: ModelSettings, guard: EmptyResponseGuardSettings | None = None
+) -> ModelClient | None: ...
 def connect(
     model: Model | None, settings: ModelSettings, guard: EmptyResponseGuardSettings | None = None
 ) -> ModelClient | None:
