@@ -1,7 +1,6 @@
 """What enhancing changed in a config, or an edit changed between two versions of it."""
 
 import json
-import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -9,13 +8,14 @@ from sopguard.configs.diff_fields import field_changes, identical, skill_diffs
 from sopguard.configs.diff_shapes import ConstraintCopy, Diff, Size, TimerStep
 from sopguard.configs.diff_text import by_line, word_diff
 from sopguard_validators.config import DEFAULT_CHATBOT, DEFAULT_TENANT, OWNED_FIELDS, Draft, RawConfig, Timer
+from sopguard_validators.constraints import occurrences
 from sopguard_validators.result import Result
 from sopguard_validators.shape import JsonObject
+from sopguard_validators.text.durations import describe
 from sopguard_validators.text.passages import Lines
 from sopguard_validators.validate import check_config
 
 _NOT_COMPARED = (*OWNED_FIELDS, "tenant_id", "chatbot_id")
-_UNITS = (("d", 86_400), ("h", 3600), ("min", 60), ("s", 1))
 
 
 def diff_result(result: Result) -> Diff:
@@ -30,19 +30,20 @@ def diff_result(result: Result) -> Diff:
 
 def diff_enhanced(
     enhanced: Mapping[str, Any],
-    raw: RawConfig | None = None,
+    raw: RawConfig | Mapping[str, Any] | None = None,
     *,
     tenant_id: str = DEFAULT_TENANT,
     chatbot_id: str = DEFAULT_CHATBOT,
+    strict: bool = False,
 ) -> Diff:
     """Check a config that was enhanced elsewhere, and show it as it is. Skills are compared only with `raw`."""
-    result = check_config(enhanced, raw, tenant_id=tenant_id, chatbot_id=chatbot_id)
+    result = check_config(enhanced, raw, tenant_id=tenant_id, chatbot_id=chatbot_id, strict=strict)
     given = result.draft or result.served
     if isinstance(text := enhanced.get("instructions"), str):  # it can be shown even if the timers cannot be read
         given = given.model_copy(update={"instructions": text})
-    passthrough = (
-        _passthrough(raw.to_dict(), enhanced) if raw else {"skills": (), "skills_identical": None, "fields": ()}
-    )
+    passthrough: JsonObject = {"skills": (), "skills_identical": None, "fields": ()}
+    if raw is not None:
+        passthrough = _passthrough(result.raw.to_dict(), enhanced)
     return Diff(**_enhancement(result, given, enhanced), **passthrough, as_given=True)
 
 
@@ -75,8 +76,8 @@ def timeline(source: str, timers: Sequence[Timer]) -> tuple[TimerStep, ...]:
             TimerStep(
                 **timer.model_dump(),
                 step_seconds=step,
-                step=f"+{_duration(step)}",
-                total=_duration(timer.delay_seconds),
+                step=f"+{describe(step)}",
+                total=describe(timer.delay_seconds),
                 line=_line_of(timer.rule or "", source),
             )
         )
@@ -120,17 +121,8 @@ def _passthrough(before: Mapping[str, Any], after: Mapping[str, Any]) -> JsonObj
 
 
 def _line_of(words: str, source: str) -> int | None:
-    """Where the SOP says these words. Blank space may differ."""
-    found = re.search(r"\s+".join(map(re.escape, words.split())), source) if words.strip() else None
-    return Lines(source[: found.start()]).number(found.start()) if found else None
-
-
-def _duration(seconds: int) -> str:
-    parts = []
-    for unit, length in _UNITS:
-        count, seconds = divmod(seconds, length)
-        parts += [f"{count} {unit}"] if count else []
-    return " ".join(parts) or "0 s"
+    found = next(occurrences(words, source), None)
+    return Lines(source[: found.start]).number(found.start) if found else None
 
 
 def _size(instruction: str, config: Mapping[str, Any]) -> Size:

@@ -52,7 +52,8 @@ def by_line(segments: Iterable[Segment], findings: Sequence[Finding] = ()) -> tu
 
 
 def _lines(segments: Iterable[Segment]) -> Iterator[tuple[int | None, tuple[Segment, ...]]]:
-    number, pieces, in_source = 1, [], False
+    pieces: list[Segment] = []
+    number, in_source = 1, False
     for segment in segments:
         for index, text in enumerate(_LINE_BREAK.split(segment.text)):
             if index:

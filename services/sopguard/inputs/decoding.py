@@ -15,9 +15,12 @@ from sopguard_validators.errors import InputError
 
 STDIN = "-"
 
+_NOT_TEXT = "this is binary data or damaged text; if it is text, name its --encoding, such as utf-16-le"
 _UNDECODED = re.compile("[\udc80-\udcff]")
 _BINARY = re.compile(r"[\x00-\x08\x0e-\x19]|\A%PDF-|\A\{\\rtf")
-_LEGACY_ENCODINGS = ["gb18030", "big5", "cp932", "euc_jp", "cp949", *(f"cp{page}" for page in range(1250, 1258))]
+_DOUBLE_BYTE_ENCODINGS = ["gb18030", "big5", "cp932", "euc_jp", "cp949"]
+_IDEOGRAPH_RUN = re.compile("[\u3040-\u30ff\u4e00-\u9fff\uac00-\ud7a3]{4}")
+_ENOUGH_RUNS = 5
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,17 +38,18 @@ class TextFile:
             raise InputError(f"the file is over the limit of {limit:,} characters", self.name)
         return self.decode(text)
 
-    def decode(self, text: str, first_line: int = 1) -> str:
+    def decode(self, text: str) -> str:
         if _BINARY.search(text):
-            place = self.name if first_line == 1 else f"{self.name}:{first_line}"
-            raise InputError("this is binary data, not text; if it is UTF-16, pass --encoding utf-16-le", place)
+            raise InputError(_NOT_TEXT, self.name)
         if text.isascii() or not _UNDECODED.search(text):
             return text
         data = text.encode(errors="surrogateescape")
         try:
-            return data.decode(self.encoding or _certain_encoding(data) or "utf-8")
+            # Text that is mostly UTF-8 is damaged, not legacy: another encoding would garble the rest of it.
+            damaged = len(_UNDECODED.findall(text)) * 4 < len(data) - len(text)
+            return data.decode(self.encoding or (not damaged and _certain_encoding(data)) or "utf-8")
         except UnicodeDecodeError as error:
-            line = first_line + data.count(b"\n", 0, error.start)
+            line = 1 + data.count(b"\n", 0, error.start)
             cause = f"this is not {self.encoding or 'UTF-8'}; name the encoding with --encoding, such as gbk or cp1252"
             raise InputError(cause, f"{self.name}:{line}") from None
 
@@ -66,7 +70,10 @@ def open_text(path: str, encoding: str | None = None) -> Iterator[TextFile]:
             binary = sys.stdin.buffer if path == STDIN else stack.enter_context(Path(path).open("rb"))
             if not isinstance(binary, io.BufferedReader):
                 binary = io.BufferedReader(io.BytesIO(binary.read()))
-            codec = _unicode_codec(binary.peek(4)[:4], encoding)
+            head = binary.peek()
+            codec = _unicode_codec(head[:4], encoding)
+            if codec == "utf-8" and b"\0" in head and b'{"' not in head:  # in JSON Lines, only that line is lost
+                raise InputError(_NOT_TEXT, name)
             errors = "surrogateescape" if codec.startswith("utf-8") else "strict"
             stream = io.TextIOWrapper(binary, codec, errors, newline="")
             stack.callback(stream.detach)  # standard input is not ours to close
@@ -74,7 +81,7 @@ def open_text(path: str, encoding: str | None = None) -> Iterator[TextFile]:
     except OSError as error:
         raise InputError(f"cannot be read: {error.strerror}", name) from None
     except UnicodeError:
-        raise InputError("this is binary data or damaged text; if it is text, name its --encoding", name) from None
+        raise InputError(_NOT_TEXT, name) from None
 
 
 def _unicode_codec(head: bytes, encoding: str | None) -> str:
@@ -85,8 +92,13 @@ def _unicode_codec(head: bytes, encoding: str | None) -> str:
 
 
 def _certain_encoding(data: bytes) -> str | None:
-    """The detector misreads short text, so its word counts only if it finds exactly one clean reading."""
+    """Only a double-byte encoding can be certain: its structure can fail, while any bytes fit a one-byte code page.
+
+    The detector misreads short text, so its word counts only if it finds exactly one clean reading of enough text.
+    """
     from charset_normalizer import from_bytes
 
-    readings = from_bytes(data, steps=1, chunk_size=len(data), threshold=0.05, cp_isolation=_LEGACY_ENCODINGS)
-    return readings[0].encoding if len(readings) == 1 else None
+    readings = from_bytes(data, steps=1, chunk_size=len(data), threshold=0.1, cp_isolation=_DOUBLE_BYTE_ENCODINGS)
+    if len(readings) == 1 and len(_IDEOGRAPH_RUN.findall(str(readings[0]))) >= _ENOUGH_RUNS:
+        return readings[0].encoding
+    return None

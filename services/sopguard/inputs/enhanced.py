@@ -8,9 +8,9 @@ from sopguard.inputs.items import Item, Paths, read_items
 from sopguard_validators.config import DEFAULT_TENANT, OWNED_FIELDS, RawConfig
 from sopguard_validators.errors import InputError
 from sopguard_validators.shape import JsonObject
+from sopguard_validators.skills import CACHE_FIELDS
 
 _IDS = ("tenant_id", "chatbot_id")
-_CACHE_FIELDS = ("_id", "config_hash", "cache_version", "original_config")
 _WHOLE = re.compile(r"(-?[0-9]{1,19})(?:\.0)?")
 
 
@@ -65,13 +65,13 @@ def _is_result(value: JsonObject) -> bool:
 
 def _uncached(document: JsonObject, raw: RawConfig) -> tuple[JsonObject, RawConfig | None]:
     """Part a flat document into the enhanced config and the raw one."""
-    fields = {key: value for key, value in document.items() if key not in _CACHE_FIELDS}
+    fields = {key: value for key, value in document.items() if key not in CACHE_FIELDS}
     kept = document.get("original_config")
     if not isinstance(kept, dict):
         return fields, None
     # The cache added its ids and dates beside the config's own fields, so only fields of the raw config are compared.
     compared = {key: fields[key] for key in (*kept, "basic_settings", "skills", *OWNED_FIELDS) if key in fields}
-    kept = {key: value for key, value in kept.items() if key not in _CACHE_FIELDS}
+    kept = {key: value for key, value in kept.items() if key not in CACHE_FIELDS}
     try:
         return compared, RawConfig.from_dict(kept, tenant_id=raw.tenant_id, chatbot_id=raw.chatbot_id)
     except InputError:  # a partial copy still shows what its skills were

@@ -54,14 +54,13 @@ def _by_first_lines(file: TextFile, suffix: str, *, prose: bool) -> Iterator[Par
     else:
         first = head[-1]
         head += _through_next_line(file)
-        streamed = first.startswith('{"') and is_json_object(head[-1]) and head[-1].startswith("{")
+        streamed = _are_records(first, head[-1])
     if streamed:
         return json_lines(file, chain(filter(None, head), read_lines(file)))
     start = "".join(head)
     if suffix in DATA_SUFFIXES or _JSON_START.match(start):
         return json_document(file.read(MAX_JSON_FILE_CHARS, start), file.name)
     if not prose and not _YAML_START.match(start):
-        file.decode(start)  # a binary file is one fault, not one a line
         return json_lines(file, chain(filter(None, head), read_lines(file)))
     text = file.read(MAX_ITEM_CHARS, start)
     if _JSON_CONFIG_LINE.search(text):
@@ -69,6 +68,13 @@ def _by_first_lines(file: TextFile, suffix: str, *, prose: bool) -> Iterator[Par
     if not prose or (_YAML_START.match(text) and _YAML_CONFIG.search(text)):
         return _yaml(text, file.name)
     return iter([Parsed(Prose(text))])
+
+
+def _are_records(first: str, second: str) -> bool:
+    """Two lines of JSON Lines, of which one may be broken."""
+    if is_json_object(first):
+        return bool(second)
+    return first.startswith('{"') and not first.rstrip().endswith(("[", ",")) and is_json_object(second)
 
 
 def _through_next_line(file: TextFile) -> list[str]:

@@ -37,7 +37,7 @@ def json_lines(file: TextFile, lines: Iterable[str]) -> Iterator[Parsed | InputE
         elif line.strip():
             try:
                 # Files that were joined end to end keep each one's byte-order mark.
-                yield _parse(file.decode(line, number).removeprefix("\ufeff").rstrip(), file.name, number)
+                yield _parse(file.decode(line).removeprefix("\ufeff").rstrip(), file.name, number)
             except InputError as error:
                 yield InputError(error.cause, f"{file.name}:{number}")
 

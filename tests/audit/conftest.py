@@ -1,0 +1,1 @@
+from tests.support.mongo import mongo_url, mongod  # noqa: F401
