@@ -2,8 +2,31 @@
 
 from dataclasses import dataclass
 
+from sopguard_validators.grounding import reasons
+from sopguard_validators.grounding.checks import case, figures, support, wording
+from sopguard_validators.grounding.claims import read_answer, read_user
+from sopguard_validators.grounding.evidence import Evidence, Passage
+from sopguard_validators.grounding.inquiry import Inquiry
 from sopguard_validators.grounding.shapes import Answer, Claim, Grounding, Source
-from sopguard_validators.text.passages import sentences
+
+_CHECKS = (
+    support.check_stated,
+    case.check_action,
+    figures.check_values,
+    case.check_state,
+    case.check_case,
+    case.check_cause,
+    wording.check_polarity,
+    wording.check_condition,
+    wording.check_scope,
+    wording.check_subject,
+    support.check_recorded,
+    support.check_calculated,
+)
+"""In order: the first to give a verdict settles the claim."""
+
+_MOST_PASSAGES = 4
+_TURNS_REMEMBERED = 6
 
 
 @dataclass(frozen=True, slots=True)
@@ -31,6 +54,39 @@ class Rulings:
 
 
 def apply_rules(answer: Answer) -> Rulings:
-    texts = [span.of(answer.answer) for span in sentences(answer.answer)]
-    claims = [Claim(text=text, verdict="unchecked", code="claim.open", reason="No rule settles it.") for text in texts]
-    return Rulings(tuple(Ruling(claim, claim.text, answer.sources[:3]) for claim in claims))
+    said = read_user(_user_turns(answer))
+    reading = read_answer(answer.answer, said)
+    if not reading.assertions:
+        return Rulings((), reading.non_claims)
+    evidence = Evidence(answer.sources)
+    claims = tuple(assertion.statement for assertion in reading.assertions)
+    inquiries = (Inquiry(assertion, evidence, said, claims) for assertion in reading.assertions)
+    return Rulings(tuple(map(_rule_on, inquiries)), reading.non_claims)
+
+
+def _user_turns(answer: Answer) -> list[str]:
+    turns = []
+    for turn in (answer.history or ())[-_TURNS_REMEMBERED:]:
+        text = turn.get("content") if isinstance(turn, dict) and turn.get("role") == "user" else turn
+        if isinstance(text, str):
+            turns.append(text)
+    return [*turns, answer.user or ""]
+
+
+def _rule_on(inquiry: Inquiry) -> Ruling:
+    text = inquiry.claim.text
+    if not inquiry.evidence.passages and not inquiry.evidence.failed:
+        return Ruling(reasons.NO_SOURCES.given(inquiry.claim), text)
+    for check in _CHECKS:
+        if claim := check(inquiry):
+            return Ruling(claim, text)
+    premises = _premises(inquiry)
+    if not premises:
+        return Ruling(reasons.NO_SOURCES.given(inquiry.claim), text)
+    return Ruling(reasons.OPEN.given(inquiry.claim), text, premises)
+
+
+def _premises(inquiry: Inquiry) -> tuple[Source, ...]:
+    evidence = inquiry.evidence
+    chosen: list[Passage] = list(dict.fromkeys([*inquiry.nearest[:3], *evidence.case[:1], *inquiry.nearest, *evidence.passages[:4]]))
+    return tuple(passage.source for passage in chosen[:_MOST_PASSAGES])

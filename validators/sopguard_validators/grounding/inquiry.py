@@ -1,0 +1,62 @@
+"""One claim, with everything that a check may consult."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+from sopguard_validators.findings import quote
+from sopguard_validators.grounding.claims import Assertion, Said
+from sopguard_validators.grounding.evidence import Evidence, Passage, Place
+from sopguard_validators.grounding.statements import Clause, Statement, union
+from sopguard_validators.grounding.tokens import Token
+
+_NEAREST = 8
+
+
+@dataclass(frozen=True)
+class Inquiry:
+    assertion: Assertion
+    evidence: Evidence
+    said: Said
+    answer: tuple[Statement, ...]
+    """All the claims of the answer."""
+
+    @property
+    def claim(self) -> Statement:
+        return self.assertion.statement
+
+    @cached_property
+    def answer_terms(self) -> frozenset[str]:
+        return union(claim.terms for claim in self.answer)
+
+    @cached_property
+    def case_terms(self) -> frozenset[str]:
+        return union(passage.terms for passage in self.evidence.case)
+
+    @cached_property
+    def nearest(self) -> list[Passage]:
+        """The passages that bear on the claim, the closest first. The question and the sentence break ties."""
+        context = self.assertion.sentence | self.claim.clauses[0].context
+        wanted = dict.fromkeys(self.said.terms, 0.2) | dict.fromkeys(context, 0.35) | dict.fromkeys(self.claim.terms, 1.0)
+        return self.evidence.search(wanted, _NEAREST)
+
+    @cached_property
+    def places(self) -> list[Place]:
+        return [Place(passage, clause) for passage in self.nearest for clause in passage.statement.clauses]
+
+    def affinity(self, ours: Clause, theirs: Clause, without: frozenset[str] = frozenset()) -> float:
+        """How much two clauses are about the same thing. What either only implies counts for less."""
+        mass = self.evidence.mass
+        own, implied = ours.terms - without, ours.context - ours.terms - without
+        around = theirs.context - theirs.terms
+        return mass(own & theirs.terms) + 0.7 * mass(own & around) + 0.4 * mass(implied & (theirs.terms | around))
+
+    def counterparts(self, clause: Clause) -> list[Place]:
+        """The source clauses that come closest to a clause of the claim: the best, and any that are nearly as good."""
+        scored = [(self.affinity(clause, place.clause), place) for place in self.places]
+        best = max((score for score, _ in scored), default=0)
+        return [place for score, place in sorted(scored, key=lambda pair: -pair[0]) if score and score >= 0.9 * best]
+
+    def cite(self, token: Token) -> str:
+        """A token of the claim, as the answer wrote it."""
+        offset = self.claim.clauses[0].tokens[0].start
+        return quote(self.claim.text[token.start - offset : token.end - offset])

@@ -1,0 +1,132 @@
+"""Read the values that a language spells in its own way: amounts, durations, dates and times of day."""
+
+from collections.abc import Sequence
+from typing import TypeAlias
+
+from sopguard_validators.grounding.lexicon import Lexicon
+from sopguard_validators.grounding.values import DAY, HOUR, Value, is_currency, quantity
+from sopguard_validators.languages.tables import Language
+from sopguard_validators.text.durations import durations_among
+from sopguard_validators.text.numbers import number_at
+
+Found: TypeAlias = tuple[int, tuple[Value, ...]]
+"""Where the words end, and what they come to. A range is two values."""
+
+
+class Quantities:
+    """The values among the words of one sentence."""
+
+    def __init__(self, words: Sequence[str], language: Language, lexicon: Lexicon) -> None:
+        self._words = words
+        self._language = language
+        self._lexicon = lexicon
+        self._durations = {duration.span.start: duration for duration in durations_among(words)}
+
+    def at(self, start: int, capitalised: bool) -> Found | None:
+        """The value that begins at a word."""
+        word = self._words[start]
+        if ":" in word[1:]:
+            return self._clock(start)
+        if number := self._number(start):
+            return self._day_first(start, *number) or self._duration(start) or self._counted(start, *number)
+        if start in self._durations:
+            return self._duration(start)
+        if weekday := self._lexicon.weekdays.match(self._words, start):
+            return weekday[0], (Value("weekday", weekday[1], label=f"weekday{weekday[1]}", soft=True),)
+        return self._price(start) or self._month_first(start, capitalised)
+
+    def _number(self, start: int) -> tuple[int, float] | None:
+        number = number_at(self._words, start, self._language)
+        if not number:
+            return None
+        end, unit = self._unit(number[0])
+        return (end, float(number[1]) * 1000) if unit == "thousand" else (number[0], float(number[1]))
+
+    def _unit(self, start: int) -> tuple[int, str]:
+        return self._lexicon.units.match(self._words, start) or (start, "")
+
+    def _skip(self, start: int, cue: str) -> int:
+        found = self._lexicon.cues.match(self._words, start)
+        return found[0] if found and cue in found[1] else start
+
+    def _duration(self, start: int) -> Found | None:
+        if not (duration := self._durations.get(start)):
+            return None
+        end = self._skip(duration.span.end, "workdays")
+        unit = "workdays" if any(self._skip(index, "workdays") > index for index in range(start, end)) else ""
+        soft = not self._words[start][0].isdecimal() and duration.seconds == duration.unit
+        lengths = filter(None, (duration.seconds, duration.up_to))
+        return end, tuple(Value("duration", length, unit, length / duration.unit, soft=soft) for length in lengths)
+
+    def _price(self, start: int) -> Found | None:
+        """A currency, its amount, and perhaps the code that says which dollar it is."""
+        after_sign, currency = self._unit(start)
+        if not is_currency(currency):
+            return None
+        number = self._number(after_sign + (self._words[after_sign : after_sign + 1] == ["."]))
+        if not number or not self._words[number[0] - 1 if number[0] - after_sign == 1 else after_sign][-1] in "0123456789.":
+            return None
+        end, code = self._unit(number[0])
+        if code.isupper() and not self._number(end):
+            return end, (quantity(number[1], code),)
+        return number[0], (quantity(number[1], currency),)
+
+    def _counted(self, start: int, end: int, count: float) -> Found | None:
+        after_unit, unit = self._unit(end)
+        if unit in ("oclock", "half_past"):
+            minutes = self._number(after_unit) if unit == "oclock" else (after_unit, 30)
+            after_minutes, past = minutes or (after_unit, 0)
+            return self._time(start, after_minutes, count, past)
+        if count <= 12.59 and max(self._skip(end, "am"), self._skip(end, "pm")) > end:
+            return self._time(start, end, count // 1, round(count % 1 * 100))
+        in_words = not self._words[start][0].isdecimal()
+        if in_words and count == 1 and not unit:  # more often an article than a count
+            return None
+        if unit == "year" and 1900 < count < 2100:
+            unit = ""
+        return after_unit, (quantity(count, unit)._replace(soft=in_words and (not unit or count == 1)),)
+
+    def _clock(self, start: int) -> Found | None:
+        hours, minutes, *_ = self._words[start].split(":")
+        if not (hours.isdecimal() and minutes.isdecimal() and len(hours) <= 2 and len(minutes) == 2):
+            return None
+        return self._time(start, start + 1, int(hours), int(minutes))
+
+    def _time(self, start: int, end: int, hours: float, minutes: float) -> Found:
+        seconds = hours * HOUR + minutes * 60
+        for half, offset in (("am", 0), ("pm", DAY // 2)):
+            after = self._skip(end, half)
+            before = not self._words[start - 1].isascii() and any(
+                self._skip(index, half) == start for index in range(max(start - 2, 0), start)
+            )
+            if hours <= 12 and (after > end or before):
+                return after, (Value("time", seconds % (DAY // 2) + offset, "24h"),)
+        known_half = hours > 12 or self._words[start].startswith("0")
+        return end, (Value("time", seconds, "24h" if known_half else ""),)
+
+    def _day_first(self, start: int, end: int, day: float) -> Found | None:
+        month = self._lexicon.months.match(self._words, self._skip(self._after_ordinal(end), "of"))
+        if not month or not 1 <= day <= 31 or not self._words[start].isdecimal():
+            return None
+        return self._date(*month, int(day))
+
+    def _month_first(self, start: int, capitalised: bool) -> Found | None:
+        if not (found := self._lexicon.months.match(self._words, start)):
+            return None
+        end, month = found
+        day = self._number(end)
+        if day and 1 <= day[1] <= 31 and (self._words[end].isdecimal() or not self._words[end].isascii()):
+            return self._date(self._after_ordinal(day[0]), month, int(day[1]))
+        is_common_word = self._lexicon.cues.match(self._words, start) and not (capitalised and start)
+        return None if is_common_word else self._date(end, month, 0)
+
+    def _after_ordinal(self, start: int) -> int:
+        end, unit = self._unit(start)
+        return end if unit == "ordinal" else start
+
+    def _date(self, end: int, month: int, day: int) -> Found:
+        at = end + 1 if self._words[end : end + 1] == [","] else self._skip(end, "of")
+        year = self._words[at] if at < len(self._words) else ""
+        if len(year) == 4 and year.isdecimal():
+            return at + 1, (Value("date", days=((int(year), month, day),)),)
+        return end, (Value("date", days=((0, month, day),), soft=not day),)

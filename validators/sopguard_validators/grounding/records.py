@@ -1,0 +1,149 @@
+"""Read JSON as facts: one record for each object, one clause for each field."""
+
+import json
+import re
+from collections.abc import Iterator
+from typing import Any, Literal, NamedTuple, TypeAlias
+
+from sopguard_validators.grounding.lexicon import language_of, lexicon_for
+from sopguard_validators.grounding.statements import Clause, Statement, union
+from sopguard_validators.grounding.tokens import Token, tokenize
+from sopguard_validators.grounding.values import DAY, HOUR, Value, is_currency, quantity
+from sopguard_validators.languages.tables import Language
+from sopguard_validators.text import strict_json
+
+Outcome: TypeAlias = Literal["read", "done", "pending", "failed"]
+"""`read` is data that was looked up. The others are what came of a call that was to change something."""
+_Field: TypeAlias = tuple[str, Any]
+
+_WORD_BREAK = re.compile(r"[_\s]+|(?<=[a-z])(?=[A-Z][a-z])")
+_CALL_KEYS = frozenset({"tool", "tool name", "function", "action", "operation", "call"})
+_SUCCESS_KEYS = frozenset({"ok", "success", "succeeded", "successful"})
+_ERROR_KEYS = frozenset({"error", "errors", "is error", "exception", "error code", "error message", "erro"})
+_STATUS_KEYS = frozenset({"status", "result", "outcome", "state", "status code", "http status", "estado", "状态", "结果"})
+_ARGUMENT_KEYS = frozenset({"arguments", "args", "input", "params", "parameters", "request"})
+_READING = re.compile(r"get|look|check|find|search|list|fetch|query|read|track|view|consult|buscar|cek|查", re.I)
+_BROKEN = re.compile(r"error|erro|time ?out|timed out|exception|unauthorized|forbidden|not found|[45]\d\d", re.I)
+_SECONDS = {"seconds": 1, "minutes": 60, "min": 60, "mins": 60, "hours": HOUR, "days": DAY, "weeks": 7 * DAY}
+_NO = Token(0, 0, cues=frozenset({"negation"}))
+_FIELDS_IN_A_RECORD = 40
+
+
+class Record(NamedTuple):
+    statement: Statement
+    outcome: Outcome
+
+
+def records(text: str) -> list[Record] | None:
+    """None if the text is not JSON. A label may stand before it, as in `get_order -> {...}`."""
+    start = min((index for index in map(text.find, "{[") if index >= 0), default=-1)
+    if not 0 <= start <= 60:
+        return None
+    try:
+        data = strict_json.loads(text[start:])
+    except strict_json.JsonError:
+        return None
+    label = text[:start].strip(" \n:=->")
+    return list(_walk(data, "", [("tool", label)] if label else [], "read", language_of(_spaced(text[:2000]))))
+
+
+def _walk(data: Any, path: str, inherited: list[_Field], outer: Outcome, language: Language) -> Iterator[Record]:
+    if isinstance(data, list) and any(isinstance(item, dict | list) for item in data):
+        for item in data:
+            yield from _walk(item, path, inherited, outer, language)
+        return
+    fields: list[_Field] = []
+    lists: list[_Field] = []
+    _flatten(data, path, fields, lists)
+    outcome = "failed" if outer == "failed" else _outcome([*inherited, *fields], path)
+    for start in range(0, len(fields), _FIELDS_IN_A_RECORD):
+        yield Record(_statement([*inherited, *fields[start : start + _FIELDS_IN_A_RECORD]], language), outcome)
+    shared = [field for field in (*inherited, *fields) if _identifies(field[0].lower())][:4]
+    for key, items in lists:
+        yield from _walk(items, key, shared, outcome, language)
+
+
+def _identifies(key: str) -> bool:
+    """Whether a field holds for the records nested in its own."""
+    return key in _CALL_KEYS or key.endswith(("id", "currency", "order", "booking", "account"))
+
+
+def _flatten(data: Any, path: str, fields: list[_Field], lists: list[_Field]) -> None:
+    if isinstance(data, dict):
+        for key, value in data.items():
+            if key not in _ARGUMENT_KEYS or not isinstance(value, dict) or _outcome(list(data.items()), "") == "done":
+                _flatten(value, f"{path} {_spaced(key)}".strip(), fields, lists)
+    elif isinstance(data, list) and any(isinstance(item, dict | list) for item in data):
+        lists.append((path, data))
+    else:
+        fields.append((path, data))
+
+
+def _outcome(fields: list[_Field], path: str) -> Outcome:
+    named = {key.removeprefix(path).strip().lower().removeprefix("result "): value for key, value in fields}
+    call = next((value for key, value in named.items() if key in _CALL_KEYS and isinstance(value, str)), "")
+    statuses = [_spaced(str(value)) for key, value in named.items() if key in _STATUS_KEYS]
+    flags = [value for key, value in named.items() if key in _SUCCESS_KEYS]
+    errors = [value for key, value in named.items() if key in _ERROR_KEYS or key.startswith("error ")]
+    if any(flag in (False, "false") for flag in flags) or any(errors) or any(map(_BROKEN.fullmatch, statuses)):
+        return "failed"
+    if _READING.match(call) or not (call or flags):
+        return "read"
+    said = [token for status in statuses for token in tokenize(status, language_of(status))]
+    if any(token.term in ("fail", "reject") or token.cues & {"negation"} or _is_unavailable(token) for token in said):
+        return "failed"
+    return "pending" if any(token.term == "pending" for token in said) else "done"
+
+
+def _is_unavailable(token: Token) -> bool:
+    return "opposite" in token.cues and token.term in ("available", "qualify", "valid")
+
+
+def _statement(fields: list[_Field], language: Language) -> Statement:
+    units = lexicon_for(language.code).units
+    codes = (units.match([value.lower()], 0) for _, value in fields if isinstance(value, str) and len(value) == 3)
+    currency = next((code[1] for code in codes if code and code[1].isupper()), "")
+    tokens = [_field(key, value, currency, language) for key, value in fields if value is not None]
+    everything = union(Clause(field).terms for field in tokens)
+    text = "; ".join(f"{key}: {_render(value)}".removeprefix(": ") for key, value in fields)
+    return Statement(text, language.code, tuple(Clause(field, everything) for field in tokens))
+
+
+def _field(key: str, value: Any, currency: str, language: Language) -> tuple[Token, ...]:
+    """The key's tokens are marked `key`: they name a topic, and do not assert it."""
+    named = [token for token in tokenize(key, language_of(key, language)) if not token.value]
+    if value is True:
+        return tuple(named)
+    if value is False or value in ([], ""):
+        return (_NO, *named)
+    keyed = [token._replace(cues=token.cues | {"key"}) for token in named]
+    if isinstance(value, int | float):
+        number = _number(abs(value), key, currency, language) if abs(value) < 1e15 else Value("id", label=str(value))
+        return (*([_NO] if value == 0 else []), *keyed, Token(0, 0, value=number))
+    text = _render(value)
+    return (*keyed, *tokenize(text, language_of(text, language)))
+
+
+def _number(count: float, key: str, currency: str, language: Language) -> Value:
+    """A number takes its unit from its key: `delay_minutes`, `fee_cents`."""
+    for word in reversed(key.lower().split()):
+        if word in _SECONDS and (word != "min" or key.endswith(" min")):
+            return Value("duration", count * _SECONDS[word], count=count)
+        unit = lexicon_for(language.code).units.match([word], 0)
+        if unit and unit[1] == "cent":
+            return quantity(count / 100, currency or "cent")._replace(amount=count / 100, count=count / 100)
+        if unit and (is_currency(unit[1]) or len(word) > 1) and word not in ("month", "year"):
+            return quantity(count, unit[1])
+    return quantity(count)._replace(unit=currency)
+
+
+def _render(value: Any) -> str:
+    if isinstance(value, list):
+        return ", ".join(map(_render, value)) or "none"
+    if isinstance(value, str):
+        return value if "/" in value or "@" in value else value.replace("_", " ")
+    return {True: "yes", False: "no"}[value] if isinstance(value, bool) else "unknown" if value is None else json.dumps(value)
+
+
+def _spaced(key: str) -> str:
+    return _WORD_BREAK.sub(" ", key)

@@ -1,0 +1,160 @@
+"""The values that a statement can hold, and when two of them are the same."""
+
+import math
+from typing import Literal, NamedTuple, TypeAlias
+
+Kind: TypeAlias = Literal[
+    "number", "money", "percent", "measure", "duration", "time", "date", "weekday", "id", "phone", "link", "email"
+]
+Day: TypeAlias = tuple[int, int, int]
+"""Year, month and day, with 0 for a part that is not given."""
+
+HOUR, DAY = 3600, 86400
+MONTH = 30 * DAY
+CONTACTS = frozenset({"phone", "link", "email"})
+
+_SIGNS = {
+    "dollar": {"USD", "CAD", "AUD", "NZD", "SGD", "HKD", "MXN", "COP", "ARS", "CLP", "peso"},
+    "peso": {"MXN", "COP", "ARS", "CLP"},
+    "yen": {"CNY", "JPY"},
+}
+_SCALED = {
+    "g": ("kg", 1e-3),
+    "mg": ("kg", 1e-6),
+    "ml": ("litre", 1e-3),
+    "mb": ("gb", 1e-3),
+    "tb": ("gb", 1e3),
+    "gbps": ("mbps", 1e3),
+}
+_SHORTEST_PHONE = 7
+
+
+class Value(NamedTuple):
+    kind: Kind
+    amount: float = 0
+    """In the base unit: seconds for a duration or a time of day."""
+    unit: str = ""
+    """A currency or a measure; `workdays` for a duration; `24h` for a time whose half of the day is known."""
+    count: float = 0
+    """The number as it was written: 2 in "2 weeks"."""
+    label: str = ""
+    """The normal form of an id or a contact, or the digits of a whole number."""
+    days: tuple[Day, ...] = ()
+    """Each way to read a date. 03/04/2026 has two."""
+    per: str = ""
+    soft: bool = False
+    """True for the likes of "two" and "Friday", which prose often brings in without a source."""
+
+    @property
+    def key(self) -> str:
+        """A search term that most spellings of the value share."""
+        if self.days:
+            return f"#{self.days[0][1]}-{self.days[0][2]}"
+        return f"#{self.label or format(self.amount, '.12g')}"
+
+
+def quantity(count: float, unit: str = "") -> Value:
+    """A number with a unit from the word tables."""
+    if unit in ("month", "year"):
+        return Value("duration", count * MONTH * (12 if unit == "year" else 1), count=count)
+    if unit == "percent":
+        return Value("percent", count, count=count)
+    if unit == "discount":  # 8折 and 85折 name the share that is still paid
+        return Value("percent", 100 - (count * 10 if count < 10 else count), count=count)
+    if unit == "cent":
+        return Value("money", count / 100, count=count)
+    if is_currency(unit):
+        return Value("money", count, unit, count)
+    if unit in ("", "ordinal"):
+        return Value("number", count, count=count, label=f"{count:.0f}" if count % 1 == 0 else "")
+    base, scale = _SCALED.get(unit, (unit, 1))
+    return Value("measure", count * scale, base, count)
+
+
+def is_currency(unit: str) -> bool:
+    return unit.isupper() or unit in _SIGNS
+
+
+def same(claimed: Value, known: Value) -> bool:
+    """Whether a source that gives `known` bears out `claimed`. What either leaves unsaid is not held against it."""
+    if claimed.per and known.per and claimed.per != known.per:
+        return False
+    if claimed.kind == known.kind:
+        return _same_of_kind(claimed, known)
+    if claimed.kind == "number":
+        return _names(claimed, known)
+    if known.kind == "number":
+        return claimed.kind != "date" and (_names(known, claimed) or _is_share(claimed, known))
+    if {claimed.kind, known.kind} == {"time", "duration"}:  # 14h30
+        return claimed.amount == known.amount and "24h" in (claimed.unit, known.unit) and claimed.amount > 7 * HOUR
+    return {claimed.kind, known.kind} == {"id", "phone"} and claimed.label in known.label
+
+
+def comparable(one: Value, other: Value) -> bool:
+    """Whether one could stand in the other's place."""
+    if one.kind == other.kind == "id":
+        return _shape(one.label) == _shape(other.label)
+    return one.kind == other.kind and (one.kind != "measure" or one.unit == other.unit)
+
+
+def close(one: float, other: float) -> bool:
+    """Equal to the cent."""
+    return math.isclose(one, other, rel_tol=1e-12, abs_tol=0.0051 if min(one, other) >= 1 else 1e-9)
+
+
+def _same_of_kind(claimed: Value, known: Value) -> bool:
+    match claimed.kind:
+        case "date":
+            return any(_same_day(ours, theirs) for ours in claimed.days for theirs in known.days)
+        case "time":
+            cycle = DAY if claimed.unit and known.unit else DAY // 2
+            return claimed.amount % cycle == known.amount % cycle
+        case "phone":
+            return _same_phone(claimed.label, known.label)
+        case "link":  # a site's front page exists if a page on it does
+            return known.label == claimed.label or known.label.startswith(f"{claimed.label}/")
+        case "id" | "email":
+            return claimed.label == known.label
+        case "duration":
+            return claimed.amount == known.amount or {claimed.amount, known.amount} == {365 * DAY, 12 * MONTH}
+    return close(claimed.amount, known.amount) and _same_unit(claimed.unit, known.unit)
+
+
+def _same_unit(one: str, other: str) -> bool:
+    return one == other or not one or not other or other in _SIGNS.get(one, ()) or one in _SIGNS.get(other, ())
+
+
+def _same_day(claimed: Day, known: Day) -> bool:
+    parts_agree = all(not ours or not theirs or ours == theirs for ours, theirs in zip(claimed, known, strict=True))
+    return parts_agree and (bool(known[2]) or not claimed[2])
+
+
+def _same_phone(one: str, other: str) -> bool:
+    """With or without the country code and the trunk zero."""
+    short, long = sorted((one.lstrip("0"), other.lstrip("0")), key=len)
+    return len(short) >= _SHORTEST_PHONE and long.endswith(short)
+
+
+def _names(number: Value, other: Value) -> bool:
+    """Whether a bare number can be short for a value: "the 20th", "from 9", "ending in 4412"."""
+    match other.kind:
+        case "date":
+            return any(number.amount in (year, day) for year, _, day in other.days)
+        case "time":
+            hours, minutes = divmod(other.amount // 60, 60)
+            return close(number.amount % 12, hours % 12 + minutes / 100) and number.amount <= 24
+        case "id":
+            return len(number.label) > 1 and other.label.endswith(number.label)
+        case "phone":
+            return _same_phone(number.label, other.label) or (len(number.label) == 4 and other.label[-4:] == number.label)
+        case "link" | "email" | "weekday":
+            return False
+    return close(number.amount, other.count)
+
+
+def _is_share(claimed: Value, number: Value) -> bool:
+    return claimed.kind == "percent" and number.amount < 1 and close(claimed.amount, number.amount * 100)
+
+
+def _shape(label: str) -> str:
+    return "".join("9" if character.isdigit() else "a" for character in label)
