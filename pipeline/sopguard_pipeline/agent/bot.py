@@ -1,0 +1,52 @@
+"""One chatbot, with everything that a run of it needs."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from sopguard_pipeline.agent.controls.evaluator import Controls
+from sopguard_pipeline.agent.playbook import Playbook
+from sopguard_pipeline.agent.settings import AgentSettings, AnswerPolicy
+from sopguard_pipeline.agent.tool_calling import ToolCalling
+from sopguard_pipeline.agent.tools.breaker import CircuitBreaker
+from sopguard_pipeline.agent.tools.policy import ToolsPolicy
+from sopguard_pipeline.agent.tools.runner import ToolRunner
+from sopguard_pipeline.agent.tools.tool import Tool
+from sopguard_pipeline.answer.checker import AnswerChecker
+from sopguard_validators.result import Result
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Bot:
+    """It holds nothing of any conversation, so runs may share it."""
+
+    result: Result
+    playbook: Playbook
+    tools: Mapping[str, Tool]
+    model: ToolCalling
+    checker: AnswerChecker
+    controls: Controls
+    settings: AgentSettings
+    answer_policy: AnswerPolicy
+    tools_policy: ToolsPolicy
+    tool_calls_limit: int | None
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        """What the config asks for and the bot cannot do."""
+        missing = sorted({*self.playbook.tools, *self.playbook.skill_tools} - self.tools.keys())
+        told = (f"the config names the tool {name!r}, which the operator has not given it" for name in missing)
+        return (*self.playbook.notes, *told)
+
+    def new_runner(self, metadata: Mapping[str, object]) -> ToolRunner:
+        settings, breaker = self.settings, self.settings.circuit_breaker
+        return ToolRunner(
+            self.tools.values(),
+            tools_policy=self.tools_policy,
+            tool_calls_limit=self.tool_calls_limit,
+            breaker=CircuitBreaker(warn_at=breaker.warn_at, stop_at=breaker.stop_at),
+            controls=self.controls,
+            concurrent=settings.concurrent_tools,
+            timeout_seconds=settings.tool_timeout_seconds,
+            max_result_chars=settings.max_tool_result_chars,
+            metadata={**metadata, "tenant_id": self.result.tenant_id, "chatbot_id": self.result.chatbot_id},
+        )

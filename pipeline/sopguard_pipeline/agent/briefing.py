@@ -1,0 +1,77 @@
+"""The trusted text of one run. The prompt and the sources are both made from it, so they cannot drift apart."""
+
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Self
+
+from sopguard_pipeline.agent.bot import Bot
+from sopguard_pipeline.agent.playbook import Skill
+from sopguard_pipeline.agent.prompts import bullets, section, skill_menu
+from sopguard_pipeline.agent.values import as_text
+from sopguard_pipeline.answer.prompts import ENVELOPE_PROMPT
+from sopguard_validators.grounding.shapes import Source, SourceKind
+
+_VARIABLE = re.compile(r"\{\{([^{}]+)\}\}")
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class HostFacts:
+    """What the host supplies for one run."""
+
+    context: tuple[str, ...] = ()
+    knowledge: tuple[str, ...] = ()
+    variables: Mapping[str, Any] = field(default_factory=dict)
+    metadata: Mapping[str, Any] = field(default_factory=dict)
+
+    @classmethod
+    def read(
+        cls, context: object, knowledge: object, variables: Mapping[str, Any] | None, metadata: Mapping[str, Any] | None
+    ) -> Self:
+        """`context` and `knowledge` are each a text, a record, or a list of those."""
+        return cls(
+            context=_texts(context), knowledge=_texts(knowledge), variables=variables or {}, metadata=metadata or {}
+        )
+
+    def fill(self, text: str) -> str:
+        """A `{{variable}}` that the host has given no value stays as it is written."""
+        return _VARIABLE.sub(lambda found: as_text(self.variables.get(found[1].strip(), found[0])), text)
+
+
+class Briefing:
+    def __init__(self, bot: Bot, facts: HostFacts, more_context: Iterable[str]) -> None:
+        self._fill = facts.fill
+        self._instructions = facts.fill(bot.result.instructions)
+        self._constraints = [facts.fill(constraint) for constraint in bot.result.constraints]
+        self._knowledge = [*bot.playbook.knowledge, *facts.knowledge]
+        self._context = [*facts.context, *more_context]
+
+    def prompt(self, chosen: Sequence[Skill], choosable: Sequence[Skill], guidance: str) -> str:
+        """What is the same in every run comes first, where providers can cache it."""
+        parts = (
+            self._instructions,
+            section("Rules from above that always hold", [bullets(self._constraints)]),
+            skill_menu(choosable),
+            *(section(f"Skill in use: {skill.name}", [self._text_of(skill)]) for skill in chosen),
+            section("Knowledge", self._knowledge),
+            section("Context from the host", self._context),
+            section("Guidance for this reply", [guidance]),
+            section("Your final answer", [ENVELOPE_PROMPT]),
+        )
+        return "\n\n".join(filter(None, parts))
+
+    def sources(self, chosen: Sequence[Skill]) -> list[Source]:
+        texts: dict[SourceKind, list[str]] = {
+            "instruction": [self._instructions],
+            "skill": list(map(self._text_of, chosen)),
+            "knowledge": self._knowledge,
+            "context": self._context,
+        }
+        return [Source(kind=kind, text=text) for kind, each in texts.items() for text in each if text.strip()]
+
+    def _text_of(self, skill: Skill) -> str:
+        return self._fill(skill.instruction or skill.description)
+
+
+def _texts(given: object) -> tuple[str, ...]:
+    return tuple(as_text(each) for each in (given if isinstance(given, list | tuple) else [given]) if each)

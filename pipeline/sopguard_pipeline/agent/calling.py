@@ -1,0 +1,95 @@
+"""Finding and calling the operator's own code, which may be sync or async, and may raise or hang."""
+
+import asyncio
+import contextvars
+import inspect
+import pkgutil
+import sys
+from collections.abc import Callable, Coroutine
+from concurrent.futures import Future
+from importlib.util import find_spec
+from pathlib import Path
+from threading import Thread
+from typing import Any, TypeVar
+
+from sopguard_validators.errors import InputError, RunError
+
+T = TypeVar("T")
+
+_MAX_ERROR_LENGTH = 500
+
+
+class Overdue(RunError):
+    """A call outlasted its time. It may still take effect."""
+
+
+def import_object(path: str) -> object:
+    """The object at `module:name`. The working folder is searched after the installed packages."""
+    try:
+        if find_spec(path.partition(":")[0].partition(".")[0]) is None and str(Path.cwd()) not in sys.path:
+            sys.path.append(str(Path.cwd()))
+        return pkgutil.resolve_name(path)
+    except Exception as error:
+        raise InputError(f"cannot import {path!r} (written as module:name): {describe(error)}") from error
+
+
+def import_function(path: str) -> Callable[..., Any]:
+    found = import_object(path)
+    if not callable(found):
+        raise InputError(f"{path!r} must be a function, not {type(found).__name__}")
+    return found
+
+
+def describe(error: BaseException) -> str:
+    """An exception in one short line."""
+    while isinstance(error, BaseExceptionGroup):
+        error = error.exceptions[0]
+    text = " ".join(str(error).split())[:_MAX_ERROR_LENGTH]
+    return f"{type(error).__name__}: {text}" if text else type(error).__name__
+
+
+async def call(function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
+    """Call any function without blocking the event loop."""
+    if inspect.iscoroutinefunction(function):
+        return await function(*args, **kwargs)
+    value = await asyncio.wrap_future(_in_thread(lambda: function(*args, **kwargs)))
+    return await value if inspect.isawaitable(value) else value
+
+
+async def within(seconds: float, work: Coroutine[Any, Any, T]) -> T:
+    """Await `work`, or raise `Overdue`. Unlike `asyncio.timeout`, it leaves work that resists cancelling."""
+    task = asyncio.create_task(_without_exit(work))
+    task.add_done_callback(lambda done: work.close() if done.cancelled() else done.exception())
+    try:
+        finished, _ = await asyncio.wait([task], timeout=seconds)
+    finally:
+        task.cancel()
+    if not finished:
+        raise Overdue(f"no result after {seconds:g} seconds")
+    if task.cancelled():
+        raise RunError("the call cancelled itself")
+    return task.result()
+
+
+async def _without_exit(work: Coroutine[Any, Any, T]) -> T:
+    try:
+        return await work
+    except SystemExit as error:  # inside a task, it would stop the whole event loop
+        raise RunError(f"the call tried to exit the program with status {error.code}") from error
+
+
+def _in_thread(function: Callable[[], T]) -> Future[T]:
+    """A daemon thread, because a hung call in a pool would use up the pool and keep the program from exiting."""
+    future: Future[T] = Future()
+    future.set_running_or_notify_cancel()
+
+    def work() -> None:
+        try:
+            future.set_result(function())
+        except StopIteration as error:  # asyncio cannot carry it, and would never wake the waiter
+            future.set_exception(RuntimeError(describe(error)))
+        except BaseException as error:
+            future.set_exception(error)
+
+    Thread(target=contextvars.copy_context().run, args=(work,), daemon=True).start()
+    return future

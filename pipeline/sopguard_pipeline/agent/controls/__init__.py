@@ -1,0 +1,1 @@
+"""Scoped controls: named checks on the steps of any program."""

@@ -1,0 +1,114 @@
+"""A conversation so far, read from chat messages."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from itertools import takewhile
+from typing import Any, Self
+
+from pydantic import BaseModel
+
+from sopguard_pipeline.agent.tools.results import evidence_in, read_call
+from sopguard_pipeline.agent.values import as_text, json_object
+from sopguard_pipeline.models.exchange import Message, ToolCall
+from sopguard_validators.errors import InputError
+from sopguard_validators.grounding.shapes import Source
+from sopguard_validators.shape import JsonObject
+
+_HOST_ROLES = ("system", "developer")
+
+
+@dataclass(frozen=True, slots=True)
+class Conversation:
+    """The host vouches for its system messages and for tool results. What users and the bot said is never evidence."""
+
+    messages: tuple[JsonObject, ...]
+
+    @classmethod
+    def read(cls, messages: Iterable[Message | BaseModel]) -> Self:
+        """Raises an InputError that names the first message that cannot be used."""
+        read: list[JsonObject] = []
+        unanswered: set[str] = set()
+        for index, given in enumerate(messages):
+            try:
+                message = _read_message(given.model_dump() if isinstance(given, BaseModel) else given)
+                _pair(message, unanswered)
+            except InputError as error:
+                raise InputError(error.cause, f"messages[{index}]") from None
+            # Providers refuse an assistant message with nothing in it.
+            if message["role"] != "assistant" or message["content"] or "tool_calls" in message:
+                read.append(message)
+        if unanswered:
+            raise InputError(f"the tool call {min(unanswered)!r} has no result")
+        return cls(tuple(read))
+
+    @property
+    def user(self) -> str:
+        """All that the user has said since the bot last spoke."""
+        waiting = list(takewhile(lambda message: message["role"] in ("user", *_HOST_ROLES), reversed(self.messages)))
+        return "\n".join(message["content"] for message in reversed(waiting) if message["role"] == "user")
+
+    @property
+    def context(self) -> list[str]:
+        return [message["content"] for message in self.messages if message["role"] in _HOST_ROLES]
+
+    @property
+    def tool_sources(self) -> list[Source]:
+        results = (message["content"] for message in self.messages if message["role"] == "tool")
+        return [source for source in map(evidence_in, results) if source is not None]
+
+    def for_model(self, denied_message: str) -> list[JsonObject]:
+        """Without the host's messages, which go in the prompt, and without what a control has already denied."""
+        shown: list[JsonObject] = []
+        for message in self.messages:
+            if message["role"] == "assistant" and message["content"] == denied_message and _ends_with_user(shown):
+                while _ends_with_user(shown):
+                    shown.pop()
+            elif message["role"] not in _HOST_ROLES:
+                shown.append(message)
+        return shown
+
+
+def calling_message(calls: Iterable[ToolCall], content: str | None = None) -> JsonObject:
+    """The assistant message for some calls. Malformed arguments are left out: providers refuse them as history."""
+    listed = []
+    for call in calls:
+        arguments = "{}" if json_object(call.arguments) is None else as_text(call.arguments)
+        listed.append({"id": call.id, "type": "function", "function": {"name": call.name, "arguments": arguments}})
+    return {"role": "assistant", "content": content, "tool_calls": listed}
+
+
+def _ends_with_user(messages: list[JsonObject]) -> bool:
+    return bool(messages) and messages[-1]["role"] == "user"
+
+
+def _read_message(message: object) -> JsonObject:
+    if not isinstance(message, Mapping):
+        raise InputError("a message must be an object with a role and content")
+    role, content, calls = message.get("role"), _read_content(message.get("content")), message.get("tool_calls")
+    if role == "tool":
+        return {"role": role, "tool_call_id": str(message.get("tool_call_id")), "content": content}
+    if role == "assistant" and calls:
+        return calling_message(map(read_call, calls if isinstance(calls, list | tuple) else [calls]), content or None)
+    if role not in ("user", "assistant", *_HOST_ROLES):
+        raise InputError("the role must be system, developer, user, assistant or tool")
+    return {"role": role, "content": content}
+
+
+def _read_content(content: Any) -> str:
+    if content is None or isinstance(content, str):
+        return as_text(content or "")
+    parts = content if isinstance(content, list | tuple) else [content]
+    if not all(isinstance(part, Mapping) and isinstance(part.get("text"), str) for part in parts):
+        raise InputError("the content must be text or a list of text parts; images, audio and files cannot be checked")
+    return as_text("\n".join(part["text"] for part in parts))
+
+
+def _pair(message: JsonObject, unanswered: set[str]) -> None:
+    if message["role"] == "tool":
+        if message["tool_call_id"] not in unanswered:
+            raise InputError("this tool message answers no open tool call of the assistant message before it")
+        unanswered.remove(message["tool_call_id"])
+    elif unanswered:
+        raise InputError(f"the tool call {min(unanswered)!r} before this message has no result")
+    else:
+        unanswered.update(call["id"] for call in message.get("tool_calls", ()))

@@ -1,0 +1,104 @@
+"""The model's side of a run: its steps, up to an answer that has yet to be checked."""
+
+import asyncio
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from sopguard_pipeline.agent.bot import Bot
+from sopguard_pipeline.agent.briefing import Briefing, HostFacts
+from sopguard_pipeline.agent.conversation import Conversation, calling_message
+from sopguard_pipeline.agent.prompts import USE_SKILL
+from sopguard_pipeline.agent.skill_choice import SkillChoice
+from sopguard_pipeline.agent.tools.results import ToolResult
+from sopguard_pipeline.agent.turn import Reason
+from sopguard_pipeline.agent.values import as_text
+from sopguard_pipeline.answer.envelope import Envelope, EnvelopeError
+from sopguard_pipeline.answer.retry import repair_envelope
+from sopguard_pipeline.models.exchange import Reply, ToolCall
+from sopguard_pipeline.models.meter import Meter
+from sopguard_validators.grounding.shapes import Source
+from sopguard_validators.shape import JsonObject
+
+
+class NoAnswer(Exception):
+    """The run cannot go on to an answer."""
+
+    def __init__(self, reason: Reason) -> None:
+        super().__init__(reason)
+        self.reason = reason
+
+
+class Drafting:
+    """One run's exchange with the model."""
+
+    def __init__(self, bot: Bot, conversation: Conversation, facts: HostFacts, *, max_steps: int) -> None:
+        self.meter = Meter()
+        self.runner = bot.new_runner(facts.metadata)
+        self.skills = SkillChoice(bot.playbook, self.runner)
+        self.tool_results: list[ToolResult] = []
+        self.transcript: list[JsonObject] = []
+        """This run's tool calls and results, for later runs. Skills are left out: each run chooses its own."""
+        self.guidance = ""
+        self.extra_sources = conversation.tool_sources
+        self.deadline = asyncio.timeout(bot.settings.max_seconds)
+        """To be entered around the whole run."""
+        self._model = bot.model
+        self._briefing = Briefing(bot, facts, conversation.context)
+        self._messages = conversation.for_model(bot.answer_policy.denied_message)
+        self._steps_left = max_steps
+
+    @property
+    def sources(self) -> tuple[Source, ...]:
+        results = filter(None, (result.source for result in self.tool_results))
+        return (*self._briefing.sources(self.skills.chosen), *self.extra_sources, *results)
+
+    def tell(self, note: str) -> None:
+        """As a user's message, since many providers take a system message only at the start."""
+        self._messages.append({"role": "user", "content": note})
+
+    async def draft(self) -> Envelope:
+        """Take steps until the model answers. Every draft gets at least one."""
+        while True:
+            self._steps_left -= 1
+            final = self._steps_left <= 0 or self.runner.breaker.tripped
+            system = self._briefing.prompt(self.skills.chosen, [] if final else self.skills.remaining, self.guidance)
+            reply = await self._model.ask(system, self._messages, [] if final else self.skills.offered, self.meter)
+            if not reply.tool_calls:
+                return await self._envelope(reply)
+            if final:
+                refusal = "Not run: the final reply was due."
+                self._record(
+                    reply.tool_calls, [ToolResult.failure(each, "refused", refusal) for each in reply.tool_calls]
+                )
+                raise NoAnswer("circuit_breaker" if self.runner.breaker.tripped else "max_steps")
+            with self._deadline_handed_over() as seconds:
+                self._record(reply.tool_calls, await self.skills.run(reply.tool_calls, within_seconds=seconds))
+
+    async def _envelope(self, reply: Reply) -> Envelope:
+        if reply.truncated:  # what is missing may be the condition
+            raise NoAnswer("truncated")
+        try:
+            envelope = await repair_envelope(reply.text, self.sources, self._model.client, meter=self.meter)
+        except EnvelopeError:
+            raise NoAnswer("invalid_envelope") from None
+        envelope = envelope.model_copy(update={"response": as_text(envelope.response)})
+        self._messages.append({"role": "assistant", "content": as_text(envelope)})
+        return envelope
+
+    def _record(self, calls: tuple[ToolCall, ...], results: list[ToolResult]) -> None:
+        """Text that came with the calls is dropped, since nothing checks it."""
+        self._messages += [calling_message(calls), *(result.message for result in results)]
+        if kept := [result for result in results if result.name != USE_SKILL]:
+            self.tool_results += kept
+            self.transcript.append(calling_message(call for call in calls if call.name != USE_SKILL))
+            self.transcript += (result.message for result in kept)
+
+    @contextmanager
+    def _deadline_handed_over(self) -> Iterator[float]:
+        """Tools keep the deadline themselves. Cancelling the step would lose the results of calls that took effect."""
+        clock, due = asyncio.get_running_loop().time, self.deadline.when() or 0.0
+        self.deadline.reschedule(None)
+        yield due - clock()
+        if clock() >= due:
+            raise NoAnswer("timeout")
+        self.deadline.reschedule(due)

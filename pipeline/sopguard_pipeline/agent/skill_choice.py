@@ -1,0 +1,64 @@
+"""The skills that a model has chosen in one run, and the tools that they put in its reach."""
+
+from collections.abc import Sequence
+
+from sopguard_pipeline.agent.playbook import NamedTools, Playbook, Skill
+from sopguard_pipeline.agent.prompts import USE_SKILL, skill_tool
+from sopguard_pipeline.agent.tools.results import ToolResult
+from sopguard_pipeline.agent.tools.runner import ToolRunner
+from sopguard_pipeline.agent.values import as_text, json_object
+from sopguard_pipeline.models.exchange import ToolCall, ToolSpec
+
+
+class SkillChoice:
+    """A tool that only skills name stays out of reach until the model has read the instruction of one of them.
+
+    Choosing a skill uses up no limit, and does not reset the breaker. A wrong choice counts as an error.
+    """
+
+    def __init__(self, playbook: Playbook, runner: ToolRunner) -> None:
+        self.chosen: list[Skill] = []
+        self._skills = playbook.skills
+        self._runner = runner
+        self._locked = playbook.skill_tools
+        self._unlock(playbook.tools)
+
+    @property
+    def remaining(self) -> list[Skill]:
+        return [skill for skill in self._skills.values() if skill not in self.chosen]
+
+    @property
+    def offered(self) -> list[ToolSpec]:
+        tools = [tool.spec for tool in self._runner.offered if tool.name not in self._locked]
+        return [skill_tool(self.remaining), *tools] if self.remaining and not self._runner.breaker.tripped else tools
+
+    async def run(self, calls: Sequence[ToolCall], *, within_seconds: float) -> list[ToolResult]:
+        """One result for each call: first those about skills, then those of the tools."""
+        own = [call for call in calls if call.name == USE_SKILL or call.name in self._locked]
+        results = list(map(self._answer, own))
+        if others := [call for call in calls if call not in own]:
+            return results + await self._runner.run(others, within_seconds=within_seconds)
+        last = results.pop()
+        return [*results, last.model_copy(update={"content": self._runner.breaker.annotate(last.content)})]
+
+    def _answer(self, call: ToolCall) -> ToolResult:
+        if call.name != USE_SKILL:
+            owners = " or ".join(skill.name for skill in self._skills.values() if call.name in skill.tools)
+            return self._mistake(call, f"Not run: first call {USE_SKILL} for {owners}, and read its instruction.")
+        skill = self._skills.get(as_text((json_object(call.arguments) or {}).get("name")))
+        if skill is None:
+            return self._mistake(call, f"There is no such skill. The skills are: {', '.join(self._skills) or 'none'}.")
+        if skill not in self.chosen:
+            self.chosen.append(skill)
+            self._unlock(skill.tools)
+        return ToolResult.of(call, "ok", f"The skill {skill.name} is in use. Follow its section of your instructions.")
+
+    def _mistake(self, call: ToolCall, reason: str) -> ToolResult:
+        self._runner.breaker.record(ok=False)
+        return ToolResult.failure(call, "error", reason)
+
+    def _unlock(self, tools: NamedTools) -> None:
+        self._locked -= tools.keys()
+        for name, max_uses in tools.items():
+            if max_uses is not None:
+                self._runner.limiter.tighten(name, max_uses=max_uses)

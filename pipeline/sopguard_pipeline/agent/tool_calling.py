@@ -1,0 +1,94 @@
+"""Asking a model for tool calls, whether or not its provider has an API for them."""
+
+import logging
+import re
+import secrets
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import Literal
+
+from sopguard_pipeline.agent.prompts import tools_in_text
+from sopguard_pipeline.agent.values import as_text, json_object
+from sopguard_pipeline.models.client import ModelClient
+from sopguard_pipeline.models.errors import RejectedError
+from sopguard_pipeline.models.exchange import Reply, ToolCall, ToolSpec
+from sopguard_pipeline.models.meter import Meter
+from sopguard_pipeline.models.wrapping import without_fence
+from sopguard_validators.errors import ProviderError
+from sopguard_validators.shape import JsonObject
+
+logger = logging.getLogger("sopguard.agent")
+
+_ABOUT_TOOLS = re.compile(r"\btool|function.call", re.IGNORECASE)
+_UNAVAILABLE = re.compile(r"support|requires|enabled?\b|unrecognized|unknown (?:field|param)", re.IGNORECASE)
+
+
+class ToolCalling:
+    """In `auto` mode it learns, once, that the provider refuses `tools`, and from then on describes them in text."""
+
+    def __init__(self, client: ModelClient, mode: Literal["auto", "native", "prompt"]) -> None:
+        self.client = client
+        self._mode = mode
+
+    @property
+    def in_text(self) -> bool:
+        return self._mode == "prompt"
+
+    async def ask(self, system: str, messages: Sequence[JsonObject], tools: Sequence[ToolSpec], meter: Meter) -> Reply:
+        if self.in_text:
+            return await self._ask_in_text(system, messages, tools, meter)
+        try:
+            # With tools on offer, JSON mode keeps some models from calling any.
+            request = [{"role": "system", "content": system}, *messages]
+            return await self.client.chat(request, tools=tools, json_mode=not tools, meter=meter)
+        except ProviderError as error:
+            if not tools or not _refuses_tools(str(error)):
+                raise
+            if self._mode == "native":
+                raise RejectedError(f"{error}; for a model without tools, set agent.tool_calling to prompt") from None
+        reply = await self._ask_in_text(system, messages, tools, meter)
+        if not self.in_text:
+            self._mode = "prompt"
+            logger.warning("%s does not take tools, so they are described in the prompt from now on", self.client.name)
+        return reply
+
+    async def _ask_in_text(
+        self, system: str, messages: Sequence[JsonObject], tools: Sequence[ToolSpec], meter: Meter
+    ) -> Reply:
+        prompt = f"{system}\n\n{tools_in_text(tools)}" if tools else system
+        request = [{"role": "system", "content": prompt}, *_without_tool_roles(messages)]
+        reply = await self.client.chat(request, json_mode=True, meter=meter)
+        calls = tuple(_calls_in(reply.text))
+        return replace(reply, text="", tool_calls=calls) if calls else reply
+
+
+def _refuses_tools(message: str) -> bool:
+    """A complaint about one tool's schema says nothing of the provider."""
+    return bool(_ABOUT_TOOLS.search(message) and _UNAVAILABLE.search(message)) and "schema" not in message.lower()
+
+
+def _without_tool_roles(messages: Sequence[JsonObject]) -> list[JsonObject]:
+    plain: list[JsonObject] = []
+    names: dict[str, str] = {}
+    for message in messages:
+        role, content = message["role"], message["content"]
+        if calls := message.get("tool_calls"):
+            names = {call["id"]: call["function"]["name"] for call in calls}
+            asked = [{**call["function"], "arguments": json_object(call["function"]["arguments"])} for call in calls]
+            content = as_text({"tool_calls": asked})
+        elif role == "tool":
+            role, content = "user", f"Result of {names[message['tool_call_id']]}: {content}"
+        # Such models' templates often insist that the roles alternate.
+        if plain and plain[-1]["role"] == role:
+            content = f"{plain.pop()['content']}\n\n{content}"
+        plain.append({"role": role, "content": content})
+    return plain
+
+
+def _calls_in(text: str) -> Iterator[ToolCall]:
+    fields = json_object(without_fence(text)) or {}
+    listed = fields.get("tool_calls", [] if "response" in fields else [fields])
+    for entry in listed if isinstance(listed, list) else [listed]:
+        if isinstance(entry, dict) and isinstance(name := entry.get("name") or entry.get("tool"), str):
+            arguments = as_text(entry.get("arguments") or entry.get("parameters") or {})
+            yield ToolCall(name, arguments, id=f"call_{secrets.token_hex(8)}")

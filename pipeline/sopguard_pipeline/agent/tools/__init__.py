@@ -1,0 +1,1 @@
+"""Tools, and the guards around their calls. Nothing here knows of the agent loop."""

@@ -1,0 +1,211 @@
+"""Runs a model's tool calls under the guards, in any loop."""
+
+import asyncio
+import logging
+import math
+from collections import Counter, deque
+from collections.abc import Iterable, Mapping
+from dataclasses import asdict, dataclass
+from typing import Any
+
+from sopguard_pipeline.agent import calling
+from sopguard_pipeline.agent.controls.evaluator import ACTIVE, Controls
+from sopguard_pipeline.agent.controls.step import ControlError, ControlMatch, Evaluation, Step
+from sopguard_pipeline.agent.tools.breaker import CircuitBreaker
+from sopguard_pipeline.agent.tools.limiter import ToolLimiter
+from sopguard_pipeline.agent.tools.policy import ToolsPolicy
+from sopguard_pipeline.agent.tools.results import ToolCallLike, ToolResult, read_call, reports_error
+from sopguard_pipeline.agent.tools.tool import Tool, ToolContext, ToolFailed, ToolLike, by_name
+from sopguard_pipeline.agent.values import as_text
+from sopguard_pipeline.models.blocking import run_sync
+from sopguard_pipeline.models.exchange import ToolCall
+from sopguard_validators.shape import JsonObject
+from sopguard_validators.text.strict_json import JsonError, loads
+
+logger = logging.getLogger("sopguard.agent")
+
+
+@dataclass(frozen=True, slots=True)
+class _Ready:
+    """A call of a known tool, with valid arguments."""
+
+    call: ToolCall
+    tool: Tool
+    arguments: JsonObject
+
+
+@dataclass(frozen=True, slots=True)
+class _Answered:
+    """A call that cannot be made."""
+
+    call: ToolCall
+    result: ToolResult
+
+
+class ToolRunner:
+    """The tools of one run. Each call gets exactly one result, and only the hard `tool_calls_limit` raises.
+
+    Concurrent calls end as they would have one by one: a call waits while those before it could still use up its
+    limit or trip the breaker.
+    """
+
+    def __init__(
+        self,
+        tools: Iterable[ToolLike],
+        *,
+        tools_policy: ToolsPolicy | None = None,
+        tool_calls_limit: int | None = None,
+        breaker: CircuitBreaker | None = None,
+        controls: Controls | None = None,
+        concurrent: bool = True,
+        timeout_seconds: float = 30,
+        max_result_chars: int = 50_000,
+        metadata: Mapping[str, Any] | None = None,
+    ) -> None:
+        self._tools = by_name(tools)
+        if tools_policy is not None:
+            tools_policy.require_known(self._tools)
+        own = {name: tool.policy for name, tool in self._tools.items()}
+        self.limiter = ToolLimiter(tools_policy, tool_policies=own, tool_calls_limit=tool_calls_limit)
+        self.breaker = breaker or CircuitBreaker()
+        self.matches: list[ControlMatch] = []
+        """The controls that have matched a call or a result."""
+        self._controls = controls or Controls()
+        self._concurrent = concurrent
+        self._timeout = timeout_seconds
+        self._max_chars = max_result_chars
+        self._metadata = dict(metadata or {})
+
+    @property
+    def uses(self) -> Counter[str]:
+        """The successful calls so far, by tool."""
+        return self.limiter.uses
+
+    @property
+    def offered(self) -> list[Tool]:
+        """The tools to offer now: none that is used up or withdrawn, and none at all once the breaker has tripped."""
+        return [] if self.breaker.tripped else [tool for name, tool in self._tools.items() if self.limiter.offers(name)]
+
+    @property
+    def definitions(self) -> list[JsonObject]:
+        """`offered`, as the `tools` of a chat completion request."""
+        return [{"type": "function", "function": asdict(tool.spec)} for tool in self.offered]
+
+    async def run(self, calls: Iterable[ToolCallLike], *, within_seconds: float = math.inf) -> list[ToolResult]:
+        """Run the calls of one model reply, and return their results in the same order."""
+        deadline = asyncio.get_running_loop().time() + within_seconds
+        pending = deque(self._prepare(read_call(call)) for call in calls)
+        if not self.breaker.tripped:
+            self.limiter.begin_step(each.tool.name for each in pending if isinstance(each, _Ready))
+        results: list[ToolResult] = []
+        while pending:
+            for result in await asyncio.gather(*(self._finish(each, deadline) for each in self._next_wave(pending))):
+                if result.status != "refused":
+                    self.breaker.record(ok=result.status == "ok")
+                results.append(result)
+        if results:
+            results[-1] = results[-1].model_copy(update={"content": self.breaker.annotate(results[-1].content)})
+        return results
+
+    def run_sync(self, calls: Iterable[ToolCallLike], *, within_seconds: float = math.inf) -> list[ToolResult]:
+        """`run`, for sync code."""
+        return run_sync(self.run(calls, within_seconds=within_seconds))
+
+    def _prepare(self, call: ToolCall) -> _Ready | _Answered:
+        if (tool := self._tools.get(call.name)) is None:
+            return _Answered(call, ToolResult.failure(call, "error", f"There is no tool named {call.name!r}."))
+        try:
+            return _Ready(call, tool, tool.parse(_read_arguments(call)))
+        except Exception as error:  # a parameter's own validator may raise anything
+            return _Answered(call, _failure(call, error))
+
+    def _next_wave(self, pending: deque[_Ready | _Answered]) -> list[_Ready | ToolResult]:
+        """Take the calls that may start together."""
+        if self.breaker.tripped:
+            return [ToolResult.failure(pending.popleft().call, "refused", "Not run: tools are stopped.")]
+        room = self.breaker.stop_at - self.breaker.consecutive_errors if self._concurrent else 1
+        wave: list[_Ready | ToolResult] = []
+        while pending and len(wave) < room:
+            first = pending[0]
+            if isinstance(first, _Answered):
+                wave.append(first.result)
+            elif (refusal := self.limiter.acquire(first.tool.name)) is None:
+                wave.append(first)
+            elif any(isinstance(each, _Ready) for each in wave):
+                break  # one of those may fail, and give its use back
+            else:
+                wave.append(ToolResult.failure(first.call, "refused", refusal))
+            pending.popleft()
+        return wave
+
+    async def _finish(self, ready: _Ready | ToolResult, deadline: float) -> ToolResult:
+        if isinstance(ready, ToolResult):
+            return ready
+        step = Step(stage="pre", type="tool", name=ready.tool.name, input=ready.arguments)
+        succeeded = False
+        try:
+            if (before := await self._evaluate(step)).action != "allow":
+                return ToolResult.failure(ready.call, "refused", f"Not run: {before.reason}")
+            output, result = await self._invoke(ready, deadline)
+            succeeded = result.status == "ok"
+        finally:
+            self.limiter.release(ready.tool.name, ok=succeeded)
+        # An error's text reaches the model too, so it is checked like any output.
+        after = await self._evaluate(step.model_copy(update={"stage": "post", "output": output}))
+        if after.action == "allow":
+            return result
+        withheld = f"The call {'ran' if succeeded else 'failed'}, and its result is withheld: {after.reason}"
+        return ToolResult.failure(ready.call, "error" if result.status == "error" else "refused", withheld)
+
+    async def _invoke(self, ready: _Ready, deadline: float) -> tuple[object, ToolResult]:
+        """The function's output, and the result that it makes."""
+        call, tool = ready.call, ready.tool
+        seconds = min(tool.timeout_seconds or self._timeout, deadline - asyncio.get_running_loop().time())
+        if seconds <= 0:
+            return None, ToolResult.failure(call, "refused", "Not run: the time for this reply is up.")
+        context = ToolContext(tool_name=tool.name, call_id=call.id, uses=self.uses, metadata=self._metadata)
+        try:
+            # Inside a tool, a bare @control() finds the run's controls, unless the caller has made others active.
+            with (ACTIVE.get() or self._controls).active():
+                output = await calling.within(seconds, calling.call(tool.bind(ready.arguments, context)))
+            content = as_text(output)
+        except Exception as error:
+            if isinstance(error, ToolFailed) and error.disable:
+                self.limiter.disable(tool.name)
+            result = _failure(call, error)
+            return result.content, result
+        if reports_error(content):
+            fits = len(content) <= self._max_chars
+            return output, ToolResult.of(call, "error", content if fits else as_text({"error": self._cut(content)}))
+        return output, ToolResult.of(call, "ok", self._cut(content))
+
+    async def _evaluate(self, step: Step) -> Evaluation:
+        evaluation = await self._controls.evaluate(step)
+        self.matches += evaluation.matches
+        return evaluation
+
+    def _cut(self, content: str) -> str:
+        return content if len(content) <= self._max_chars else f"{content[: self._max_chars]}\n[the rest is cut off]"
+
+
+def _read_arguments(call: ToolCall) -> JsonObject:
+    try:
+        arguments = loads(call.arguments.strip() or "{}")
+    except JsonError as error:
+        raise ToolFailed(f"Invalid arguments: {error}. Send one JSON object.") from None
+    if not isinstance(arguments, dict | None):
+        raise ToolFailed("Invalid arguments: they must be one JSON object.")
+    return arguments or {}
+
+
+def _failure(call: ToolCall, error: Exception) -> ToolResult:
+    if isinstance(error, ControlError):
+        return ToolResult.failure(call, "refused", str(error))
+    if isinstance(error, ToolFailed):
+        withdrawn = f" {call.name} is no longer available." if error.disable else ""
+        return ToolResult.failure(call, "error", f"{error}{withdrawn}")
+    if isinstance(error, calling.Overdue):
+        logger.warning("the tool %s timed out", call.name)
+        return ToolResult.failure(call, "error", f"The tool timed out: {error}. It may still take effect.")
+    logger.warning("the tool %s raised an exception", call.name, exc_info=error)
+    return ToolResult.failure(call, "error", f"The tool raised {calling.describe(error)}")

@@ -1,0 +1,1 @@
+"""Agents as the settings declare them, and the client of a server's controls."""

@@ -1,0 +1,146 @@
+"""`Agent`: a chatbot run from its enhanced config."""
+
+import logging
+from collections.abc import AsyncIterator, Iterable, Mapping
+from contextlib import AsyncExitStack, asynccontextmanager
+from dataclasses import replace
+from typing import Any, Self, TypedDict, Unpack
+
+from sopguard.agents.roster import NO_MODEL, Roster, checker_of
+from sopguard.settings import Settings
+from sopguard_pipeline.agent import loop
+from sopguard_pipeline.agent.bot import Bot
+from sopguard_pipeline.agent.briefing import HostFacts
+from sopguard_pipeline.agent.controls.control import Control
+from sopguard_pipeline.agent.controls.evaluator import Controls
+from sopguard_pipeline.agent.conversation import Conversation
+from sopguard_pipeline.agent.settings import AnswerPolicy
+from sopguard_pipeline.agent.tools.policy import ToolsPolicy
+from sopguard_pipeline.agent.tools.tool import ToolLike, by_name
+from sopguard_pipeline.agent.turn import Turn
+from sopguard_pipeline.answer.checker import AnswerChecker
+from sopguard_pipeline.models.blocking import run_sync
+from sopguard_pipeline.models.client import Model, connect
+from sopguard_pipeline.models.exchange import Message
+from sopguard_validators.config import Timer
+from sopguard_validators.errors import InputError
+from sopguard_validators.result import Result
+
+logger = logging.getLogger("sopguard.agent")
+
+
+class RunOptions(TypedDict, total=False):
+    """The keyword arguments of a run."""
+
+    history: Iterable[Message]
+    """The conversation so far, as chat messages: the last turn's `messages`."""
+    context: Any
+    """The host's facts about this customer: a text, a record, or a list of those. Trusted."""
+    knowledge: Any
+    """Passages retrieved for this message, in the same forms. Trusted."""
+    variables: Mapping[str, Any]
+    """Values for the config's `{{variables}}`."""
+    metadata: Mapping[str, Any]
+    """Passed to tools in their `ToolContext`. The model never sees it."""
+    tools_policy: ToolsPolicy
+    """The fields given here replace the agent's, for this run."""
+    tool_calls_limit: int | None
+    """Replaces the agent's, for this run."""
+
+
+class Agent:
+    """Runs one chatbot. It keeps no conversation, so any number of runs may share it.
+
+    The arguments add to, or override, the `agent` section of `settings`. Inside `async with`, the MCP servers of the
+    settings stay connected between runs.
+    """
+
+    def __init__(
+        self,
+        config: Result,
+        *,
+        model: Model | None = None,
+        tools: Iterable[ToolLike] = (),
+        tools_policy: ToolsPolicy | None = None,
+        tool_calls_limit: int | None = None,
+        controls: Controls | Iterable[Control] = (),
+        answer_policy: AnswerPolicy | None = None,
+        checker: AnswerChecker | None = None,
+        settings: Settings | None = None,
+    ) -> None:
+        if not isinstance(config, Result):
+            raise InputError("an agent runs an enhanced config: pass it the Result of enhance() or of a ConfigService")
+        settings = settings or Settings()
+        if (client := connect(model, settings.model, settings.agent.empty_response_guard)) is None:
+            raise InputError(NO_MODEL)
+        self.config = config
+        self._checker = checker or checker_of(settings)
+        self._owned = [part for part, given in ((client, model), (self._checker, checker)) if part is not given]
+        own_tools = by_name(tools)
+        self._granted = tuple(own_tools)
+        self._roster = Roster(settings.agent, client, self._checker, own_tools.values(), controls)
+        self._tools_policy, self._tool_calls_limit, self._answer_policy = tools_policy, tool_calls_limit, answer_policy
+        self._open: Bot | None = None
+        self._stack = AsyncExitStack()
+        self._logged_notes: tuple[str, ...] = ()
+
+    async def run(self, message: str, **options: Unpack[RunOptions]) -> Turn:
+        """Answer the user's message. Raises a ProviderError if the model fails before any tool is called."""
+        conversation = Conversation.read([*(options.get("history") or ()), {"role": "user", "content": message}])
+        async with self._bot(options) as bot:
+            return await loop.reply(bot, conversation, _facts(options))
+
+    def run_sync(self, message: str, **options: Unpack[RunOptions]) -> Turn:
+        """`run`, for sync code."""
+        return run_sync(self.run(message, **options))
+
+    async def run_timer(self, timer: Timer, **options: Unpack[RunOptions]) -> Turn:
+        """The message for a timer that has fired. Closing or handing off is left to the caller."""
+        async with self._bot(options) as bot:
+            return await loop.timer_message(
+                bot, Conversation.read(options.get("history") or ()), _facts(options), timer
+            )
+
+    def run_timer_sync(self, timer: Timer, **options: Unpack[RunOptions]) -> Turn:
+        """`run_timer`, for sync code."""
+        return run_sync(self.run_timer(timer, **options))
+
+    async def __aenter__(self) -> Self:
+        self._open = await self._stack.enter_async_context(self._bot({}))
+        for part in self._owned:
+            self._stack.push_async_callback(part.aclose)
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        self._open = None
+        await self._stack.aclose()
+
+    @asynccontextmanager
+    async def _bot(self, options: RunOptions) -> AsyncIterator[Bot]:
+        if unknown := options.keys() - RunOptions.__annotations__.keys():
+            raise TypeError(f"a run got an unexpected keyword argument {min(unknown)!r}")
+        async with AsyncExitStack() as stack:
+            bot = self._open or await self._assemble(await stack.enter_async_context(self._roster.connected()))
+            policy = bot.tools_policy.overridden_by(options.get("tools_policy"))
+            yield replace(
+                bot, tools_policy=policy, tool_calls_limit=options.get("tool_calls_limit", bot.tool_calls_limit)
+            )
+
+    async def _assemble(self, roster: Roster) -> Bot:
+        await self._checker.prepare()
+        bot = roster.bot(self.config, granted=self._granted)
+        if bot.notes != self._logged_notes:
+            self._logged_notes = bot.notes
+            logger.warning("%r: %s", self.config.chatbot_id, "; ".join(bot.notes))
+        return replace(
+            bot,
+            answer_policy=bot.answer_policy.overridden_by(self._answer_policy),
+            tools_policy=bot.tools_policy.overridden_by(self._tools_policy),
+            tool_calls_limit=bot.tool_calls_limit if self._tool_calls_limit is None else self._tool_calls_limit,
+        )
+
+
+def _facts(options: RunOptions) -> HostFacts:
+    return HostFacts.read(
+        options.get("context"), options.get("knowledge"), options.get("variables"), options.get("metadata")
+    )

@@ -1,0 +1,117 @@
+"""What the operator declares once for every chatbot, and the bots that are made from it."""
+
+from collections.abc import AsyncIterator, Collection, Iterable
+from contextlib import AsyncExitStack, asynccontextmanager
+from copy import copy
+
+from sopguard.settings import Settings
+from sopguard_pipeline.agent.bot import Bot
+from sopguard_pipeline.agent.calling import import_object
+from sopguard_pipeline.agent.controls.control import Control
+from sopguard_pipeline.agent.controls.evaluator import Controls
+from sopguard_pipeline.agent.playbook import Playbook
+from sopguard_pipeline.agent.prompts import USE_SKILL
+from sopguard_pipeline.agent.settings import AgentSettings, ToolSettings
+from sopguard_pipeline.agent.tool_calling import ToolCalling
+from sopguard_pipeline.agent.tools.mcp import McpServer
+from sopguard_pipeline.agent.tools.policy import ToolPolicy
+from sopguard_pipeline.agent.tools.tool import Tool, ToolLike, by_name
+from sopguard_pipeline.answer.checker import AnswerChecker
+from sopguard_pipeline.models.client import ModelClient
+from sopguard_validators.errors import InputError
+from sopguard_validators.result import Result
+
+NO_MODEL = "a chat needs a model: name one with --model, `model=`, or model.name in the settings"
+
+
+class Roster:
+    """The model, tools and controls that chatbots share. `connected` adds the tools of the MCP servers."""
+
+    def __init__(
+        self,
+        settings: AgentSettings,
+        client: ModelClient | None,
+        checker: AnswerChecker,
+        tools: Iterable[ToolLike] = (),
+        controls: Controls | Iterable[Control] = (),
+    ) -> None:
+        """`tools` and `controls` join those of the settings. A ready `Controls` keeps its own server."""
+        self.model = None if client is None else ToolCalling(client, settings.tool_calling)
+        self.tools = by_name([*map(_declared_tool, settings.tools), *tools])
+        self._settings = settings
+        self._checker = checker
+        if isinstance(controls, Controls):
+            self._controls = controls.plus(in_process(settings.controls, settings, checker))
+        else:
+            self._controls = in_process((*settings.controls, *controls), settings, checker)
+
+    @asynccontextmanager
+    async def connected(self) -> AsyncIterator["Roster"]:
+        async with AsyncExitStack() as stack:
+            tools = list(self.tools.values())
+            for declared in self._settings.mcp_servers:
+                tools += (await stack.enter_async_context(McpServer(**declared.model_dump()))).tools
+            whole = copy(self)
+            whole.tools = by_name(tools)
+            whole._check_names()
+            yield whole
+
+    def bot(self, result: Result, *, granted: Collection[str] = ()) -> Bot:
+        """A bot gets the declared tools that its config names, and those that the operator grants it."""
+        if self.model is None:
+            raise InputError(NO_MODEL)
+        playbook = Playbook.read(result.raw.to_dict())
+        own = self._settings.for_chatbot(result.tenant_id, result.chatbot_id)
+        names = {*playbook.tools, *playbook.skill_tools, *own.tools, *granted} - set(own.deny_tools)
+        tools = {name: tool for name, tool in self.tools.items() if name in names}
+        per_tool = {name: policy for name, policy in own.tools_policy.per_tool.items() if name in tools}
+        return Bot(
+            result=result,
+            playbook=playbook,
+            tools=tools,
+            model=self.model,
+            checker=self._checker,
+            controls=self._controls,
+            settings=self._settings,
+            answer_policy=own.answer_policy,
+            tools_policy=own.tools_policy.model_copy(update={"per_tool": per_tool}),
+            tool_calls_limit=self._settings.tool_calls_limit,
+        )
+
+    def _check_names(self) -> None:
+        if USE_SKILL in self.tools:
+            raise InputError(f"the tool name {USE_SKILL!r} is taken: the agent uses it to choose skills")
+        self._settings.tools_policy.require_known(self.tools)
+        for key, own in self._settings.chatbots.items():
+            own.tools_policy.require_known(self.tools)
+            if unknown := [name for name in (*own.tools, *own.deny_tools) if name not in self.tools]:
+                raise InputError(f"agent.chatbots.{key} names the tool {unknown[0]!r}, which is not declared")
+
+
+def checker_of(settings: Settings) -> AnswerChecker:
+    return AnswerChecker(settings.grounding, model_settings=settings.model, guard=settings.agent.empty_response_guard)
+
+
+def in_process(controls: Iterable[Control], settings: AgentSettings, checker: AnswerChecker) -> Controls:
+    """Where the settings file is, the server's checks are too, so they need no request."""
+    local = []
+    for control in controls:
+        if control.enabled and not control.check_count:
+            raise InputError(f"the control {control.name!r} needs one of pattern, words, grounding and function")
+        if control.enabled:
+            local.append(control.model_copy(update={"execution": "sdk"}))
+    return Controls(local, checker=checker, timeout_seconds=settings.control_timeout_seconds)
+
+
+def _declared_tool(declared: ToolSettings) -> Tool:
+    found = import_object(declared.function)
+    if not isinstance(found, Tool) and not callable(found):
+        raise InputError(f"the tool {declared.function!r} must be a function or a Tool, not {type(found).__name__}")
+    tool = copy(found) if isinstance(found, Tool) else Tool(found, name=declared.name)
+    if declared.name not in (None, tool.name):
+        raise InputError(f"{declared.function!r} is a Tool that has its own name, {tool.name!r}")
+    limits = ToolPolicy(**declared.model_dump(include=set(ToolPolicy.model_fields), exclude_unset=True))
+    tool.policy = tool.policy.overridden_by(limits)
+    tool.description = declared.description or tool.description
+    tool.timeout_seconds = declared.timeout_seconds or tool.timeout_seconds
+    return tool

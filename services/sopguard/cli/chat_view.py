@@ -1,0 +1,117 @@
+"""What `sopguard chat` shows."""
+
+from collections.abc import Sequence
+
+from rich.text import Text
+
+from sopguard.cli.report import print_result
+from sopguard.cli.terminal import STYLES, complain, console, plain, print_json
+from sopguard.inputs.configs import SourcedConfig
+from sopguard_pipeline.agent.bot import Bot
+from sopguard_pipeline.agent.turn import Attempt, Turn
+from sopguard_validators.errors import SopguardError
+from sopguard_validators.shape import JsonObject
+from sopguard_validators.text.durations import describe
+from sopguard_validators.timers.schedule import Firing
+
+_ENDINGS = {"close": "The conversation is closed.", "handoff": "The conversation is handed off."}
+_TOOL_STYLES = {"ok": STYLES["ok"], "refused": STYLES["warning"], "error": STYLES["error"]}
+_SHOWN_CHARACTERS = 160
+
+
+class ChatView:
+    """With `as_json`, standard output has one object a turn, and what is for people goes to standard error."""
+
+    def __init__(self, *, as_json: bool, interactive: bool) -> None:
+        self._as_json = as_json
+        self._interactive = interactive
+        self._out = console(stderr=as_json)
+        self._prompted = False
+
+    def opening(self, bot: Bot, item: SourcedConfig, *, unnamed_tools: Sequence[str]) -> None:
+        print_result(self._out, bot.result, item.source, lines_in_file=item.is_text)
+        for label, names in (("skills", bot.playbook.skills), ("tools", bot.tools)):
+            self._detail(label, ", ".join(names) or "none")
+        if unnamed_tools:
+            self._detail("note", f"declared, but not given to this chatbot: {', '.join(unnamed_tools)}")
+        for note in bot.notes:
+            self._detail("note", note, STYLES["warning"])
+        self._out.print()
+
+    def prompt(self) -> None:
+        if self._interactive and not self._prompted:
+            self._out.print("you> ", style="bold", end="")
+            self._prompted = True
+
+    def entered(self, line: str | None) -> None:
+        """A terminal has shown the line already; a pipe has not."""
+        self._prompted = False
+        if self._interactive and line is None:
+            self._out.print()
+        elif line and not self._interactive and not self._as_json:
+            self._out.print(Text.assemble(("you> ", "bold"), plain(line)))
+
+    def turn(self, turn: Turn, user: str) -> None:
+        if self._as_json:
+            print_json({"user": user} | _fields(turn))
+            return
+        self._report(turn)
+        self._close(turn.outcome)
+
+    def timer(self, firing: Firing, turn: Turn | None) -> None:
+        self._leave_prompt()
+        timer = firing.timer
+        if self._as_json:
+            print_json({"timer": timer.model_dump(), "at": firing.at} | (_fields(turn) if turn else {}))
+            return
+        self._detail("timer", f"{timer.action}, after {describe(timer.delay_seconds)} ({timer.mode})", "cyan")
+        if turn is not None:
+            self._report(turn)
+        self._close(timer.action)
+
+    def failure(self, error: SopguardError) -> None:
+        self._leave_prompt()
+        if self._as_json:
+            print_json({"error": str(error)})
+        complain(error)
+
+    def _report(self, turn: Turn) -> None:
+        for skill in turn.skills:
+            self._detail("skill", skill)
+        for result in turn.tool_results:
+            outcome = f"{result.name} {_short(result.arguments)} -> {result.status}: {_short(result.content)}"
+            self._detail("tool", outcome, _TOOL_STYLES[result.status])
+        for match in turn.controls:
+            self._detail("control", f"{match.action} ({match.control}): {match.reason}", STYLES["warning"])
+        for attempt in turn.attempts:
+            self._attempt(attempt)
+        if turn.reason is not None:
+            self._detail("outcome", f"{turn.outcome} ({turn.reason.replace('_', ' ')})", STYLES["warning"])
+        if turn.text:
+            self._out.print(Text.assemble(("bot> ", "bold"), plain(turn.text)))
+
+    def _attempt(self, attempt: Attempt) -> None:
+        grounding = attempt.grounding
+        self._detail("verdict", f"{grounding.verdict}, {len(grounding.claims)} claim(s)", STYLES[grounding.verdict])
+        for claim in grounding.claims:
+            if claim.verdict != "supported":
+                self._detail("", f'"{_short(claim.text)}" {claim.code}: {claim.reason}')
+
+    def _detail(self, label: str, text: str, style: str = "dim") -> None:
+        self._out.print(Text.assemble((f"  {label:<8}", style), plain(" ".join(text.split()), "dim")))
+
+    def _close(self, event: str) -> None:
+        self._out.print(_ENDINGS.get(event, ""), style="bold")
+
+    def _leave_prompt(self) -> None:
+        if self._prompted:
+            self._out.print()
+            self._prompted = False
+
+
+def _fields(turn: Turn) -> JsonObject:
+    return turn.model_dump(mode="json", exclude={"messages"}) | {"verdict": turn.verdict}
+
+
+def _short(text: str) -> str:
+    return text if len(text) <= _SHOWN_CHARACTERS else f"{text[:_SHOWN_CHARACTERS]}…"

@@ -1,0 +1,85 @@
+import json
+import socket
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from sopguard import Control, Controls, InputError, McpServer, RunError, ToolCall, ToolRunner, ToolsPolicy
+
+SCRIPT = str(Path(__file__).with_name("shop_mcp_server.py"))
+ORDER = ToolCall("shop_order", {"name": "A100"})
+
+
+async def test_a_prefixed_stdio_tool_has_one_name_everywhere(monkeypatch):
+    monkeypatch.setenv("THE_TOKEN", "t0ken")
+    server = McpServer(sys.executable, [SCRIPT], env={"SHOP_TOKEN": "${THE_TOKEN}"}, prefix="shop")
+    async with server:
+        controls = Controls(
+            [Control(name="watch", action="log", words=["shipped"], scope={"step_names": [ORDER.name]})]
+        )
+        policy = ToolsPolicy(per_tool={"shop_order": {"max_uses": 1}})
+        runner = ToolRunner(server.tools, tools_policy=policy, controls=controls)
+        assert runner.definitions[0]["function"]["description"] == "Look up an order."
+        calls = [
+            ToolCall("shop_order", {"name": "B2"}),
+            ToolCall("shop_order"),
+            ORDER,
+            ORDER,
+            ToolCall("shop_env_read"),
+        ]
+        results = await runner.run(calls)
+        with pytest.raises(InputError, match="the tools are: shop_order"):
+            ToolRunner(server.tools, tools_policy=ToolsPolicy(per_tool={"order": {"max_uses": 1}}))
+
+    assert [result.status for result in results] == ["error", "error", "ok", "refused", "ok"]
+    assert "no such order" in results[0].content
+    assert json.loads(results[2].content) == {"order": "A100", "status": "shipped"}
+    assert results[4].content == "t0ken"
+    assert runner.uses == {"shop_order": 1, "shop_env_read": 1}
+    assert [tool.name for tool in runner.offered] == ["shop_env_read", "shop_crash"]
+    assert [match.control for match in runner.matches] == ["watch"]
+    assert "is closed" in (await runner.run([ToolCall("shop_crash")]))[0].content
+
+
+async def test_a_server_that_dies_gives_a_result_and_is_started_again():
+    async with McpServer(sys.executable, [SCRIPT], prefix="shop") as server:
+        runner = ToolRunner(server.tools, concurrent=False, timeout_seconds=120)
+        crashed, order = await runner.run([ToolCall("shop_crash"), ORDER])
+    assert "was lost" in crashed.content
+    assert order.status == "ok"
+
+
+async def test_a_server_over_http():
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        number = listener.fileno()
+        with subprocess.Popen([sys.executable, SCRIPT, str(number)], pass_fds=[number]) as process:  # noqa: ASYNC220
+            try:
+                async with McpServer(url=f"http://127.0.0.1:{listener.getsockname()[1]}/mcp", prefix="shop") as server:
+                    [result] = await ToolRunner(server.tools).run([ORDER])
+            finally:
+                process.kill()
+    assert json.loads(result.content)["status"] == "shipped"
+
+
+@pytest.mark.parametrize(
+    ("arguments", "seconds"), [(["-c", "pass"], 60), (["-c", "import sys; sys.stdin.read()"], 0.3), (None, 60)]
+)
+async def test_a_server_that_cannot_start_is_named(arguments, seconds, tmp_path):
+    command = sys.executable if arguments else str(tmp_path / "missing")
+    with pytest.raises(RunError, match="cannot connect to the MCP server shop"):
+        async with McpServer(command, arguments or (), prefix="shop", connect_timeout_seconds=seconds):
+            pass
+
+
+def test_mistakes_in_the_declaration_are_named(monkeypatch):
+    with pytest.raises(InputError, match="either a command or a url"):
+        McpServer()
+    with pytest.raises(InputError, match="async with"):
+        ToolRunner(McpServer("server").tools)
+    with pytest.raises(InputError, match="NOT_SET_ANYWHERE"):
+        McpServer("server", env={"TOKEN": "${NOT_SET_ANYWHERE}"})
+    monkeypatch.setitem(sys.modules, "mcp", None)
+    with pytest.raises(InputError, match=r"pip install 'sopguard\[mcp\]'"):
+        McpServer("server")
