@@ -6,6 +6,7 @@ import sopguard
 @pytest.fixture(autouse=True)
 def no_ambient_key(monkeypatch):
     monkeypatch.delenv("OPENAI_API_KEY", raising=False)
+    monkeypatch.delenv("OPENAI_BASE_URL", raising=False)
 
 
 @pytest.fixture

@@ -175,6 +175,13 @@ def test_what_is_missing_is_named_before_any_request(settings, message):
         sopguard.ModelClient(sopguard.ModelSettings(**settings))
 
 
+def test_a_key_meant_for_another_address_does_not_go_to_the_default_one(monkeypatch):
+    monkeypatch.setenv("OPENAI_API_KEY", "key")
+    monkeypatch.setenv("OPENAI_BASE_URL", "http://127.0.0.1/v1")
+    with pytest.raises(sopguard.InputError, match="pass --base-url"):
+        sopguard.ModelClient(sopguard.ModelSettings(name="m"))
+
+
 @pytest.mark.parametrize("url", ["localhost:8080", "ftp://localhost", "http://a:b@localhost", "http://localhost:x/v1"])
 def test_a_bad_address_is_refused(url):
     with pytest.raises(ValidationError, match="base_url"):

@@ -26,7 +26,7 @@ from sopguard_pipeline.models.exchange import (
 from sopguard_pipeline.models.http import HttpTransport
 from sopguard_pipeline.models.meter import Meter
 from sopguard_pipeline.models.prices import usage_of
-from sopguard_pipeline.models.routes import Route, chain_of, with_keys
+from sopguard_pipeline.models.routes import Route, chain_of, keyed_chain_of
 from sopguard_pipeline.models.scripted import ScriptedModel
 from sopguard_pipeline.models.settings import EmptyResponseGuardSettings, ModelSettings
 from sopguard_pipeline.models.wrapping import without_thinking
@@ -46,10 +46,8 @@ class ModelClient:
         guard: EmptyResponseGuardSettings | None = None,
         transport: Transport | None = None,
     ) -> None:
-        routes = chain_of(settings)
-        if transport is None:
-            routes, transport = with_keys(routes, os.environ), HttpTransport()
-        self._chain = Chain(routes, transport, settings, guard or EmptyResponseGuardSettings())
+        routes = keyed_chain_of(settings, os.environ) if transport is None else chain_of(settings)
+        self._chain = Chain(routes, transport or HttpTransport(), settings, guard or EmptyResponseGuardSettings())
 
     @property
     def name(self) -> str:

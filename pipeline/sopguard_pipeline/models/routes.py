@@ -44,8 +44,12 @@ def chain_of(settings: ModelSettings) -> tuple[Route, ...]:
     return first, *(_fallback(entry, first) for entry in settings.fallbacks)
 
 
-def with_keys(chain: tuple[Route, ...], environment: Mapping[str, str]) -> tuple[Route, ...]:
-    """The default key goes to the first model's server and to no other."""
+def keyed_chain_of(settings: ModelSettings, environment: Mapping[str, str]) -> tuple[Route, ...]:
+    """The routes with their keys. The default key goes to the first model's server and to no other."""
+    chain = chain_of(settings)
+    if settings.base_url is None and environment.get("OPENAI_BASE_URL", "").rstrip("/") not in ("", OPENAI_URL):
+        # The key beside it is likely another provider's, and must not go to OpenAI.
+        raise InputError("OPENAI_BASE_URL is set, but addresses are settings: pass --base-url, or set model.base_url")
     default_server = _server(chain[0].base_url) if chain[0].key_env is None else None
     return tuple(_with_key(route, environment, _server(route.base_url) == default_server) for route in chain)
 
