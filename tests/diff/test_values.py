@@ -83,6 +83,12 @@ def test_the_text_is_compared_word_by_word(before, after, shown):
     assert [(line.number, marked(line.segments)) for line in lines(before, after)] == shown
 
 
+def test_a_leak_is_not_shredded_by_the_words_it_shares_with_the_rule_it_replaced():
+    leak = json.dumps({"timers": [{"action": "message", "message": "Still there?"}, {"action": "close"}]})
+    text = lines('Be kind.\nIf idle, send "Still there?"\nThen, close it', f"Be kind.\n{leak}")
+    assert [segment.text for line in text for segment in line.segments if segment.kind == "added"] == [leak]
+
+
 def test_one_character_is_found_in_a_long_unpunctuated_chinese_text():
     before = "".join(chr(0x4E00 + number * 7 % 3001) for number in range(30_000))
     after = f"甲{before[:15_000]}{before[15_001:]}乙"

@@ -28,7 +28,7 @@ NAMELESS = '{"basic_settings": {"instruction": "Be kind."}}'
         *[(name, LINE + "\n") for name in ("a.json", "a.jsonl", "a.NDJSON", "a.yaml", "a.txt", "a")],
         *[(name, "\n" + PRETTY) for name in ("a.JSON", "a.jsonl", "a.bak")],
         *[(name, f"[\n{PRETTY}\n]") for name in ("a.json", "a.jsonl", "a")],
-        *[(name, YAML) for name in ("a.yaml", "a.YML", "a")],
+        *[(name, YAML) for name in ("a.yaml", "a.YML", "a.txt", "a")],
     ],
 )
 def test_every_way_of_saving_a_config_gives_the_same_one(read, name, text, ending, codec):
@@ -193,10 +193,21 @@ REFUSALS = {
     "json duplicate": ("a.json", '{\n"a": 1,\n"a": 2}', 'a.json:3: the key "a" appears twice'),
     "yaml duplicate": ("a.yaml", "a:\n  b: 1\n  b: 2", 'a.yaml:3: the key "b" appears twice'),
     "trailing text": ("a.json", f"{PRETTY}\nThanks!", "a.json:13: text follows the JSON value"),
+    "fence": (
+        "a.txt",
+        f"```json\n{PRETTY}\n```",
+        "a.txt:1: invalid JSON at column 1: Expecting value; remove the Mark",
+    ),
+    "comment": (
+        "a.json",
+        f"// ours\n{PRETTY}",
+        "a.json:1: invalid JSON at column 1: Expecting value; JSON has no comm",
+    ),
+    "stray control": ("a.md", "One.\nTwo\0.", "a.md:2: the control character U+0000 is here"),
     "nan": ("a.json", '{"a": NaN}', "a.json:1: NaN is not a JSON value"),
     "png": ("a.md", b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR", "a.md: this is binary data"),
     "png as lines": ("a.jsonl", b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR\n\0\n\0", "a.jsonl: this is binary data"),
-    "pdf": ("a.txt", b"%PDF-1.4\n1 0 obj", "a.txt: this is binary data"),
+    "pdf": ("a.txt", b"%PDF-1.4\n1 0 obj", "a.txt: this is a PDF"),
     "cut utf-16": ("a.md", "Hello".encode("utf-16")[:-1], "a.md: this is binary data or damaged text"),
     "word": ("a.docx", b"PK", "a.docx: .docx files are not read"),
     "empty text": ("a.md", " \n", "a.md: the file is empty"),
@@ -220,6 +231,19 @@ def test_a_refusal_names_the_place_and_the_cause(read, case):
     name, content, start = REFUSALS[case]
     (error,) = read(name, content)
     assert error.startswith(start)
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "advice"),
+    [
+        ("a.json", '{\n"a": "// it\'s",\n}', "JSON allows no comma after the last entry"),
+        ("a.json", "{'a': 1}", 'JSON takes only plain quotation marks (")'),
+        ("a.yaml", "a:\n\tb: 1", "indent with spaces, not tabs"),
+        ("a.yaml", "b: 1\na:\u00a01\nc: 2", "use a plain one"),
+    ],
+)
+def test_a_syntax_error_names_a_common_slip(read, name, text, advice):
+    assert read(name, text)[0].endswith(advice)
 
 
 @pytest.mark.parametrize(

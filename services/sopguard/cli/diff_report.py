@@ -81,7 +81,7 @@ def _timers(steps: Sequence[TimerStep]) -> list[RenderableType]:
 
 
 def _origin(step: TimerStep) -> str:
-    origin = f"line {step.line}: {step.rule}" if step.line else step.rule or "no rule of the SOP matches it"
+    origin = f"line {step.line}: {step.rule}" if step.line else step.rule or "(not traced to a sentence)"
     return f"{origin} Sends {quote(step.message)}" if step.message and step.message not in origin else origin
 
 

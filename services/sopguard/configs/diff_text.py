@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from sopguard.configs.diff_shapes import Segment, TextLine
 from sopguard_validators.findings import Finding
-from sopguard_validators.text.alignment import align
+from sopguard_validators.text.alignment import Change, align
 from sopguard_validators.text.passages import Span
 
 _LINE_BREAK = re.compile(r"\r\n?|\n")
@@ -16,7 +16,7 @@ def word_diff(before: str, after: str) -> tuple[Segment, ...]:
     """The `same` and `removed` segments spell `before` exactly. A change in blank space alone is not shown."""
     segments = []
     position = 0
-    for removed, added in align(before, after).changes:
+    for removed, added in _without_chance_matches(align(before, after).changes):
         text = added.of(after)
         if text and removed.start == removed.end:
             text = _with_spacing(after, added, follows_word=bool(before[removed.start - 1 : removed.start].strip()))
@@ -28,6 +28,23 @@ def word_diff(before: str, after: str) -> tuple[Segment, ...]:
         position = removed.end
     segments.append(Segment(kind="same", text=before[position:]))
     return tuple(segment for segment in segments if segment.text)
+
+
+def _without_chance_matches(changes: Iterable[Change]) -> list[Change]:
+    """A comma or a word that two different passages share would shred them. They read better as one replacement."""
+    joined: list[Change] = []
+    for change in changes:
+        while joined and _match_by_chance(joined[-1], change):
+            removed, added = joined.pop()
+            change = Change(Span(removed.start, change.removed.end), Span(added.start, change.added.end))
+        joined.append(change)
+    return joined
+
+
+def _match_by_chance(first: Change, second: Change) -> bool:
+    """Whether less lies between two changes than either of them writes."""
+    between = second.removed.start - first.removed.end
+    return all(between < change.added.end - change.added.start for change in (first, second))
 
 
 def _with_spacing(text: str, added: Span, *, follows_word: bool) -> str:

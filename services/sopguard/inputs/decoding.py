@@ -17,7 +17,8 @@ STDIN = "-"
 
 _NOT_TEXT = "this is binary data or damaged text; if it is text, name its --encoding, such as utf-16-le"
 _UNDECODED = re.compile("[\udc80-\udcff]")
-_BINARY = re.compile(r"[\x00-\x08\x0e-\x19]|\A%PDF-|\A\{\\rtf")
+_CONTROL = re.compile(r"[\x00-\x08\x0e-\x19]")
+_DOCUMENT = re.compile(r"%PDF-|\{\\rtf")
 _DOUBLE_BYTE_ENCODINGS = ["gb18030", "big5", "cp932", "euc_jp", "cp949"]
 _IDEOGRAPH_RUN = re.compile("[\u3040-\u30ff\u4e00-\u9fff\uac00-\ud7a3]{4}")
 _ENOUGH_RUNS = 5
@@ -39,8 +40,13 @@ class TextFile:
         return self.decode(text)
 
     def decode(self, text: str) -> str:
-        if _BINARY.search(text):
-            raise InputError(_NOT_TEXT, self.name)
+        if _DOCUMENT.match(text):
+            raise InputError("this is a PDF or RTF document; save it as plain text", self.name)
+        if control := _CONTROL.search(text):
+            line = 1 + text.count("\n", 0, control.start())
+            raise InputError(
+                f"the control character U+{ord(control[0]):04X} is here: {_NOT_TEXT}", f"{self.name}:{line}"
+            )
         if text.isascii() or not _UNDECODED.search(text):
             return text
         data = text.encode(errors="surrogateescape")
@@ -72,7 +78,7 @@ def open_text(path: str, encoding: str | None = None) -> Iterator[TextFile]:
                 binary = io.BufferedReader(io.BytesIO(binary.read()))
             head = binary.peek()
             codec = _unicode_codec(head[:4], encoding)
-            if codec == "utf-8" and b"\0" in head and b'{"' not in head:  # in JSON Lines, only that line is lost
+            if codec == "utf-8" and head.count(0) > 1 and b'{"' not in head:  # JSON Lines loses only the bad line
                 raise InputError(_NOT_TEXT, name)
             errors = "surrogateescape" if codec.startswith("utf-8") else "strict"
             stream = io.TextIOWrapper(binary, codec, errors, newline="")

@@ -19,7 +19,8 @@ TEXT_SUFFIXES = (".md", ".markdown", ".txt")
 _OTHER_FORMATS = (".csv", ".tsv", ".xls", ".xlsx", ".doc", ".docx", ".odt", ".rtf", ".pdf", ".toml", ".gz", ".zip")
 
 _JSON_START = re.compile(r'\s*(?:\[\s*)?(?:\{\s*(?:["}]|\Z)|\]|\Z)')
-_JSON_CONFIG = re.compile(r'\A\s*[\[{].*"basic_settings"\s*:', re.DOTALL)
+_JSON_CONFIG = re.compile(r'\s*(?:(?:```|//)[^\n]*\s*)?(?:\[\s*)?\{\s*(?=").*"basic_settings"\s*:', re.DOTALL)
+_OWN_YAML_CONFIG = re.compile(r"^basic_settings:\s*^ ", re.MULTILINE)
 _JSON_CONFIG_LINE = re.compile(r'^\{.*"basic_settings"\s*:', re.MULTILINE)
 _YAML_CONFIG = re.compile(
     r"^(?:- | {2})?basic_settings:|^kind: app\b|^instructions: *[|>\"']|^model:\s*$", re.MULTILINE
@@ -38,9 +39,7 @@ def read_values(file: TextFile, suffix: str, *, prose: bool) -> Iterator[Parsed 
     if suffix in YAML_SUFFIXES:
         return _yaml(file.read(MAX_ITEM_CHARS), file.name)
     if prose and suffix in TEXT_SUFFIXES:
-        text = file.read(MAX_ITEM_CHARS)
-        is_config = suffix == ".txt" and _JSON_START.match(text) and _JSON_CONFIG.match(text)
-        return json_document(text, file.name) if is_config else iter([Parsed(Prose(text))])
+        return _text(file.read(MAX_ITEM_CHARS), file.name)
     return _by_first_lines(file, suffix, prose=prose)
 
 
@@ -67,6 +66,15 @@ def _by_first_lines(file: TextFile, suffix: str, *, prose: bool) -> Iterator[Par
         return json_lines(file, text.split("\n"))
     if not prose or (_YAML_START.match(text) and _YAML_CONFIG.search(text)):
         return _yaml(text, file.name)
+    return _text(text, file.name)
+
+
+def _text(text: str, name: str) -> Iterator[Parsed | InputError]:
+    """An SOP, unless it is plainly a config under the wrong extension, which must not be served as a prompt."""
+    if _JSON_CONFIG.match(text):
+        return json_document(text, name)
+    if re.match(r"\s*\w+:", text) and _OWN_YAML_CONFIG.search(text):
+        return _yaml(text, name)
     return iter([Parsed(Prose(text))])
 
 

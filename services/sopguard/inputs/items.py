@@ -81,7 +81,7 @@ def _read_file(path: str, encoding: str | None, *, sops: bool) -> Iterator[Item 
         for number, parsed in enumerate(read_values(file, Path(path).suffix.lower(), prose=sops), 1):
             yield _item(parsed, file.name, stem, number) if isinstance(parsed, Parsed) else parsed
         if not number:
-            raise InputError("the file is empty", file.name)
+            raise InputError("the file is empty: it holds no item", file.name)
 
 
 def _item(parsed: Parsed, name: str, stem: str, number: int) -> Item | InputError:

@@ -7,6 +7,7 @@ from collections.abc import Generator, Iterable, Iterator
 from sopguard.inputs.decoding import TextFile
 from sopguard.inputs.limits import MAX_ITEM_CHARS
 from sopguard.inputs.parsed import Parsed
+from sopguard.inputs.slips import json_slip
 from sopguard_validators.errors import InputError
 from sopguard_validators.text import strict_json
 
@@ -61,7 +62,8 @@ def _parse(text: str, name: str, line: int) -> Parsed | InputError:
     try:
         return Parsed(strict_json.loads(text), line)
     except strict_json.JsonError as error:
-        return InputError(error.cause, f"{name}:{line + error.line - 1}")
+        slip = json_slip(text, error.line) if error.cause.startswith("invalid JSON") else ""
+        return InputError(error.cause + slip, f"{name}:{line + error.line - 1}")
 
 
 def _item_spans(text: str) -> Iterator[tuple[int, int]]:

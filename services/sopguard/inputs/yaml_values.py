@@ -13,6 +13,7 @@ import yaml
 
 from sopguard.inputs.limits import MAX_ALIASED_CHARS
 from sopguard.inputs.parsed import KeyPath, Parsed
+from sopguard.inputs.slips import yaml_slip
 from sopguard_validators.errors import InputError
 from sopguard_validators.text.strict_json import MAX_DEPTH
 
@@ -36,7 +37,7 @@ def yaml_values(text: str, name: str) -> Iterator[Parsed | InputError]:
         yield from _Builder(text, name).items()
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
-        yield InputError(f"invalid YAML: {error.problem}", f"{name}:{line}")
+        yield InputError(f"invalid YAML: {error.problem}{yaml_slip(text, line)}", f"{name}:{line}")
     except yaml.YAMLError as error:
         yield InputError(f"invalid YAML: {str(error).splitlines()[0]}", name)
     except InputError as error:
