@@ -1,0 +1,88 @@
+"""`sopguard history`."""
+
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+from rich.text import Text
+
+from sopguard.cli.options import AsJson, ConfigFile, Tenant
+from sopguard.cli.stored import ChatbotId, Revision, print_table, status_text, with_service
+from sopguard.cli.terminal import console, plain, print_json
+from sopguard_validators.config import DEFAULT_TENANT
+
+if TYPE_CHECKING:
+    from sopguard.configs.history import Version
+    from sopguard.configs.service import ConfigService
+
+app = typer.Typer(add_completion=False, no_args_is_help=True, help="List, show and restore a chatbot's versions.")
+
+_VERSION_HELP = "A config hash, or its first four or more characters."
+_SHORT_HASH = 12
+
+
+@app.command("list")
+def list_versions(
+    chatbot: ChatbotId, tenant: Tenant = DEFAULT_TENANT, config: ConfigFile = None, as_json: AsJson = False
+) -> None:
+    """Every raw config that the chatbot has had, newest first."""
+
+    async def read(service: "ConfigService") -> "list[Version]":
+        page = await service.history.page(chatbot, tenant_id=tenant)
+        versions = list(page.items)
+        while page.next:
+            page = await service.history.page(chatbot, tenant_id=tenant, after=page.next)
+            versions += page.items
+        return versions
+
+    versions = with_service(config, read)
+    if as_json:
+        for version in versions:
+            print_json(version.model_dump(mode="json"))
+    else:
+        print_table(("version", "first seen", "status", "bytes", ""), [_row(version) for version in versions])
+
+
+@app.command()
+def show(
+    chatbot: ChatbotId,
+    version: Annotated[str | None, typer.Argument(help=f"{_VERSION_HELP} Default: the current one.")] = None,
+    tenant: Tenant = DEFAULT_TENANT,
+    config: ConfigFile = None,
+    as_json: AsJson = False,
+) -> None:
+    """Print a version's SOP, or with --json its whole raw config."""
+    raw = with_service(config, lambda service: service.history.raw(chatbot, version, tenant_id=tenant))
+    if as_json:
+        print_json(raw.to_dict())
+    else:
+        console().print(plain(raw.instruction))
+
+
+@app.command()
+def restore(
+    chatbot: ChatbotId,
+    version: Annotated[str, typer.Argument(help=_VERSION_HELP)],
+    tenant: Tenant = DEFAULT_TENANT,
+    revision: Revision = None,
+    config: ConfigFile = None,
+    as_json: AsJson = False,
+) -> None:
+    """Save an earlier version again, so that every replica serves it."""
+    restored = with_service(
+        config, lambda service: service.history.restore(chatbot, version, tenant_id=tenant, revision=revision)
+    )
+    if as_json:
+        print_json(restored.model_dump(mode="json"))
+    else:
+        said = plain(f"{tenant}/{chatbot} is at version {restored.config_hash[:_SHORT_HASH]}: ")
+        console().print(said + status_text(restored.status))
+
+
+def _row(version: "Version") -> list[Text]:
+    return [
+        Text(version.config_hash[:_SHORT_HASH], "bold"),
+        Text(f"{version.first_seen:%Y-%m-%d %H:%M:%S %Z}"),
+        status_text(version.status),
+        Text(f"{version.size:,}"),
+        Text("current" if version.current else ""),
+    ]

@@ -1,0 +1,52 @@
+"""`sopguard migrate`."""
+
+import asyncio
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from sopguard.cli.options import AsJson, ConfigFile
+from sopguard.cli.terminal import BAD_INPUT, STYLES, console, plain, print_json
+
+if TYPE_CHECKING:
+    from sopguard.store.migrations import Migration
+    from sopguard.store.settings import StoreSettings
+
+app = typer.Typer(add_completion=False)
+
+
+@app.command()
+def migrate(
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Count what would change, and change nothing.")] = False,
+    config: ConfigFile = None,
+    as_json: AsJson = False,
+) -> None:
+    """Bring the store up to this release's version. Every start of the service does the same."""
+    from sopguard.inputs.settings_file import load_settings
+
+    migration = asyncio.run(_migrate(load_settings(config).store, dry_run))
+    if as_json:
+        print_json(migration.model_dump() | {"dry_run": dry_run})
+    else:
+        _print(migration, dry_run)
+    if migration.error:
+        raise typer.Exit(BAD_INPUT)
+
+
+async def _migrate(settings: "StoreSettings", dry_run: bool) -> "Migration":
+    from sopguard.store import migrations
+    from sopguard.store.opening import open_store
+
+    async with open_store(None, settings) as store:
+        return await migrations.migrate(store, dry_run=dry_run)
+
+
+def _print(migration: "Migration", dry_run: bool) -> None:
+    out = console()
+    for step in migration.steps:
+        changed = f"{step.documents:,} documents {'would change' if dry_run else 'changed'}"
+        out.print(plain(f"{step.version}. {step.summary}: {changed}"))
+        if dry_run and step.caution:
+            out.print(f"   {step.caution}", style=STYLES["warning"])
+    state = "up to date" if migration.version == migration.latest else f"the latest is {migration.latest}"
+    out.print(f"The store is at version {migration.version}: {state}.")

@@ -1,0 +1,224 @@
+"""`sopguard review`."""
+
+import getpass
+import re
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+from rich.padding import Padding
+
+from sopguard.cli.options import AsJson, ConfigFile, Tenant
+from sopguard.cli.report import print_result, timeline
+from sopguard.cli.stored import AnyTenant, ChatbotId, Revision, print_chatbots, with_service
+from sopguard.cli.terminal import FLAGGED, STYLES, console, plain, print_json
+from sopguard.configs.errors import ConflictError
+from sopguard_validators.config import DEFAULT_TENANT, Timer
+from sopguard_validators.errors import InputError
+from sopguard_validators.findings import quote
+from sopguard_validators.result import Result
+
+if TYPE_CHECKING:
+    from sopguard.configs.fleet import Chatbot
+    from sopguard.configs.review import Case, Settled
+    from sopguard.configs.service import ConfigService
+
+app = typer.Typer(add_completion=False, no_args_is_help=True, help="See and settle what is held or needs review.")
+
+By = Annotated[str | None, typer.Option("--by", metavar="NAME", help="Who decides. Default: your user name.")]
+Reason = Annotated[str | None, typer.Option("--reason", help="Why. Needed to overrule a timer finding.")]
+Timers = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--timer",
+        metavar="MODE:DELAY:ACTION[:MESSAGE]",
+        help="One firing, with its whole delay: idle:20m:message:Still there? or fixed:1h30m:close. Repeat it.",
+    ),
+]
+
+_TIMER = re.compile(r"(idle|fixed):((?:[0-9]{1,9}[dhms])+|[0-9]{1,9}):(message|close|handoff)(?::(.*))?", re.DOTALL)
+_SECONDS = {"d": 86400, "h": 3600, "m": 60, "s": 1, "": 1}
+
+
+@app.command("list")
+def list_queue(
+    tenant: AnyTenant = None,
+    search: Annotated[str, typer.Option("--search", help="Part of a tenant or chatbot id.")] = "",
+    config: ConfigFile = None,
+    as_json: AsJson = False,
+) -> None:
+    """The chatbots that wait for a decision."""
+
+    async def read(service: "ConfigService") -> "list[Chatbot]":
+        return [bot async for bot in service.fleet.scan(tenant_id=tenant, status=("held", "review"), search=search)]
+
+    print_chatbots(with_service(config, read), as_json=as_json, if_none="Nothing waits for review.")
+
+
+@app.command()
+def show(
+    chatbot: ChatbotId, tenant: Tenant = DEFAULT_TENANT, config: ConfigFile = None, as_json: AsJson = False
+) -> None:
+    """A chatbot's findings, timeout passages, draft and revision."""
+    case = with_service(config, lambda service: service.review.case(chatbot, tenant_id=tenant))
+    if as_json:
+        print_json(case.to_dict())
+    else:
+        _print_case(case)
+
+
+@app.command()
+def approve(
+    chatbot: ChatbotId,
+    tenant: Tenant = DEFAULT_TENANT,
+    reason: Reason = None,
+    by: By = None,
+    revision: Revision = None,
+    config: ConfigFile = None,
+    as_json: AsJson = False,
+) -> None:
+    """Serve the draft as it stands."""
+
+    async def decide(service: "ConfigService") -> Result:
+        seen = await _revision(service, tenant, chatbot, revision)
+        return await service.review.approve(chatbot, tenant_id=tenant, by=_who(by), revision=seen, reason=reason)
+
+    _print_result(with_service(config, decide), as_json)
+
+
+@app.command()
+def correct(
+    chatbot: ChatbotId,
+    timer: Timers = None,
+    no_timers: Annotated[bool, typer.Option("--no-timers", help="Serve no timers.")] = False,
+    remove: Annotated[
+        list[str] | None, typer.Option("--remove", help="A passage to take out of the SOP, word for word. Repeat it.")
+    ] = None,
+    tenant: Tenant = DEFAULT_TENANT,
+    reason: Reason = None,
+    by: By = None,
+    revision: Revision = None,
+    config: ConfigFile = None,
+    as_json: AsJson = False,
+) -> None:
+    """Enter the timers, and the passages that they replace."""
+    if bool(timer) == no_timers:
+        raise InputError("give either --timer, once for each timer, or --no-timers")
+    timers = [_parse_timer(text) for text in timer or ()]
+
+    async def decide(service: "ConfigService") -> Result:
+        seen = await _revision(service, tenant, chatbot, revision)
+        return await service.review.correct(
+            chatbot, tenant_id=tenant, timers=timers, remove=remove or (), by=_who(by), revision=seen, reason=reason
+        )
+
+    _print_result(with_service(config, decide), as_json)
+
+
+@app.command()
+def withdraw(
+    chatbot: ChatbotId,
+    revision: Annotated[int, typer.Option("--revision", metavar="N", help="As `review show` gave it.")],
+    tenant: Tenant = DEFAULT_TENANT,
+    config: ConfigFile = None,
+    as_json: AsJson = False,
+) -> None:
+    """Take a decision back."""
+    result = with_service(config, lambda service: service.review.withdraw(chatbot, tenant_id=tenant, revision=revision))
+    _print_result(result, as_json)
+
+
+@app.command()
+def alike(
+    chatbot: ChatbotId,
+    settle: Annotated[bool, typer.Option("--settle", help="Make this chatbot's decision for each of them.")] = False,
+    all_tenants: Annotated[bool, typer.Option("--all-tenants", help="Look in every tenant.")] = False,
+    tenant: Tenant = DEFAULT_TENANT,
+    by: By = None,
+    revision: Revision = None,
+    config: ConfigFile = None,
+    as_json: AsJson = False,
+) -> None:
+    """List, or settle at once, the queued chatbots with the same timeout passages as this one."""
+    if not settle:
+        found = with_service(
+            config, lambda service: service.review.alike(chatbot, tenant_id=tenant, all_tenants=all_tenants)
+        )
+        print_chatbots(list(found), as_json=as_json, if_none="No queued chatbot has the same timeout passages.")
+        return
+    settled = with_service(
+        config,
+        lambda service: service.review.settle_alike(
+            chatbot, tenant_id=tenant, by=_who(by), revision=revision, all_tenants=all_tenants
+        ),
+    )
+    _print_settled(settled, as_json)
+    if any(each.error for each in settled):
+        raise typer.Exit(FLAGGED)
+
+
+async def _revision(service: "ConfigService", tenant: str, chatbot: str, given: int | None) -> int:
+    """A first decision needs no revision; replacing one does."""
+    if given is not None:
+        return given
+    case = await service.review.case(chatbot, tenant_id=tenant)
+    if case.decision:
+        raise ConflictError(
+            f"{case.decision.by} has already decided on {quote(chatbot)}; "
+            f"see `sopguard review show`, and pass --revision {case.chatbot.revision} to replace that"
+        )
+    return case.chatbot.revision
+
+
+def _who(by: str | None) -> str:
+    try:
+        return getpass.getuser() if by is None else by
+    except (KeyError, OSError):
+        raise InputError("this user has no name; say who decides with --by") from None
+
+
+def _parse_timer(text: str) -> Timer:
+    if not (found := _TIMER.fullmatch(text)):
+        raise InputError(
+            f"--timer {quote(text)} must be MODE:DELAY:ACTION[:MESSAGE], where MODE is idle or fixed, "
+            "DELAY is like 90, 20m or 1h30m, and ACTION is message, close or handoff"
+        )
+    mode, delay, action, message = found.groups()
+    seconds = sum(int(number) * _SECONDS[unit] for number, unit in re.findall(r"(\d+)(\D?)", delay))
+    return Timer.model_validate({"mode": mode, "delay_seconds": seconds, "action": action, "message": message or None})
+
+
+def _print_result(result: Result, as_json: bool) -> None:
+    if as_json:
+        print_json(result.to_dict())
+    else:
+        print_result(console(), result, result.chatbot_id)
+
+
+def _print_case(case: "Case") -> None:
+    out = console()
+    print_result(out, case.result, case.result.chatbot_id)
+    _print_texts("Timeout passages", case.passages)
+    if case.draft and case.result.status != "ok":
+        out.print("The draft's timers" + ("" if case.draft.timers else ": none"), style="bold")
+        if case.draft.timers:
+            out.print(Padding(timeline(case.draft.timers), (0, 2), expand=False), soft_wrap=False)
+    _print_texts("Taken out of the SOP" if case.result.status == "ok" else "The draft takes out", case.removed)
+    out.print(f"Revision {case.chatbot.revision}")
+
+
+def _print_texts(heading: str, texts: Sequence[str]) -> None:
+    if texts:
+        console().print(heading, style="bold")
+    for text in texts:
+        console().print(plain("  " + text.replace("\n", "\n  ")))
+
+
+def _print_settled(settled: "Sequence[Settled]", as_json: bool) -> None:
+    for each in settled:
+        if as_json:
+            print_json(each.model_dump())
+        elif each.error:
+            console().print(plain(f"{each.tenant_id}/{each.chatbot_id} stays: {each.error}", STYLES["error"]))
+    if not as_json:
+        console().print(f"Settled {sum(not each.error for each in settled)} of {len(settled)}.")

@@ -1,0 +1,136 @@
+"""`sopguard warm`."""
+
+import asyncio
+from collections import Counter
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from sopguard.cli.options import AsJson, BaseUrl, ConfigFile, Encoding, Model, Skills
+from sopguard.cli.terminal import (
+    BAD_INPUT,
+    FINE,
+    FLAGGED,
+    STYLES,
+    console,
+    plain,
+    print_json,
+    progress,
+    report_bad_item,
+)
+from sopguard_validators.config import DEFAULT_TENANT, RawConfig
+from sopguard_validators.errors import InputError
+from sopguard_validators.shape import JsonObject
+
+if TYPE_CHECKING:
+    from sopguard.configs.service import ConfigService
+    from sopguard.configs.warming import Warmed
+
+app = typer.Typer(add_completion=False)
+
+_LOGGED_EVERY = 500
+
+
+@app.command()
+def warm(
+    paths: Annotated[
+        list[str] | None, typer.Argument(metavar="[PATH]...", help="Raw configs. Default: the store's chatbots.")
+    ] = None,
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Estimate the cost, and call no model.")] = False,
+    save: Annotated[bool, typer.Option("--save", help="Also save each config, to be served by id.")] = False,
+    refresh: Annotated[bool, typer.Option("--refresh", help="Do again what is cached.")] = False,
+    tenant: Annotated[
+        str | None,
+        typer.Option(
+            "--tenant", metavar="ID", help="The tenant of configs that name none; with no PATH, the only one."
+        ),
+    ] = None,
+    model: Model = None,
+    base_url: BaseUrl = None,
+    skills: Skills = None,
+    encoding: Encoding = None,
+    config: ConfigFile = None,
+    as_json: AsJson = False,
+) -> None:
+    """Enhance a fleet ahead of its traffic. If it stops, run it again: finished work is not repeated."""
+    from sopguard.configs.service import ConfigService
+    from sopguard.inputs.configs import read_configs
+    from sopguard.inputs.settings_file import load_settings
+
+    if save and not paths:
+        raise InputError("--save needs a PATH")
+    settings = load_settings(config).with_model(model, base_url)
+    items = (
+        list(read_configs(paths, encoding=encoding, skills=skills, tenant_id=tenant or DEFAULT_TENANT)) if paths else []
+    )
+    bad = [item for item in items if isinstance(item, InputError)]
+    for error in bad:
+        report_bad_item(error, as_json=as_json)
+    raws = [item.raw for item in items if not isinstance(item, InputError)] if paths else None
+
+    async def run() -> int:
+        async with ConfigService.open(settings) as service:
+            if dry_run:
+                return await _estimate(service, raws, tenant, refresh, as_json)
+            return await _warm(service, raws, tenant, save, refresh, as_json)
+
+    code = asyncio.run(run())
+    raise typer.Exit(BAD_INPUT if bad else code)
+
+
+async def _estimate(
+    service: "ConfigService", raws: list[RawConfig] | None, tenant: str | None, refresh: bool, as_json: bool
+) -> int:
+    estimate = await service.estimate(raws, tenant_id=tenant, refresh=refresh)
+    if as_json:
+        held = [{"tenant_id": tenant_id, "chatbot_id": chatbot_id} for tenant_id, chatbot_id in estimate.held]
+        print_json(estimate.model_dump() | {"held": held})
+    else:
+        out, usage = console(), estimate.usage
+        for tenant_id, chatbot_id in estimate.held:
+            out.print(plain("would be held", STYLES["held"]) + plain(f"  {tenant_id}/{chatbot_id}"))
+        out.print(f"{estimate.configs:,} configs: {estimate.cached:,} cached, {estimate.texts:,} texts to enhance.")
+        cost = "an unknown price" if usage.cost_usd is None else f"${usage.cost_usd:,.4f}"
+        tokens = f"{usage.input_tokens:,} tokens in and {usage.output_tokens:,} out"
+        out.print(f"Estimated cost, before any re-ask: {usage.model_calls:,} model calls, {tokens}, {cost}.")
+    return FLAGGED if estimate.held else FINE
+
+
+async def _warm(
+    service: "ConfigService", raws: list[RawConfig] | None, tenant: str | None, save: bool, refresh: bool, as_json: bool
+) -> int:
+    total = sum((await service.fleet.counts(tenant_id=tenant)).values()) if raws is None else len(raws)
+    counts: Counter[str] = Counter()
+    flagged: list[JsonObject] = []
+    with progress() as bar:
+        task = bar.add_task("Warming", total=total)
+        async for warmed in service.warm(raws, tenant_id=tenant, save=save, refresh=refresh):
+            line = _line(warmed)
+            counts[line["status"]] += 1
+            if as_json:
+                print_json(line)
+            elif line["status"] != "ok":
+                flagged.append(line)
+            bar.advance(task)
+            if bar.disable and counts.total() % _LOGGED_EVERY == 0:
+                console(stderr=True).print(f"{counts.total():,} of {total:,}")
+    out = console(stderr=as_json)
+    for line in flagged:
+        name = f"  {line['tenant_id']}/{line['chatbot_id']}  {' '.join(line['codes'])}"
+        out.print(plain(line["status"], STYLES[line["status"]]) + plain(name))
+    tally = "".join(f", {count:,} {status}" for status, count in counts.most_common())
+    out.print(f"{counts.total():,} configs{tally}; {service.counters.model_calls:,} model calls.")
+    if counts["pending"]:
+        out.print("The provider failed for those that are pending. Run this again to finish them.")
+    return FLAGGED if counts["held"] or counts["pending"] else FINE
+
+
+def _line(warmed: "Warmed") -> JsonObject:
+    result = warmed.result
+    return {
+        "tenant_id": result.tenant_id,
+        "chatbot_id": result.chatbot_id,
+        "config_hash": result.config_hash,
+        "status": result.status if warmed.final else "pending",
+        "codes": list(dict.fromkeys(finding.code for finding in result.findings if finding.severity != "info")),
+    }

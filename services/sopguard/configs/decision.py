@@ -1,0 +1,154 @@
+"""An admin's decision on a chatbot's timers: what it may overrule, how long it stands, and what it makes us serve."""
+
+import json
+import logging
+from collections import defaultdict, deque
+from collections.abc import Iterator, Sequence
+from datetime import datetime
+from typing import Self
+
+from sopguard.configs.errors import DecisionError
+from sopguard_pipeline.enhance.assemble import timeout_passages
+from sopguard_validators.config import Draft, RawConfig
+from sopguard_validators.constraints import find_constraints, whole_copies
+from sopguard_validators.findings import Code, Finding, quote
+from sopguard_validators.result import Outcome, Result, Usage
+from sopguard_validators.shape import Shape
+from sopguard_validators.text.alignment import align
+from sopguard_validators.text.cutting import cut
+from sopguard_validators.text.passages import Span, sentences, subtract
+from sopguard_validators.validate import validate
+
+log = logging.getLogger(__name__)
+
+DECIDED = Code(
+    "review.decided",
+    "info",
+    "The timers are those that an admin decided on. The decision stands until a timeout passage changes or appears.",
+    "Nothing. `sopguard review withdraw` takes the decision back.",
+)
+OVERRULED = Code(
+    "review.overruled",
+    "info",
+    "A check objected or could not decide, and an admin's decision settled it.",
+    "Nothing.",
+)
+CODES = (DECIDED, OVERRULED)
+
+
+class Decision(Shape):
+    """Who decided what, and on which text."""
+
+    by: str
+    at: datetime
+    reason: str | None
+    instruction: str
+    """The SOP as it was then. Its timeout passages are read afresh, so a better reader does not end the decision."""
+    draft: Draft
+    overruled: tuple[Finding, ...] = ()
+    engine: str
+
+    def to_json(self) -> str:
+        return json.dumps(self.model_dump(mode="json"), separators=(",", ":"))
+
+    @classmethod
+    def standing(cls, stored: str | None, instruction: str) -> Self | None:
+        """The stored decision, if it holds for this SOP."""
+        if stored is None:
+            return None
+        try:
+            decision = cls.model_validate(json.loads(stored), extra="ignore")
+        except ValueError:
+            log.error("a stored review decision is damaged, and is ignored")
+            return None
+        return decision if decision.stands_for(instruction) else None
+
+    def stands_for(self, instruction: str) -> bool:
+        if instruction == self.instruction:
+            return True
+        if timeout_passages(instruction) != timeout_passages(self.instruction):
+            return False
+        # An admin may have seen a rule that the reader does not, so the timers' own wording must stand too.
+        before, now = _single_spaced(self.instruction), _single_spaced(instruction)
+        rules = (_single_spaced(timer.rule or "") for timer in self.draft.timers)
+        return all(rule in now for rule in rules if rule in before)
+
+    def serve(self, raw: RawConfig, outcome: Outcome | None) -> Result:
+        """The decided timers with `raw`'s own text. Only the constraints of an edited SOP come from `outcome`."""
+        source = raw.instruction
+        draft = (
+            self.draft if source == self.instruction else self.carried_to(source, outcome.draft if outcome else None)
+        )
+        findings = validate(source, draft).findings
+        if _text_faults(findings):  # the cut no longer passes, and the whole SOP always does
+            draft = with_copies(draft.model_copy(update={"instructions": source}))
+            findings = validate(source, draft).findings
+        reason = f": {quote(self.reason, 500)}" if self.reason else ""
+        notes = (
+            DECIDED.found(f"decided by {self.by} at {self.at:%Y-%m-%d %H:%M %Z}{reason}"),
+            *(OVERRULED.found(f"{found.code}: {found.message}", found.line) for found in objections(findings)),
+        )
+        engine, usage = (outcome.engine, outcome.usage) if outcome else (self.engine, Usage())
+        return Result(raw, draft, "ok", engine, notes, usage)
+
+    def carried_to(self, source: str, drafted: Draft | None) -> Draft:
+        """The same timers and cuts in another SOP, with the constraints that were drafted for that one."""
+        removed = align(self.instruction, self.draft.instructions).removed
+        instructions = cut(source, _same_places(self.instruction, removed, source))
+        constraints = drafted.constraints if drafted else find_constraints(instructions)
+        return with_copies(Draft(instructions=instructions, constraints=constraints, timers=self.draft.timers))
+
+
+def judge(
+    source: str, draft: Draft, reason: str | None, doubts: Sequence[Finding]
+) -> tuple[Draft, tuple[Finding, ...]]:
+    """The draft with its timers' rules filled in, and what deciding on it overrules.
+
+    `doubts` are the enhancer's objections, which the checks alone would not repeat.
+    """
+    checked = validate(source, draft)
+    findings = objections(checked.findings)
+    if faults := _text_faults(findings):
+        raise DecisionError("the text checks refuse this, and they cannot be overruled:", faults)
+    disputed = list(dict.fromkeys([*filter(_about_timers, findings), *doubts]))
+    if disputed and not reason:
+        raise DecisionError("give a reason to overrule:", disputed, needs_reason=True)
+    return checked.draft, tuple(dict.fromkeys([*findings, *doubts]))
+
+
+def objections(findings: Sequence[Finding]) -> list[Finding]:
+    return [finding for finding in findings if finding.severity != "info"]
+
+
+def _text_faults(findings: Sequence[Finding]) -> list[Finding]:
+    return [finding for finding in findings if finding.severity == "error" and not _about_timers(finding)]
+
+
+def _about_timers(finding: Finding) -> bool:
+    return finding.code.startswith("timer.")
+
+
+def with_copies(draft: Draft) -> Draft:
+    copies = whole_copies(draft.instructions, draft.constraints)
+    return draft.model_copy(update={"constraints": tuple(dict.fromkeys(filter(None, copies)))})
+
+
+def _same_places(old: str, spans: Sequence[Span], new: str) -> Iterator[Span]:
+    """Where the parts of `old` that `spans` cover stand in `new`. An edited sentence is not found, and stays."""
+    twins: defaultdict[str, deque[Span]] = defaultdict(deque)
+    for sentence in sentences(new):
+        twins[_single_spaced(sentence.of(new))].append(sentence)
+    for sentence in sentences(old):
+        if not (alike := twins[_single_spaced(sentence.of(old))]):
+            continue
+        twin = alike.popleft()
+        kept = subtract([sentence], spans)
+        if not kept:
+            yield twin
+        elif twin.of(new) == sentence.of(old):
+            shift = twin.start - sentence.start
+            yield from (Span(start + shift, end + shift) for start, end in subtract([sentence], kept))
+
+
+def _single_spaced(text: str) -> str:
+    return " ".join(text.split())

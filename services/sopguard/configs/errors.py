@@ -1,0 +1,27 @@
+"""What a caller of the config service can get wrong."""
+
+from collections.abc import Sequence
+
+from sopguard_validators.errors import InputError
+from sopguard_validators.findings import Finding, quote
+
+
+class NotFoundError(InputError):
+    """There is no such chatbot, version or key."""
+
+
+class ConflictError(InputError):
+    """Someone else changed the chatbot since the caller looked at it."""
+
+
+class DecisionError(InputError):
+    """A review decision cannot stand. `findings` says why; `needs_reason` is true if a reason would overrule them."""
+
+    def __init__(self, cause: str, findings: Sequence[Finding] = (), *, needs_reason: bool = False) -> None:
+        super().__init__(cause + "".join(f"\n  {finding.code}: {finding.message}" for finding in findings))
+        self.findings = tuple(findings)
+        self.needs_reason = needs_reason
+
+
+def no_chatbot(tenant_id: str, chatbot_id: str, kind: str = "chatbot") -> NotFoundError:
+    return NotFoundError(f"tenant {quote(tenant_id)} has no {kind} {quote(chatbot_id)}")

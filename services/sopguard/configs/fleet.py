@@ -1,0 +1,125 @@
+"""The chatbots that the store knows, a page at a time."""
+
+from base64 import urlsafe_b64decode, urlsafe_b64encode
+from collections.abc import AsyncIterator, Callable, Sequence
+from dataclasses import replace
+from datetime import datetime
+from typing import Generic, Self, TypeVar, get_args
+
+from sopguard.configs.ledger import Ledger
+from sopguard.store.monitor import MonitoredStore
+from sopguard.store.protocol import Query, R, Where
+from sopguard.store.records import ChatbotRecord
+from sopguard_validators.config import DEFAULT_TENANT
+from sopguard_validators.errors import InputError
+from sopguard_validators.findings import Status, quote
+from sopguard_validators.shape import Shape
+
+T = TypeVar("T")
+
+STATUSES: tuple[Status, ...] = get_args(Status)
+PAGE_SIZE, LARGEST_PAGE = 50, 1000
+_LONGEST_TEXT = 600
+
+
+class Page(Shape, Generic[T]):
+    items: tuple[T, ...]
+    next: str | None
+    """Pass it as `after` to get the following page. None on the last."""
+
+
+class Chatbot(Shape):
+    """Where a chatbot's current version stands."""
+
+    tenant_id: str
+    chatbot_id: str
+    config_hash: str
+    status: Status
+    """`pending` until it has been enhanced. The `strict` setting does not show here."""
+    engine: str | None
+    codes: tuple[str, ...]
+    """Those of its errors and warnings."""
+    saved: bool
+    """False if it was only ever loaded by value, and so is not served by id."""
+    decided: bool
+    revision: int
+    """Pass it with a change, and the change is refused if the chatbot is no longer as you saw it."""
+    updated_at: datetime
+
+    @classmethod
+    def of(cls, record: ChatbotRecord) -> Self:
+        return cls.model_validate(record.model_dump() | {"codes": record.codes.split()}, extra="ignore")
+
+
+class Fleet:
+    """`ConfigService.fleet`. Where `tenant_id` may be None, that means every tenant."""
+
+    def __init__(self, ledger: Ledger) -> None:
+        self._ledger = ledger
+
+    async def get(self, chatbot_id: str, *, tenant_id: str = DEFAULT_TENANT) -> Chatbot:
+        return Chatbot.of(await self._ledger.existing(tenant_id, chatbot_id))
+
+    async def page(
+        self,
+        *,
+        tenant_id: str | None = None,
+        status: Sequence[Status] = (),
+        search: str = "",
+        after: str | None = None,
+        limit: int = PAGE_SIZE,
+    ) -> Page[Chatbot]:
+        """In the order of tenant and chatbot id. `search` is any part of either, in any case."""
+        query = Query(limit, _where(tenant_id, status), search=_printable("search", search.strip()).casefold())
+        return await read_page(self._ledger.store, ChatbotRecord, query, after, Chatbot.of)
+
+    async def scan(
+        self, *, tenant_id: str | None = None, status: Sequence[Status] = (), search: str = ""
+    ) -> AsyncIterator[Chatbot]:
+        """Every page, one chatbot at a time."""
+        after = None
+        while True:
+            page = await self.page(tenant_id=tenant_id, status=status, search=search, after=after, limit=LARGEST_PAGE)
+            for chatbot in page.items:
+                yield chatbot
+            if (after := page.next) is None:
+                return
+
+    async def counts(self, *, tenant_id: str | None = None) -> dict[Status, int]:
+        store = self._ledger.store
+        return {status: await store.count(ChatbotRecord, _where(tenant_id, [status])) for status in STATUSES}
+
+
+async def read_page(
+    store: MonitoredStore, kind: type[R], query: Query, after: str | None, show: Callable[[R], T]
+) -> Page[T]:
+    if not 1 <= query.limit <= LARGEST_PAGE:
+        raise InputError(f"a page holds 1 to {LARGEST_PAGE} items, not {query.limit}")
+    records = await store.find(kind, replace(query, limit=query.limit + 1, after=_position(after) if after else None))
+    shown = records[: query.limit]
+    cursor = urlsafe_b64encode(getattr(shown[-1], query.order).encode()).decode() if records != shown else None
+    return Page(items=tuple(map(show, shown)), next=cursor)
+
+
+def _position(cursor: str) -> str:
+    try:
+        position = urlsafe_b64decode(cursor).decode()
+    except ValueError:
+        position = ""
+    if not position or urlsafe_b64encode(position.encode()).decode() != cursor:
+        raise InputError("`after` must be the `next` of an earlier page")
+    return position
+
+
+def _where(tenant_id: str | None, status: Sequence[Status]) -> Where:
+    wanted = [status] if isinstance(status, str) else status
+    if unknown := [name for name in wanted if name not in STATUSES]:
+        raise InputError(f"{quote(unknown[0])} is not a status; there are {', '.join(STATUSES)}")
+    tenant = {} if tenant_id is None else {"tenant_id": [_printable("tenant_id", tenant_id)]}
+    return {**tenant, "status": wanted or STATUSES}
+
+
+def _printable(name: str, text: str) -> str:
+    if not text.isprintable() or len(text) > _LONGEST_TEXT:
+        raise InputError(f"{name} must be at most {_LONGEST_TEXT} printable characters")
+    return text

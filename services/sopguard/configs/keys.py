@@ -1,0 +1,67 @@
+"""Where API keys are kept. A key's secret never comes here; only its hash does."""
+
+from typing import Annotated, Literal, Self, TypeAlias
+
+from pydantic import AwareDatetime, Field, model_validator
+
+from sopguard.configs.errors import ConflictError, NotFoundError
+from sopguard.configs.ledger import Clock
+from sopguard.store.monitor import MonitoredStore
+from sopguard.store.protocol import Query
+from sopguard.store.records import KeyRecord
+from sopguard_validators.findings import quote
+from sopguard_validators.shape import Shape
+
+Role: TypeAlias = Literal["read", "admin", "operator"]
+
+_BATCH = 1000
+
+
+class ApiKey(Shape):
+    key_id: Annotated[str, Field(min_length=1)]
+    secret_hash: Annotated[str, Field(min_length=1, repr=False)]
+    role: Role
+    tenant_id: str | None
+    """None for an operator, who acts for every tenant."""
+    name: str = ""
+    created_at: AwareDatetime
+    revoked_at: AwareDatetime | None = None
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        if (self.role == "operator") != (self.tenant_id is None):
+            raise ValueError("an operator's key has no tenant, and every other key has one")
+        if not f"{self.key_id}{self.name}{self.tenant_id}".isprintable():
+            raise ValueError("a key's id, name and tenant must be printable")
+        return self
+
+
+class Keys:
+    """`ConfigService.keys`."""
+
+    def __init__(self, store: MonitoredStore, clock: Clock) -> None:
+        self._store = store
+        self._clock = clock
+
+    async def add(self, key: ApiKey) -> None:
+        if not await self._store.swap(KeyRecord.model_validate(key.model_dump(mode="json")), announce=True):
+            raise ConflictError(f"there is already a key {quote(key.key_id)}")
+
+    async def all(self) -> tuple[ApiKey, ...]:
+        """Oldest first. Revoked keys stay, so that revoking the last one does not open a server to everyone."""
+        records = batch = await self._store.find(KeyRecord, Query(_BATCH))
+        while len(batch) == _BATCH:
+            batch = await self._store.find(KeyRecord, Query(_BATCH, after=batch[-1].id))
+            records = records + batch
+        return tuple(sorted(map(_key, records), key=lambda key: key.created_at))
+
+    async def revoke(self, key_id: str) -> ApiKey:
+        while key_id.isprintable() and (record := await self._store.get(KeyRecord, key_id)):
+            revoked = record.changed(revoked_at=record.revoked_at or self._clock().isoformat())
+            if await self._store.swap(revoked, announce=True):
+                return _key(revoked)
+        raise NotFoundError(f"there is no key {quote(key_id)}")
+
+
+def _key(record: KeyRecord) -> ApiKey:
+    return ApiKey.model_validate(record.model_dump(), extra="ignore")

@@ -1,0 +1,218 @@
+"""The queue of `held` and `review` configs, and an admin's ways to settle them."""
+
+import asyncio
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from sopguard.configs.decision import Decision, judge, objections, with_copies
+from sopguard.configs.errors import DecisionError
+from sopguard.configs.fleet import PAGE_SIZE, Chatbot, Fleet, Page
+from sopguard.configs.ledger import Ledger, expect, require, summary
+from sopguard.configs.loader import Loader
+from sopguard.store.records import ChatbotRecord
+from sopguard_pipeline.enhance.assemble import timeout_passages
+from sopguard_validators.config import DEFAULT_TENANT, MAX_ID_LENGTH, Draft, Timer
+from sopguard_validators.constraints import find_constraints
+from sopguard_validators.errors import InputError
+from sopguard_validators.findings import Finding, Status, quote
+from sopguard_validators.result import Result
+from sopguard_validators.shape import JsonObject, Shape
+from sopguard_validators.text.alignment import align
+from sopguard_validators.text.cutting import cut
+from sopguard_validators.text.passages import Span
+
+QUEUED: tuple[Status, ...] = ("held", "review")
+_SETTLED_IN_BULK = "settled together with other chatbots that have the same timeout rules"
+
+
+@dataclass(frozen=True, slots=True)
+class Case:
+    """All that an admin needs to settle one chatbot."""
+
+    chatbot: Chatbot
+    result: Result
+    draft: Draft | None
+    """What approving would serve."""
+    passages: tuple[str, ...]
+    """Everything in the SOP that is or may be a timeout rule."""
+    removed: tuple[str, ...]
+    """What the draft takes out of the SOP."""
+    decision: Decision | None
+    """The decision that stands, if one does."""
+
+    def to_dict(self) -> JsonObject:
+        return {
+            "chatbot": self.chatbot.model_dump(mode="json"),
+            "result": self.result.to_dict(),
+            "draft": self.draft and self.draft.model_dump(mode="json"),
+            "passages": list(self.passages),
+            "removed": list(self.removed),
+            "decision": self.decision and self.decision.model_dump(mode="json"),
+        }
+
+
+class Settled(Shape):
+    """One chatbot of a bulk decision."""
+
+    tenant_id: str
+    chatbot_id: str
+    error: str | None = None
+    """Why it was left in the queue."""
+
+
+class Review:
+    """`ConfigService.review`. `revision` is the chatbot's as the admin saw it; any other raises ConflictError."""
+
+    def __init__(self, ledger: Ledger, loader: Loader, fleet: Fleet) -> None:
+        self._ledger = ledger
+        self._loader = loader
+        self._fleet = fleet
+
+    async def queue(
+        self, *, tenant_id: str | None = None, search: str = "", after: str | None = None, limit: int = PAGE_SIZE
+    ) -> Page[Chatbot]:
+        return await self._fleet.page(tenant_id=tenant_id, status=QUEUED, search=search, after=after, limit=limit)
+
+    async def case(self, chatbot_id: str, *, tenant_id: str = DEFAULT_TENANT) -> Case:
+        record = await self._ledger.existing(tenant_id, chatbot_id)
+        while True:
+            result = await self._loader.load(await self._ledger.raw(record))
+            before, record = record, await self._ledger.existing(tenant_id, chatbot_id)
+            if record == before:
+                return await asyncio.to_thread(_case, record, result)
+
+    async def approve(
+        self, chatbot_id: str, *, tenant_id: str = DEFAULT_TENANT, by: str, revision: int, reason: str | None = None
+    ) -> Result:
+        """Serve the draft as it stands."""
+        case = await self._case_at(tenant_id, chatbot_id, revision)
+        if case.draft is None:
+            raise DecisionError(f"{quote(chatbot_id)} has no draft to approve; enter its timers instead")
+        doubts = [found for found in objections(case.result.findings) if found.code.startswith("enhance.")]
+        return await self._decide(case, case.draft, by, reason, doubts)
+
+    async def correct(
+        self,
+        chatbot_id: str,
+        *,
+        tenant_id: str = DEFAULT_TENANT,
+        timers: Sequence[Timer],
+        remove: Sequence[str] = (),
+        by: str,
+        revision: int,
+        reason: str | None = None,
+    ) -> Result:
+        """Serve these timers, and the SOP without the passages in `remove`."""
+        case = await self._case_at(tenant_id, chatbot_id, revision)
+        source = case.result.raw.instruction
+        instructions = cut(source, list(_places(source, [remove] if isinstance(remove, str) else remove)))
+        constraints = case.draft.constraints if case.draft else find_constraints(instructions)
+        draft = with_copies(Draft(instructions=instructions, constraints=constraints, timers=tuple(timers)))
+        return await self._decide(case, draft, by, reason)
+
+    async def withdraw(self, chatbot_id: str, *, tenant_id: str = DEFAULT_TENANT, revision: int) -> Result:
+        """Drop the decision, and serve what the checks alone allow."""
+
+        def edit(record: ChatbotRecord) -> ChatbotRecord:
+            if expect(require(record), revision).decision is None:
+                raise DecisionError(f"{quote(chatbot_id)} has no decision to withdraw")
+            return record.changed(decision=None, **summary(None))
+
+        record = await self._ledger.update(tenant_id, chatbot_id, edit, announce=True)
+        return await self._loader.load(await self._ledger.raw(record))
+
+    async def alike(
+        self, chatbot_id: str, *, tenant_id: str = DEFAULT_TENANT, all_tenants: bool = False
+    ) -> tuple[Chatbot, ...]:
+        """The other queued chatbots whose timeout passages are identical to this one's."""
+        own = await self._ledger.existing(tenant_id, chatbot_id)
+        passages = await asyncio.to_thread(timeout_passages, (await self._ledger.raw(own)).instruction)
+        if not passages:
+            return ()
+        found = []
+        async for other in self._fleet.scan(tenant_id=None if all_tenants else tenant_id, status=QUEUED):
+            record = await self._ledger.read(other.tenant_id, other.chatbot_id)
+            if record.id != own.id and record.status in QUEUED:
+                raw = await self._ledger.raw(record)
+                if await asyncio.to_thread(timeout_passages, raw.instruction) == passages:
+                    found.append(Chatbot.of(record))
+        return tuple(found)
+
+    async def settle_alike(
+        self,
+        chatbot_id: str,
+        *,
+        tenant_id: str = DEFAULT_TENANT,
+        by: str,
+        revision: int | None = None,
+        all_tenants: bool = False,
+    ) -> tuple[Settled, ...]:
+        """Make this chatbot's decision for each of `alike` too. Each is checked against its own SOP."""
+        decision = (await self._case_at(tenant_id, chatbot_id, revision)).decision
+        if decision is None:
+            raise DecisionError(f"{quote(chatbot_id)} has no decision to copy; approve or correct it first")
+        settled = []
+        for other in await self.alike(chatbot_id, tenant_id=tenant_id, all_tenants=all_tenants):
+            error = None
+            # What one tenant's admin wrote is not for another tenant's eyes.
+            reason = decision.reason if other.tenant_id == tenant_id or decision.by == by else _SETTLED_IN_BULK
+            try:
+                await self._copy(decision, other, by, reason)
+            except InputError as refusal:
+                error = str(refusal)
+            settled.append(Settled(tenant_id=other.tenant_id, chatbot_id=other.chatbot_id, error=error))
+        return tuple(settled)
+
+    async def _copy(self, decision: Decision, chatbot: Chatbot, by: str, reason: str | None) -> None:
+        case = await self._case_at(chatbot.tenant_id, chatbot.chatbot_id, chatbot.revision)
+        source = case.result.raw.instruction
+        if not await asyncio.to_thread(decision.stands_for, source):
+            raise DecisionError("its SOP lacks a rule that one of the timers rests on")
+        draft = await asyncio.to_thread(decision.carried_to, source, case.draft)
+        await self._decide(case, draft, by, reason)
+
+    async def _case_at(self, tenant_id: str, chatbot_id: str, revision: int | None) -> Case:
+        record = expect(await self._ledger.existing(tenant_id, chatbot_id), revision)
+        return await asyncio.to_thread(_case, record, await self._loader.load(await self._ledger.raw(record)))
+
+    async def _decide(
+        self, case: Case, draft: Draft, by: str, reason: str | None, doubts: Sequence[Finding] = ()
+    ) -> Result:
+        raw, reason = case.result.raw, (reason or "").strip() or None
+        if not (by.strip() and by.isprintable() and len(by) <= MAX_ID_LENGTH):
+            raise InputError(f"`by` must say who decides, in 1 to {MAX_ID_LENGTH} printable characters")
+        draft, overruled = await asyncio.to_thread(judge, raw.instruction, draft, reason, doubts)
+        decision = Decision(
+            by=by.strip(),
+            at=self._ledger.clock(),
+            reason=reason,
+            instruction=raw.instruction,
+            draft=draft,
+            overruled=overruled,
+            engine=case.result.engine,
+        )
+        listing = summary(await asyncio.to_thread(decision.serve, raw, None), decided=True)
+
+        def edit(record: ChatbotRecord) -> ChatbotRecord:
+            return expect(record, case.chatbot.revision).changed(decision=decision.to_json(), **listing)
+
+        await self._ledger.update(raw.tenant_id, raw.chatbot_id, edit, announce=True)
+        return await self._loader.load(raw, wait=0)
+
+
+def _case(record: ChatbotRecord, result: Result) -> Case:
+    source = result.raw.instruction
+    draft = result.served if result.status == "ok" else result.draft
+    removed = tuple(span.of(source) for span in align(source, draft.instructions).removed) if draft else ()
+    decision = Decision.standing(record.decision, source)
+    return Case(Chatbot.of(record), result, draft, timeout_passages(source), removed, decision)
+
+
+def _places(source: str, passages: Sequence[str]) -> Iterator[Span]:
+    """Every place where a passage stands. Blank space may differ, since a form or a shell changes line ends."""
+    for passage in filter(str.strip, passages):
+        places = [Span(*found.span()) for found in re.finditer(r"\s+".join(map(re.escape, passage.split())), source)]
+        if not places:
+            raise DecisionError(f"the SOP does not say {quote(passage)}; copy the passage to remove word for word")
+        yield from places

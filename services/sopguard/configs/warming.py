@@ -1,0 +1,104 @@
+"""Enhancing a fleet ahead of its traffic. Finished work is in the store, so a second run picks up where one stopped."""
+
+import asyncio
+from collections import deque
+from collections.abc import AsyncIterator, Iterable
+from dataclasses import dataclass
+
+from sopguard.configs.fleet import Fleet
+from sopguard.configs.ledger import Ledger
+from sopguard.configs.loader import Loader
+from sopguard.configs.outcomes import digest
+from sopguard.configs.resolver import Resolver
+from sopguard.configs.tasks import Tasks
+from sopguard.configs.work import Work
+from sopguard.store.errors import StoreDownError
+from sopguard_validators.config import RawConfig
+from sopguard_validators.result import Result, Usage
+from sopguard_validators.shape import Shape
+
+_AT_ONCE = 64
+
+
+@dataclass(frozen=True, slots=True)
+class Warmed:
+    result: Result
+    final: bool
+    """False if the provider failed, so that nothing was kept."""
+
+
+class Estimate(Shape):
+    """What warming would take."""
+
+    configs: int
+    cached: int
+    """Configs whose result is already stored."""
+    texts: int
+    """Instruction texts to enhance. Within a tenant, each is paid for once."""
+    usage: Usage
+    """For one draft of each text, with no re-ask."""
+    held: tuple[tuple[str, str], ...]
+    """The tenant and chatbot ids of those known to be held: by a stored result or, with no model, by the rules."""
+
+
+class Warming:
+    def __init__(self, ledger: Ledger, fleet: Fleet, loader: Loader, resolver: Resolver, work: Work) -> None:
+        self._ledger = ledger
+        self._fleet = fleet
+        self._loader = loader
+        self._resolver = resolver
+        self._work = work
+
+    async def run(
+        self, configs: Iterable[RawConfig] | None, tenant_id: str | None, *, save: bool, refresh: bool
+    ) -> AsyncIterator[Warmed]:
+        tasks = Tasks()
+        running: deque[asyncio.Task[tuple[Result, bool]]] = deque()
+        try:
+            async for raw in self._each(configs, tenant_id):
+                if save:
+                    await self._ledger.save(raw, None)
+                elif not self._ledger.store.up:  # work that cannot be kept would be paid for twice
+                    await self._ledger.read(raw.tenant_id, raw.chatbot_id)
+                running.append(tasks.start(self._loader.enhance(raw, refresh=refresh, by_value=configs is not None)))
+                if len(running) >= _AT_ONCE:
+                    yield await self._finished(running.popleft())
+            while running:
+                yield await self._finished(running.popleft())
+        finally:
+            await tasks.close()
+
+    async def estimate(self, configs: Iterable[RawConfig] | None, tenant_id: str | None, *, refresh: bool) -> Estimate:
+        total, cached, usage = 0, 0, Usage()
+        texts: set[str] = set()
+        held = []
+        async for raw in self._each(configs, tenant_id):
+            total += 1
+            made = None if refresh else (await self._resolver.stored(raw))[1]
+            cached += made is not None
+            made = made or (None if refresh else await self._work.stored(raw))
+            outcome = made.outcome if made else None
+            if made is None and (text := digest(raw.tenant_id, raw.instruction)) not in texts:
+                texts.add(text)
+                usage += self._work.enhancer.estimate(raw.instruction)
+            if outcome is None and not self._work.has_model:
+                outcome = await self._work.enhancer.enhance(raw.instruction)
+            if outcome and await self._resolver.would_hold(raw, outcome):
+                held.append((raw.tenant_id, raw.chatbot_id))
+        return Estimate(configs=total, cached=cached, texts=len(texts), usage=usage, held=tuple(held))
+
+    async def _finished(self, task: asyncio.Task[tuple[Result, bool]]) -> Warmed:
+        result, final = await task
+        if not self._ledger.store.up:
+            raise StoreDownError("the store went down, so warming stopped; run it again to go on")
+        return Warmed(result, final)
+
+    async def _each(self, configs: Iterable[RawConfig] | None, tenant_id: str | None) -> AsyncIterator[RawConfig]:
+        if configs is not None:
+            for raw in configs:
+                yield raw
+            return
+        async for chatbot in self._fleet.scan(tenant_id=tenant_id):
+            record = await self._ledger.read(chatbot.tenant_id, chatbot.chatbot_id)
+            if record.config_hash:
+                yield await self._ledger.raw(record)

@@ -1,0 +1,101 @@
+"""The store in MongoDB. A document's `_id` is its record's key, so `configs` needs no index of ours."""
+
+import re
+from datetime import UTC, datetime
+from typing import Any
+
+from bson.codec_options import CodecOptions, DatetimeConversion
+from pymongo import ASCENDING, DESCENDING, ReadPreference, WriteConcern
+from pymongo.errors import DuplicateKeyError
+from pymongo.read_concern import ReadConcern
+
+from sopguard.store.errors import RecordRefusedError
+from sopguard.store.mongo_connection import Database, reaching
+from sopguard.store.mongo_schema import MongoSchema
+from sopguard.store.protocol import Change, Query, R, StoreKind, Where
+from sopguard.store.records import ChatbotRecord, Record
+from sopguard.store.settings import StoreSettings
+from sopguard_validators.shape import JsonObject
+
+OVERLAP_SECONDS = 3
+"""A write is stamped before it can be seen, and a new primary has its own clock, so `changes` looks back a little."""
+
+
+class MongoStore:
+    kind: StoreKind = "mongodb"
+
+    def __init__(self, database: Database, settings: StoreSettings) -> None:
+        self._settings = settings
+        # A host's handle may read from secondaries or not wait for its writes. Neither would do for a lease or a save.
+        self._database: Database = database.with_options(
+            codec_options=CodecOptions(tz_aware=True, datetime_conversion=DatetimeConversion.DATETIME_AUTO),
+            read_preference=ReadPreference.PRIMARY,
+            write_concern=WriteConcern("majority", j=True),
+            read_concern=ReadConcern("local"),
+        )
+        self._collections = {kind: self._database[name] for kind, name in settings.collections}
+        schema = MongoSchema(self._database, settings)
+        self.steps, self.versions, self.advance = schema.steps, schema.versions, schema.advance
+
+    async def get(self, kind: type[R], record_id: str) -> R | None:
+        with reaching(self._settings):
+            document = await self._collections[kind.KIND].find_one({"_id": record_id}, list(kind.model_fields))
+        record = kind.parse(document) if document else None
+        if document and record is None:
+            await self.remove(kind, record_id)
+        return record
+
+    async def swap(self, record: R, *, announce: bool = False) -> R | None:
+        written = record.changed(revision=record.revision + 1)
+        update: JsonObject = {"$set": written.model_dump()}
+        if announce and isinstance(record, ChatbotRecord):
+            update["$currentDate"] = {"announced": True}
+        collection = self._collections[record.KIND]
+        with reaching(self._settings):
+            try:
+                reply = await collection.update_one(
+                    {"_id": record.id, "revision": record.revision}, update, upsert=not record.revision
+                )
+            except DuplicateKeyError:
+                if await collection.find_one({"_id": record.id}, ["_id"]):
+                    return None
+                raise RecordRefusedError(
+                    f"a unique index on the collection {collection.name!r} refuses sopguard's documents; "
+                    f"drop it, or set store.collections.{record.KIND} to another name"
+                ) from None
+        return written if reply.matched_count or reply.upserted_id else None
+
+    async def remove(self, kind: type[Record], record_id: str) -> None:
+        with reaching(self._settings):
+            await self._collections[kind.KIND].delete_one({"_id": record_id})
+
+    async def find(self, kind: type[R], query: Query) -> list[R]:
+        order = "_id" if query.order == "id" else query.order
+        wanted = _filter(query.where)
+        if query.search:
+            wanted["search_text"] = {"$regex": re.escape(query.search)}
+        if query.after is not None:
+            wanted[order] = {"$lt" if query.descending else "$gt": query.after}
+        sort = [(order, DESCENDING if query.descending else ASCENDING)]
+        with reaching(self._settings):
+            found = self._collections[kind.KIND].find(wanted, list(kind.model_fields), sort=sort, limit=query.limit)
+            documents = await found.to_list(None)
+        return [record for document in documents if (record := kind.parse(document))]
+
+    async def count(self, kind: type[Record], where: Where) -> int:
+        with reaching(self._settings):
+            return await self._collections[kind.KIND].count_documents(_filter(where))
+
+    async def changes(self, cursor: float | None) -> tuple[list[Change], float]:
+        with reaching(self._settings):
+            hello: dict[str, Any] = await self._database.command("hello", codec_options=self._database.codec_options)
+            now = hello["localTime"].timestamp()
+            if cursor is None:
+                return [], now
+            since = datetime.fromtimestamp(min(cursor, now) - OVERLAP_SECONDS, UTC)
+            found = self._collections[ChatbotRecord.KIND].find({"announced": {"$gte": since}}, ["generation"])
+            return [Change(document["_id"], document["generation"]) for document in await found.to_list(None)], now
+
+
+def _filter(where: Where) -> JsonObject:
+    return {name: {"$in": list(values)} for name, values in where.items()}

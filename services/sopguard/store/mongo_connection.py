@@ -1,0 +1,64 @@
+"""Reaching MongoDB through either driver, with errors that are fit to show."""
+
+import inspect
+import re
+import warnings
+from collections.abc import AsyncIterator, Callable, Iterator
+from contextlib import asynccontextmanager, contextmanager
+from typing import Any, TypeAlias
+from urllib.parse import unquote
+
+import pymongo
+from bson.errors import BSONError
+from motor.motor_asyncio import AsyncIOMotorClient
+from pymongo.asynchronous.database import AsyncDatabase
+from pymongo.errors import DocumentTooLarge, OperationFailure, PyMongoError
+
+from sopguard.store.errors import RecordRefusedError, StoreDownError
+from sopguard.store.settings import StoreSettings
+from sopguard_validators.errors import InputError
+from sopguard_validators.shape import JsonObject
+
+Database: TypeAlias = AsyncDatabase[JsonObject]
+"""Or Motor's, whose calls are the same as far as sopguard uses them."""
+
+_TOO_LARGE = (10334, 17419, 17420)
+_DRIVER_DETAIL = re.compile(r" \(configured timeouts:|, Timeout: |, full error: ")
+
+
+@asynccontextmanager
+async def connect(url: str, settings: StoreSettings) -> AsyncIterator[Database]:
+    """The database that a URL names. Nothing is sent until it is used."""
+    driver: Callable[..., Any] = AsyncIOMotorClient if settings.driver == "motor" else pymongo.AsyncMongoClient
+    try:
+        with warnings.catch_warnings():
+            warnings.simplefilter("error", UserWarning)  # else a bad option is ignored, and printed with its value
+            client = driver(url, connect=False)
+        database = client.get_default_database(settings.database)
+    except (PyMongoError, ValueError, OSError, UserWarning) as error:
+        raise InputError(f"the store's MongoDB URL cannot be used: {_fault_of(url, error)}") from None
+    try:
+        yield database
+    finally:
+        if inspect.isawaitable(closing := client.close()):
+            await closing
+
+
+@contextmanager
+def reaching(settings: StoreSettings, *, patience: float = 1) -> Iterator[None]:
+    """Bound the operations inside, whoever made the client, and raise the driver's errors as StoreError."""
+    try:
+        with pymongo.timeout(settings.timeout_seconds * patience):
+            yield
+    except (PyMongoError, BSONError) as error:
+        if isinstance(error, DocumentTooLarge) or (isinstance(error, OperationFailure) and error.code in _TOO_LARGE):
+            raise RecordRefusedError("the record is larger than the 16 MB that MongoDB allows") from None
+        raise StoreDownError(f"MongoDB cannot be used: {_DRIVER_DETAIL.split(str(error))[0]}") from None
+
+
+def _fault_of(url: str, error: Exception) -> str:
+    """The driver quotes the part that it could not parse, which may be a piece of an unescaped password."""
+    secret = unquote(url).partition("://")[2]
+    if "@" in secret or "password" in secret.lower():
+        return "check its host, port and options, and percent-encode the user name and password"
+    return str(error)

@@ -1,0 +1,35 @@
+"""The migrations of a SQLite store. Once released, a script is never edited: add another."""
+
+CREATE_TABLES = """
+CREATE TABLE IF NOT EXISTS chatbots (
+    id TEXT PRIMARY KEY, revision INTEGER, tenant_id TEXT, chatbot_id TEXT, search_text TEXT, updated_at TEXT,
+    generation INTEGER, saved INTEGER, config_hash TEXT, settled_hash TEXT, status TEXT, engine TEXT, codes TEXT,
+    decided INTEGER, decision TEXT, announced INTEGER
+);
+CREATE INDEX IF NOT EXISTS chatbots_by_tenant ON chatbots (tenant_id, status, id);
+CREATE INDEX IF NOT EXISTS chatbots_by_status ON chatbots (status, id);
+CREATE INDEX IF NOT EXISTS chatbots_by_announcement ON chatbots (announced);
+
+CREATE TABLE IF NOT EXISTS history (
+    id TEXT PRIMARY KEY, revision INTEGER, tenant_id TEXT, chatbot_id TEXT, config_hash TEXT, first_seen TEXT,
+    position TEXT, status TEXT, raw TEXT
+);
+CREATE INDEX IF NOT EXISTS history_by_chatbot ON history (tenant_id, chatbot_id, position);
+
+CREATE TABLE IF NOT EXISTS configs (
+    id TEXT PRIMARY KEY, revision INTEGER, tenant_id TEXT, chatbot_id TEXT, config_hash TEXT, cache_version TEXT,
+    checks_version INTEGER, status TEXT, engine TEXT, config TEXT, outcome TEXT, seal TEXT, work_id TEXT
+);
+
+CREATE TABLE IF NOT EXISTS work (
+    id TEXT PRIMARY KEY, revision INTEGER, tenant_id TEXT, instruction_hash TEXT, cache_version TEXT, holder TEXT,
+    work_id TEXT, outcome TEXT, seal TEXT
+);
+
+CREATE TABLE IF NOT EXISTS api_keys (
+    id TEXT PRIMARY KEY, revision INTEGER, key_id TEXT, secret_hash TEXT, role TEXT, tenant_id TEXT, name TEXT,
+    created_at TEXT, revoked_at TEXT
+);
+"""
+
+SCRIPTS = (("Create the tables and their indexes", CREATE_TABLES),)
