@@ -9,29 +9,48 @@ from sopguard_validators.languages.tables import Language
 
 def has_negation(folded: str) -> bool:
     """Not, never, without, prohibited."""
-    return not _kinds(folded).isdisjoint(("negation", "prohibition"))
+    return _has(folded, "negation", "prohibition")
 
 
 def has_condition(folded: str) -> bool:
     """If, unless, only, when, except, before, without."""
-    return not _kinds(folded).isdisjoint(("condition", "restriction"))
+    return _has(folded, "condition", "restriction")
 
 
 def states_rule(folded: str) -> bool:
     """Whether it forbids or requires something: never, must, always, only, do not."""
-    return not _kinds(folded).isdisjoint(("prohibition", "requirement", "restriction"))
+    return _has(folded, "prohibition", "requirement", "restriction")
 
 
-def _kinds(folded: str) -> set[str]:
-    words = WORD.findall(folded)
+def opens_with_and(folded: str) -> bool:
+    """Whether its first word merely adds it to what came before: and, also. "Or" and "but" do more than add."""
+    words = _without_punctuation(folded)
+    return any(start == 0 and "addition" in kinds for start, _, kinds in _phrases(folded, words))
+
+
+def ends_with_and(folded: str) -> bool:
+    """As `opens_with_and`, of its last word."""
+    words = _without_punctuation(folded)
+    return any(end == len(words) and "addition" in kinds for _, end, kinds in _phrases(folded, words))
+
+
+def _has(folded: str, *wanted: str) -> bool:
+    return any(kind in wanted for _, _, kinds in _phrases(folded, WORD.findall(folded)) for kind in kinds)
+
+
+def _without_punctuation(folded: str) -> list[str]:
+    return [word for word in WORD.findall(folded) if word[0].isalnum()]
+
+
+def _phrases(folded: str, words: list[str]) -> list[tuple[int, int, list[str]]]:
     spoken = languages_of(folded, words)
-    kinds: set[str] = set()
+    phrases = []
     done = 0
     for start, word in enumerate(words):
         if start >= done and (nodes := _openings(word, spoken)) and (found := longest(nodes, words, start + 1)):
             done = found[0]
-            kinds.update(found[1].split())
-    return kinds
+            phrases.append((start, done, found[1].split()))
+    return phrases
 
 
 @lru_cache(maxsize=1 << 15)

@@ -23,11 +23,11 @@ class Number(NamedTuple):
     """True if it has no digits. "un", "bir" and 一 are then often articles rather than counts."""
 
 
-def find_numbers(folded: str) -> list[Number]:
-    """Each number, in order. Clock times, and dates or versions with two dots, are not numbers."""
+def find_numbers(folded: str, *, language: Language | None = None) -> list[Number]:
+    """Each number, in order, in `language` or else the text's own. Clock times and 1.2.3 are not numbers."""
     found = list(WORD.finditer(folded))
     words = [word[0] for word in found]
-    spoken = languages_of(folded, words)
+    spoken = (language,) if language else languages_of(folded, words)
     numbers = []
     start = 0
     while start < len(words):

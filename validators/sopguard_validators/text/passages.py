@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 _LINE = re.compile(r"[^\r\n]+")
 _LINE_BREAK = re.compile(r"\r\n?|\n")
-_QUOTED = r"\"[^\"]{1,600}\"|“[^“”]{1,600}”|„[^„“”]{1,600}[“”]|«[^«»]{1,600}»|「[^「」]{1,600}」|『[^『』]{1,600}』"
-_QUOTE_OR_STOP = re.compile(rf"(?P<quoted>{_QUOTED})|[。！？]++[)）]?|[.!?؟]++[)*_]*+(?=\s)")
+QUOTED = r"\"[^\"]{1,600}\"|“[^“”]{1,600}”|„[^„“”]{1,600}[“”]|«[^«»]{1,600}»|「[^「」]{1,600}」|『[^『』]{1,600}』"
+_QUOTE_OR_STOP = re.compile(rf"(?P<quoted>{QUOTED})|[。！？]++[)）]?|[.!?؟]++[)*_]*+(?=\s)")
 _ABBREVIATED = re.compile(r"(?:^\W*\w|^\W*\d+|\b(?:\w\.\w|mrs?|ms|dr|sra?|st|vs|approx|ca|bzw|ggf|nr))\.$", re.I)
 _NEXT_WORD = re.compile(r"\s+(\S)")
 
@@ -41,13 +41,17 @@ def lines(text: str) -> Iterator[Span]:
 def sentences(text: str) -> Iterator[Span]:
     """No sentence crosses a line break or ends inside a quotation."""
     for line in lines(text):
-        start = line.start
-        for stop in _QUOTE_OR_STOP.finditer(text, *line):
-            if _ends_sentence(text, start, stop, line.end):
-                yield trim(text, Span(start, stop.end()))
-                start = stop.end()
-        if start < line.end:
-            yield trim(text, Span(start, line.end))
+        yield from sentences_within(text, line)
+
+
+def sentences_within(text: str, line: Span) -> Iterator[Span]:
+    start = line.start
+    for stop in _QUOTE_OR_STOP.finditer(text, *line):
+        if _ends_sentence(text, start, stop, line.end):
+            yield trim(text, Span(start, stop.end()))
+            start = stop.end()
+    if start < line.end:
+        yield trim(text, Span(start, line.end))
 
 
 def trim(text: str, span: Span) -> Span:

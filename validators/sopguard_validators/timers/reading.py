@@ -1,10 +1,11 @@
 """What the timer reader and the timer check hand to the other validators."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from sopguard_validators.config import Timer
 from sopguard_validators.findings import Finding
 from sopguard_validators.text.passages import Span
+from sopguard_validators.timers.analysis import Analysis
 
 
 @dataclass(frozen=True, slots=True)
@@ -12,6 +13,7 @@ class Reading:
     """What the word tables make of an SOP's timeout rules."""
 
     source: str
+    analysis: Analysis = field(repr=False, compare=False)
     timers: tuple[Timer, ...] = ()
     """Only those read with certainty, each with its `rule`."""
     sure: bool = True

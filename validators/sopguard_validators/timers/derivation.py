@@ -1,0 +1,51 @@
+"""Which delays an SOP's numbers could yield at all, whatever its words mean."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from itertools import accumulate
+
+from sopguard_validators.text.numbers import value_of_digits
+from sopguard_validators.timers.sentences import Sentence
+
+_UNITS = (1, 60, 3600, 86400)
+_LONGEST_CHAIN = 8
+_MOST_REPEATS = 10
+_MOST_VALUES = 64
+
+
+class Derivation:
+    def __init__(self, sentences: Sequence[Sentence], unread: Sequence[Sentence]) -> None:
+        self._sentences = sentences
+        self._unread = unread
+
+    def yields(self, delay: int) -> bool:
+        """Whether it is a duration of the SOP, a multiple of one, or a sum or difference of neighbours."""
+        if self._unread and not self._digits:
+            return True  # its numbers are in words that nothing here can read
+        return delay in self._totals
+
+    def sentence_with(self, delay: int) -> Sentence | None:
+        return self._stated.get(delay)
+
+    @cached_property
+    def _stated(self) -> dict[float, Sentence]:
+        return {found.seconds: sentence for sentence in reversed(self._sentences) for found in sentence.durations}
+
+    @cached_property
+    def _digits(self) -> list[float]:
+        words = (word for sentence in self._unread for word in sentence.words if word[0].isdecimal())
+        return [float(value) for word in words if (value := value_of_digits(word))]
+
+    @cached_property
+    def _totals(self) -> set[int]:
+        series = [[found.seconds for sentence in self._sentences for found in sentence.durations]]
+        series += [[number * unit for number in self._digits] for unit in _UNITS]
+        totals: set[float] = set()
+        for values in series:
+            for start in range(len(values)):
+                totals.update(accumulate(values[start : start + _LONGEST_CHAIN]))
+        distinct = list(dict.fromkeys(value for values in series for value in values))[:_MOST_VALUES]
+        for one in distinct:
+            for other in (0, *distinct):
+                totals.update(one * times + other for times in range(-1, _MOST_REPEATS + 1))
+        return {round(total) for total in totals if total > 0}
