@@ -3,108 +3,125 @@
 from collections.abc import Iterator, Sequence
 from datetime import date, timedelta
 from itertools import combinations, permutations, product
+from typing import NamedTuple
 
 from sopguard_validators.grounding.values import DAY, MONTH, Value, close, comparable, same
+from sopguard_validators.text.durations import describe
 
-_MOST_OPERANDS = 10
-_LEAP_YEAR = 2024
+_MOST_OPERANDS = 8
+_COUNTED = ("number", "measure", "duration")
+_ANY_YEAR = 2025
 _Working = tuple[float, str]
 
 
-def derive(claimed: Value, known: Sequence[Value]) -> str | None:
-    """The working, if there is one. `known` has the likeliest operands first."""
-    known = list(dict.fromkeys(known))
+class Operands(NamedTuple):
+    """What a value may be worked out from, the likeliest first."""
+
+    stated: Sequence[Value]
+    """From the answer and the question."""
+    sourced: Sequence[Value]
+
+
+def derive(claimed: Value, operands: Operands) -> str | None:
+    """The working, if there is one."""
+    known = list(dict.fromkeys([*operands.stated, *operands.sourced]))
     if claimed.kind == "date":
         return next((working for day, working in _deadlines(known) if same(claimed, day)), None)
     if claimed.kind == "weekday":
         return next((f"{day} falls on that day" for day in _days(known) if day.isoweekday() == claimed.amount), None)
     if claimed.kind == "time":
         return next((working for time, working in _times(known) if same(claimed, time)), None)
-    if claimed.kind not in ("money", "number", "measure", "duration", "percent"):
-        return None
-    for result, working in _results(claimed, known):
-        if close(result, claimed.amount):
-            return f"{working} = {claimed.amount:.12g}" if claimed.kind != "duration" else working
+    if claimed.kind == "duration":
+        return next((working for result, working in _lengths(claimed, known) if close(result, claimed.amount)), None)
+    if claimed.kind in ("money", "number", "measure", "percent"):
+        results = _results(claimed, known, operands.stated)
+        return next((f"{working} = {claimed.amount:.12g}" for result, working in results if close(result, claimed.amount)), None)
     return None
 
 
-def _results(claimed: Value, known: Sequence[Value]) -> Iterator[_Working]:
-    alike = [value for value in known if _adds_to(claimed, value)][:_MOST_OPERANDS]
-    amounts = [value.amount for value in alike]
-    if claimed.kind == "duration":
-        yield from _spans(known)
-        yield from ((result, "a sum or difference of periods") for result, _ in _sums(amounts[:4]))
-        yield from ((value.amount * claimed.amount / (claimed.count or 1), "as counted") for value in _left(known))
-        return
+def _results(claimed: Value, known: Sequence[Value], stated: Sequence[Value]) -> Iterator[_Working]:
+    amounts = list(dict.fromkeys(value.amount for value in known if _adds_to(claimed, value)))[:_MOST_OPERANDS]
     yield from _sums(amounts)
     if claimed.kind == "percent":
         prices = [value.amount for value in known if value.kind in ("money", "number") and value.amount][:4]
-        yield from ((100 * a / b, f"{a:g} of {b:g}") for a, b in permutations(prices, 2))
-        yield from ((100 - a, f"100 - {a:g}") for a in amounts)
+        yield from ((100 * a / b, f"{a:.12g} of {b:.12g}") for a, b in permutations(prices, 2))
+        yield from ((100 - a, f"100 - {a:.12g}") for a in amounts)
         return
-    factors = list(_factors(claimed, known))[:_MOST_OPERANDS]
-    for amount, (factor, name) in product(amounts, factors):
-        if factor > 1 and name != f"{amount:g}":
-            yield amount * factor, f"{amount:g} × {name}"
-            yield amount / factor, f"{amount:g} ÷ {name}"
-    yield from _two_steps(claimed, amounts[:5], factors[:5], known)
+    factors = list(dict.fromkeys(factor for factor in _factors(claimed, known) if factor > 0 and factor != 1))
+    for amount, factor in product(amounts, factors[:_MOST_OPERANDS]):
+        if factor != amount:
+            yield amount * factor, f"{amount:.12g} × {factor:.12g}"
+            yield amount / factor, f"{amount:.12g} ÷ {factor:.12g}"
+    shares = [value.amount for value in known if value.kind == "percent"][:3]
+    for amount, share in product(amounts[:6], shares):
+        yield amount * share / 100, f"{share:g}% of {amount:.12g}"
+        yield amount * (1 - share / 100), f"{amount:.12g} - {share:g}%"
+        yield amount * (1 + share / 100), f"{amount:.12g} + {share:g}%"
+    if claimed.kind == "money":
+        counts = [value.count for value in stated if value.kind in _COUNTED and value.count > 1]
+        yield from _baskets(amounts[:5], list(dict.fromkeys(counts or factors))[:3], shares)
 
 
 def _adds_to(claimed: Value, value: Value) -> bool:
     if claimed.kind == "number":
         return value.kind in ("number", "money", "measure")
-    if value.kind == "number":
-        return claimed.kind != "duration" and not value.soft
+    if value.kind == "number":  # a record's prices have no unit, and its small whole numbers are counts
+        return not value.soft and (value.amount > 12 or value.amount % 1 > 0 or claimed.kind != "money")
     return comparable(claimed, value) and same(claimed._replace(amount=value.amount, per=""), value)
 
 
 def _sums(amounts: Sequence[float]) -> Iterator[_Working]:
     for a, b in combinations(amounts, 2):
-        yield a + b, f"{a:g} + {b:g}"
-        yield abs(a - b), f"{max(a, b):g} - {min(a, b):g}"
+        yield a + b, f"{a:.12g} + {b:.12g}"
+        yield abs(a - b), f"{max(a, b):.12g} - {min(a, b):.12g}"
     for size in (3, 4):
         for parts in combinations(amounts[:5], size):
-            yield sum(parts), " + ".join(f"{part:g}" for part in parts)
+            yield sum(parts), " + ".join(f"{part:.12g}" for part in parts)
 
 
-def _factors(claimed: Value, known: Sequence[Value]) -> Iterator[_Working]:
-    """Counts, and the differences of like things: 3 kg over the allowance."""
-    counted = [value for value in known if value.kind in ("number", "measure", "duration")]
-    if any(value.per == "month" for value in known) and (claimed.per != "month"):
-        counted += [Value("number", count=value.amount / MONTH) for value in counted if value.amount >= 12 * MONTH]
+def _factors(claimed: Value, known: Sequence[Value]) -> Iterator[float]:
+    """Counts, and the differences of like things: 3 kg over the allowance, 3 nights between two dates."""
+    counted = [value for value in known if value.kind in _COUNTED]
+    yield from (value.count for value in counted[:5])
     if {"month", "year"} <= {claimed.per, *(value.per for value in known)}:
-        yield 12, "12 months"
-    yield from ((value.count, f"{value.count:g}") for value in counted)
-    for a, b in combinations(counted[:4], 2):
-        if comparable(a, b):
-            yield abs(a.count - b.count), f"({max(a.count, b.count):g} - {min(a.count, b.count):g})"
+        yield 12
+    if any(value.per == "month" for value in known):
+        yield from (value.amount / MONTH for value in counted if value.kind == "duration" and value.amount >= MONTH)
+    yield from (abs(a.count - b.count) for a, b in combinations(counted[:5], 2) if comparable(a, b) or "number" in (a.kind, b.kind))
+    yield from (abs((one - other).days) for one, other in combinations(_days(known), 2))
 
 
-def _two_steps(
-    claimed: Value, amounts: Sequence[float], factors: Sequence[_Working], known: Sequence[Value]
-) -> Iterator[_Working]:
-    shares = [value.amount for value in known if value.kind == "percent"][:3]
-    for amount, share in product(amounts, shares):
-        yield amount * share / 100, f"{share:g}% of {amount:g}"
-        yield amount * (1 - share / 100), f"{amount:g} - {share:g}%"
-        yield amount * (1 + share / 100), f"{amount:g} + {share:g}%"
-    if claimed.kind == "money":
-        for (price, extra), (factor, name) in product(permutations(amounts[:3], 2), factors[:2]):
-            if factor > 1 and factor not in (price, extra):
-                yield price * factor + extra, f"{price:g} × {name} + {extra:g}"
+def _baskets(prices: Sequence[float], counts: Sequence[float], shares: Sequence[float]) -> Iterator[_Working]:
+    """So many of one thing, with another thing or with a percentage."""
+    for (price, other), count in product(permutations(prices, 2), counts):
+        yield price * count + other, f"{price:.12g} × {count:g} + {other:.12g}"
+        yield (price + other) * count, f"({price:.12g} + {other:.12g}) × {count:g}"
+        yield (price - other) * count, f"({price:.12g} - {other:.12g}) × {count:g}"
+    for (price, other), (count, second) in product(permutations(prices, 2), combinations(counts, 2)):
+        yield price * count + other * second, f"{price:.12g} × {count:g} + {other:.12g} × {second:g}"
+    for price, count, share in product(prices, counts, shares):
+        yield price * count * share / 100, f"{share:g}% of {price:.12g} × {count:g}"
+        yield price * count * (1 - share / 100), f"{price:.12g} × {count:g} - {share:g}%"
 
 
-def _left(known: Sequence[Value]) -> Iterator[Value]:
-    """Months or days that remain, where a record counts them without a unit."""
-    counts = [value.count for value in known if value.kind in ("number", "duration")][:4]
-    return (Value("number", abs(a - b)) for a, b in combinations(counts, 2) if any(v.kind == "number" and v.count in (a, b) for v in known))
+def _lengths(claimed: Value, known: Sequence[Value]) -> Iterator[_Working]:
+    yield from _spans(known)
+    periods = [value for value in known if value.kind == "duration" and not value.soft][:4]
+    for a, b in combinations(periods, 2):
+        yield a.amount + b.amount, f"{describe(a.amount)} + {describe(b.amount)}"
+        yield abs(a.amount - b.amount), f"{describe(a.amount)} against {describe(b.amount)}"
+    unit = claimed.amount / (claimed.count or 1)
+    counts = [value for value in known if value.kind in ("number", "duration") and not value.soft][:6]
+    for a, b in combinations(counts, 2):
+        if "number" in (a.kind, b.kind):  # a record counts months or days without a unit
+            yield abs(a.count - b.count) * unit, f"{max(a.count, b.count):g} - {min(a.count, b.count):g}"
 
 
 def _days(known: Sequence[Value]) -> list[date]:
     found = []
     for year, month, day in (day for value in known for day in value.days):
         try:
-            found.append(date(year or _LEAP_YEAR + 1, month, day))
+            found.append(date(year or _ANY_YEAR, month, day))
         except ValueError:
             continue
     return [day for day in found if 1900 < day.year < 2200][:4]

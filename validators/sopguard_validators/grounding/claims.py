@@ -39,6 +39,13 @@ class Said(NamedTuple):
     terms: frozenset[str] = frozenset()
     values: tuple[Value, ...] = ()
     statements: tuple[Statement, ...] = ()
+    asserted: frozenset[str] = frozenset()
+    """The terms of what they stated, as opposed to asked."""
+    names: frozenset[str] = frozenset()
+
+    @property
+    def asks_why(self) -> bool:
+        return any("why" in statement.cues for statement in self.statements)
 
     def gave(self, value: Value) -> bool:
         return any(same(value, theirs) for theirs in self.values)
@@ -66,7 +73,12 @@ def read_user(texts: Sequence[str]) -> Said:
         for sentence in (span.of(text) for span in sentences(text)):
             statements.append(Statement(sentence, language.code, clauses(pieces(tokenize(sentence, language)), language.code)))
     values = dict.fromkeys(value for statement in statements for value in statement.values)
-    return Said(union(statement.terms for statement in statements), tuple(values), tuple(statements))
+    parts = [(statement, clause) for statement in statements for clause in statement.clauses]
+    asserted = union(
+        clause.terms for statement, clause in parts if not _QUESTION.search(statement.text) or clause is not statement.clauses[-1]
+    )
+    names = frozenset(token.term for _, clause in parts for token in clause.tokens if "name" in token.cues)
+    return Said(union(statement.terms for statement in statements), tuple(values), tuple(statements), asserted, names)
 
 
 def read_answer(text: str, said: Said) -> Reading:
@@ -76,8 +88,11 @@ def read_answer(text: str, said: Said) -> Reading:
     for sentence in _sentences(text):
         language = language_of(sentence, usual)
         parts = pieces(tokenize(sentence, language))
-        roles = _roles(parts, bool(_QUESTION.search(sentence)), said)
         whole = Statement(sentence, language.code, clauses(parts, language.code))
+        if _is_chatter(sentence, whole):
+            non_claims.append(sentence)
+            continue
+        roles = _roles(parts, bool(_QUESTION.search(sentence)), said)
         context = assertions[-1].statement.words if assertions and parts and parts[0][0].cues & {"it", "this"} else frozenset()
         for is_claim, run in _runs(parts, roles):
             run = [_without_lead_in(run[0]), *run[1:]] if is_claim else run
@@ -105,8 +120,22 @@ def _roles(parts: Sequence[Piece], is_question: bool, said: Said) -> list[_Role]
         role = "question" if index >= asked_from else _own_role(piece)
         if role == "claim" and index and _continues(roles[-1], parts[index - 1], piece, said):
             role = roles[-1]
+        if role == "claim" and _is_vocative(piece, index, len(parts)):
+            role = "courtesy"
         roles.append("claim" if _brings_value(piece, role, said) else role)
     return roles
+
+
+def _is_vocative(piece: Piece, index: int, count: int) -> bool:
+    is_last = index == count - 1 or index == 1
+    names = all("name" in token.cues for token in content(piece)) and not cues_of(piece) & (FINITE | {"and", "or"})
+    return bool(index) and is_last and names and "pause" in opening(piece) and len(content(piece)) <= 2
+
+
+def _is_chatter(sentence: str, whole: Statement) -> bool:
+    """A short exclamation with nothing of business in it."""
+    is_short = sum(1 if word.isascii() else 0.5 for word in whole.words) <= 3
+    return sentence.endswith(("!", "！")) and is_short and not whole.values and not whole.cues & {"concept", "negation", "modal", "past"}
 
 
 def _question_start(parts: Sequence[Piece]) -> int:

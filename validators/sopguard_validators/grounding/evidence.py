@@ -13,7 +13,7 @@ from sopguard_validators.grounding.shapes import Source, SourceKind
 from sopguard_validators.grounding.statements import Clause, Statement, clauses, pieces
 from sopguard_validators.grounding.lexicon import language_of
 from sopguard_validators.grounding.tokens import tokenize
-from sopguard_validators.grounding.values import Value, same
+from sopguard_validators.grounding.values import Kind, Value, same
 from sopguard_validators.text.passages import lines, sentences
 
 _HEADING = re.compile(r"#+ .*|\*\*[^*]+\*\*:?|【.*】|.*[:：]")
@@ -42,6 +42,17 @@ class Passage:
     @cached_property
     def terms(self) -> frozenset[str]:
         return self.statement.terms.union(*(clause.context for clause in self.statement.clauses[:1]))
+
+    @cached_property
+    def affirmed(self) -> frozenset[str]:
+        """What it says is so. A key only names a topic, and `"cancelled": false` is no cancellation."""
+        clauses = [clause for clause in self.statement.clauses if "negation" not in clause.cues and "lack" not in clause.cues]
+        return frozenset(
+            token.term or (token.value.key if token.value else "")
+            for clause in clauses
+            for token in clause.tokens
+            if "key" not in token.cues or self.outcome == "done"
+        )
 
     @property
     def source(self) -> Source:
@@ -100,6 +111,10 @@ class Evidence:
         """How much of `terms` is found `among` the others, from 0 to 1."""
         return self.mass(terms & among) / self.mass(terms) if terms else 0
 
+    def known(self, terms: frozenset[str]) -> frozenset[str]:
+        """The terms that some source uses. The rest may be paraphrase, and tell nothing either way."""
+        return frozenset(term for term in terms if any(term in index.postings for index in self._indexes))
+
     def search(self, wanted: Mapping[str, float], limit: int) -> list[Passage]:
         """The passages with most of the wanted terms, each of which has an importance."""
         scores: dict[Passage, float] = defaultdict(float)
@@ -108,6 +123,10 @@ class Evidence:
             for passage in self.having(term):
                 scores[passage] += score
         return sorted(scores, key=lambda passage: (-round(scores[passage], 6), len(passage.terms)))[:limit]
+
+    def with_kind(self, kind: Kind) -> list[Passage]:
+        """The passages that give a kind of value."""
+        return [places[0].passage for index in self._indexes for value, places in index.values.items() if value.kind == kind]
 
     def holding(self, claimed: Value) -> list[Place]:
         """Each clause that gives a value."""

@@ -10,6 +10,7 @@ from sopguard_validators.grounding.statements import Clause, Statement, union
 from sopguard_validators.grounding.tokens import Token
 
 _NEAREST = 8
+_MOST_FACTS = 24
 
 
 @dataclass(frozen=True)
@@ -30,7 +31,13 @@ class Inquiry:
 
     @cached_property
     def case_terms(self) -> frozenset[str]:
-        return union(passage.terms for passage in self.evidence.case)
+        return union(passage.terms for passage in self.facts)
+
+    @cached_property
+    def facts(self) -> list[Passage]:
+        """What is known of this case: the passages nearest to the claim first, and no more than can be compared."""
+        near = [passage for passage in self.nearest if passage.is_case]
+        return list(dict.fromkeys([*near, *self.evidence.case[:_MOST_FACTS]]))
 
     @cached_property
     def nearest(self) -> list[Passage]:
@@ -55,6 +62,12 @@ class Inquiry:
         scored = [(self.affinity(clause, place.clause), place) for place in self.places]
         best = max((score for score, _ in scored), default=0)
         return [place for score, place in sorted(scored, key=lambda pair: -pair[0]) if score and score >= 0.9 * best]
+
+    def follows(self, clause: Clause, terms: frozenset[str], share: float) -> bool:
+        """Whether a clause is made of these terms, to a given share, once words that no source uses are set aside."""
+        evidence = self.evidence
+        known = evidence.share(evidence.known(clause.terms) | (clause.terms & terms), terms)
+        return known >= share and evidence.share(clause.terms, terms) >= 0.4
 
     def cite(self, token: Token) -> str:
         """A token of the claim, as the answer wrote it."""

@@ -43,6 +43,9 @@ class Lexicon:
         cues: dict[tuple[str, ...], set[str]] = defaultdict(set)
         for phrase, cue in _entries({"cues": self._respelled(table["cues"])}, "cues"):
             cues[phrase].add(cue)
+        for names in cues.values():
+            if names & {"at_least", "at_most"}:
+                names.add("bound")
         self.cues = Phrases((phrase, frozenset(names)) for phrase, names in cues.items())
         self.concepts = Phrases(
             (tuple(map(self.stem, phrase)), (concept, section == "opposites"))

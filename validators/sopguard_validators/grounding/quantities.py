@@ -64,7 +64,7 @@ class Quantities:
         if not is_currency(currency):
             return None
         number = self._number(after_sign + (self._words[after_sign : after_sign + 1] == ["."]))
-        if not number or not self._words[number[0] - 1 if number[0] - after_sign == 1 else after_sign][-1] in "0123456789.":
+        if not number or self._words[after_sign][-1] not in "0123456789.":
             return None
         end, code = self._unit(number[0])
         if code.isupper() and not self._number(end):
@@ -73,6 +73,7 @@ class Quantities:
 
     def _counted(self, start: int, end: int, count: float) -> Found | None:
         after_unit, unit = self._unit(end)
+        unit = unit or self._unit_of_range(end)
         if unit in ("oclock", "half_past"):
             minutes = self._number(after_unit) if unit == "oclock" else (after_unit, 30)
             after_minutes, past = minutes or (after_unit, 0)
@@ -85,6 +86,13 @@ class Quantities:
         if unit == "year" and 1900 < count < 2100:
             unit = ""
         return after_unit, (quantity(count, unit)._replace(soft=in_words and (not unit or count == 1)),)
+
+    def _unit_of_range(self, start: int) -> str:
+        """The first number of "20 to 30%" has the unit of the second."""
+        after = start + 1 if self._words[start : start + 1] in (["-"], ["~"]) else self._skip(start, "range")
+        far = self._number(after) if after > start else None
+        unit = self._unit(far[0])[1] if far else ""
+        return unit if unit in ("percent", "tenths", "month", "year") else ""
 
     def _clock(self, start: int) -> Found | None:
         hours, minutes, *_ = self._words[start].split(":")

@@ -3,14 +3,18 @@
 import json
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import Any, Literal, NamedTuple, TypeAlias
 
+from sopguard_validators.grounding.concepts import ACTIONS
 from sopguard_validators.grounding.lexicon import language_of, lexicon_for
 from sopguard_validators.grounding.statements import Clause, Statement, union
 from sopguard_validators.grounding.tokens import Token, tokenize
-from sopguard_validators.grounding.values import DAY, HOUR, Value, is_currency, quantity
+from sopguard_validators.grounding.values import Value, is_currency, quantity
 from sopguard_validators.languages.tables import Language
 from sopguard_validators.text import strict_json
+from sopguard_validators.text.durations import durations_among
+from sopguard_validators.text.fold import fold
 
 Outcome: TypeAlias = Literal["read", "done", "pending", "failed"]
 """`read` is data that was looked up. The others are what came of a call that was to change something."""
@@ -18,13 +22,12 @@ _Field: TypeAlias = tuple[str, Any]
 
 _WORD_BREAK = re.compile(r"[_\s]+|(?<=[a-z])(?=[A-Z][a-z])")
 _CALL_KEYS = frozenset({"tool", "tool name", "function", "action", "operation", "call"})
-_SUCCESS_KEYS = frozenset({"ok", "success", "succeeded", "successful"})
-_ERROR_KEYS = frozenset({"error", "errors", "is error", "exception", "error code", "error message", "erro"})
+_SUCCESS_KEYS = frozenset({"ok", "success", "succeeded", "successful", "exito", "éxito", "sucesso", "berhasil", "sukses", "成功"})
+_ERROR_KEYS = frozenset({"error", "errors", "is error", "exception", "error code", "error message", "erro", "galat", "错误"})
 _STATUS_KEYS = frozenset({"status", "result", "outcome", "state", "status code", "http status", "estado", "状态", "结果"})
 _ARGUMENT_KEYS = frozenset({"arguments", "args", "input", "params", "parameters", "request"})
-_READING = re.compile(r"get|look|check|find|search|list|fetch|query|read|track|view|consult|buscar|cek|查", re.I)
+_READING = re.compile(r"^(?:get|look|check|find|search|list|fetch|query|read|track|view|ver |consult|buscar|cek|查)|status$", re.I)
 _BROKEN = re.compile(r"error|erro|time ?out|timed out|exception|unauthorized|forbidden|not found|[45]\d\d", re.I)
-_SECONDS = {"seconds": 1, "minutes": 60, "min": 60, "mins": 60, "hours": HOUR, "days": DAY, "weeks": 7 * DAY}
 _NO = Token(0, 0, cues=frozenset({"negation"}))
 _FIELDS_IN_A_RECORD = 40
 
@@ -87,31 +90,32 @@ def _outcome(fields: list[_Field], path: str) -> Outcome:
     errors = [value for key, value in named.items() if key in _ERROR_KEYS or key.startswith("error ")]
     if any(flag in (False, "false") for flag in flags) or any(errors) or any(map(_BROKEN.fullmatch, statuses)):
         return "failed"
-    if _READING.match(call) or not (call or flags):
+    if _READING.search(_spaced(call)) or not (call or flags):
         return "read"
-    said = [token for status in statuses for token in tokenize(status, language_of(status))]
-    if any(token.term in ("fail", "reject") or token.cues & {"negation"} or _is_unavailable(token) for token in said):
+    said = Clause([token for status in statuses for token in tokenize(status, language_of(status))])
+    if said.words & {"fail", "reject"} or any(negated & {"available", "qualify", "valid"} for negated in said.negations):
         return "failed"
-    return "pending" if any(token.term == "pending" for token in said) else "done"
-
-
-def _is_unavailable(token: Token) -> bool:
-    return "opposite" in token.cues and token.term in ("available", "qualify", "valid")
+    if "pending" in said.words:
+        return "pending"
+    named_for = {token.term for token in tokenize(_spaced(call), language_of(_spaced(call)))}
+    return "done" if flags or named_for & ACTIONS or said.words & (ACTIONS | {"complete", "confirm"}) else "read"
 
 
 def _statement(fields: list[_Field], language: Language) -> Statement:
     units = lexicon_for(language.code).units
     codes = (units.match([value.lower()], 0) for _, value in fields if isinstance(value, str) and len(value) == 3)
     currency = next((code[1] for code in codes if code and code[1].isupper()), "")
-    tokens = [_field(key, value, currency, language) for key, value in fields if value is not None]
-    everything = union(Clause(field).terms for field in tokens)
+    read = [Clause(_field(key, value, currency, language)) for key, value in fields if value is not None]
+    everything = union(field.terms for field in read)
+    for field in read:
+        field.context = everything
     text = "; ".join(f"{key}: {_render(value)}".removeprefix(": ") for key, value in fields)
-    return Statement(text, language.code, tuple(Clause(field, everything) for field in tokens))
+    return Statement(text, language.code, read)
 
 
 def _field(key: str, value: Any, currency: str, language: Language) -> tuple[Token, ...]:
     """The key's tokens are marked `key`: they name a topic, and do not assert it."""
-    named = [token for token in tokenize(key, language_of(key, language)) if not token.value]
+    named = [token for token in _tokens(key, language) if not token.value]
     if value is True:
         return tuple(named)
     if value is False or value in ([], ""):
@@ -120,18 +124,23 @@ def _field(key: str, value: Any, currency: str, language: Language) -> tuple[Tok
     if isinstance(value, int | float):
         number = _number(abs(value), key, currency, language) if abs(value) < 1e15 else Value("id", label=str(value))
         return (*([_NO] if value == 0 else []), *keyed, Token(0, 0, value=number))
-    text = _render(value)
-    return (*keyed, *tokenize(text, language_of(text, language)))
+    return (*keyed, *_tokens(_render(value), language))
+
+
+@lru_cache(maxsize=1 << 12)
+def _tokens(text: str, usual: Language) -> tuple[Token, ...]:
+    """Keys and states recur in every result of a tool."""
+    return tuple(tokenize(text, language_of(text, usual)))
 
 
 def _number(count: float, key: str, currency: str, language: Language) -> Value:
     """A number takes its unit from its key: `delay_minutes`, `fee_cents`."""
-    for word in reversed(key.lower().split()):
-        if word in _SECONDS and (word != "min" or key.endswith(" min")):
-            return Value("duration", count * _SECONDS[word], count=count)
+    for word in reversed(fold(key).split()):
+        if word.endswith("s") and len(word) > 3 and (duration := next(durations_among(["1", word]), None)):
+            return Value("duration", count * duration.seconds, count=count)
         unit = lexicon_for(language.code).units.match([word], 0)
         if unit and unit[1] == "cent":
-            return quantity(count / 100, currency or "cent")._replace(amount=count / 100, count=count / 100)
+            return Value("money", count / 100, currency, count / 100)
         if unit and (is_currency(unit[1]) or len(word) > 1) and word not in ("month", "year"):
             return quantity(count, unit[1])
     return quantity(count)._replace(unit=currency)

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from sopguard_validators.grounding import reasons
-from sopguard_validators.grounding.checks import case, figures, support, wording
+from sopguard_validators.grounding.checks import actions, case, causes, conditions, figures, polarity, scope, subjects, support
 from sopguard_validators.grounding.claims import read_answer, read_user
 from sopguard_validators.grounding.evidence import Evidence, Passage
 from sopguard_validators.grounding.inquiry import Inquiry
@@ -11,15 +11,17 @@ from sopguard_validators.grounding.shapes import Answer, Claim, Grounding, Sourc
 
 _CHECKS = (
     support.check_stated,
-    case.check_action,
+    actions.check_action,
     figures.check_values,
-    case.check_state,
+    subjects.check_state,
     case.check_case,
-    case.check_cause,
-    wording.check_polarity,
-    wording.check_condition,
-    wording.check_scope,
-    wording.check_subject,
+    causes.check_cause,
+    polarity.check_polarity,
+    conditions.check_condition,
+    scope.check_scope,
+    subjects.check_route,
+    subjects.check_record,
+    subjects.check_subject,
     support.check_recorded,
     support.check_calculated,
 )

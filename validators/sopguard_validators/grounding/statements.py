@@ -1,8 +1,6 @@
 """Read a sentence as clauses. Answers and sources are read alike, so that they can be laid side by side."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
-from functools import cached_property
 from typing import TypeAlias
 
 from sopguard_validators.grounding.tokens import Token
@@ -14,96 +12,72 @@ CONDITIONAL = frozenset({"condition", "exception", "postcondition"})
 FINITE = frozenset({"is", "past", "perfect", "modal", "hedge", "finite_past", "own_past", "future"})
 SUBJECT = frozenset({"you", "we", "it", "this", "article"})
 _OPENS_CLAUSE = frozenset({"but", "so", "relative", "because", "therefore", "condition", "exception", "regardless"})
+_JOINTS = _OPENS_CLAUSE | {"pause", "and"}
 _VERBAL = FINITE | {"negation", "participle"}
-_NEGATING = frozenset({"negation", "lack"})
+_NEGATING = frozenset({"negation", "lack", "opposite"})
+_NOTHING: frozenset[str] = frozenset()
 _RATED = frozenset({"money", "percent", "measure"})
 
 
-@dataclass(frozen=True, eq=False)
 class Clause:
     """The smallest part that says something: a clause of prose, or a field of a record."""
 
-    tokens: tuple[Token, ...]
-    context: frozenset[str] = frozenset()
-    """The terms that it may be about without naming them: earlier clauses, a heading, the rest of its record."""
+    __slots__ = ("context", "cues", "is_condition", "negations", "terms", "tokens", "valued", "values", "words")
 
-    @cached_property
-    def words(self) -> frozenset[str]:
-        return frozenset(token.term for token in self.tokens if token.term)
-
-    @cached_property
-    def terms(self) -> frozenset[str]:
-        """Its words, and the keys of its values."""
-        return self.words | {value.key for value in self.values}
-
-    @cached_property
-    def cues(self) -> frozenset[str]:
-        return cues_of(self.tokens)
-
-    @cached_property
-    def valued(self) -> tuple[tuple[Token, Value], ...]:
-        """Each value with its token. An amount takes the clause's period, if there is just one: "$20 a month"."""
-        periods = {token.period for token in self.tokens if token.period}
-        rates = sum(token.value.kind in _RATED for token in self.tokens if token.value)
-        per = periods.pop() if len(periods) == 1 and rates == 1 else ""
-        return tuple(
-            (token, token.value._replace(per=per) if per and token.value.kind in _RATED else token.value)
-            for token in self.tokens
-            if token.value
-        )
-
-    @cached_property
-    def values(self) -> tuple[Value, ...]:
-        return tuple(value for _, value in self.valued)
-
-    @property
-    def is_condition(self) -> bool:
-        return not self.cues.isdisjoint(CONDITIONAL)
-
-    @cached_property
-    def negations(self) -> tuple[frozenset[str], ...]:
+    def __init__(self, tokens: Piece, context: frozenset[str] = frozenset()) -> None:
+        self.tokens = tokens
+        self.context = context
+        """The terms that it may be about without naming them: earlier clauses, a heading, the rest of its record."""
+        self.cues = cues_of(tokens)
+        self.valued = _valued(tokens)
+        self.values = [value for _, value in self.valued]
+        self.words = frozenset([token.term for token in tokens if token.term])
+        self.terms = self.words.union([value.key for value in self.values])
+        self.is_condition = not self.cues.isdisjoint(CONDITIONAL)
+        self.negations = [] if self.cues.isdisjoint(_NEGATING) else [found or self.words for found in _negated(tokens)]
         """For each negation, the words that it may bear on. "Free" is the negation of "charge"."""
-        found = []
-        for index, token in enumerate(self.tokens):
-            if "opposite" in token.cues:
-                found.append(frozenset({token.term}))
-            elif token.cues & _NEGATING:
-                after = [later.term for later in self.tokens[index + 1 : index + 8] if later.term]
-                found.append(frozenset(after[: 3 if "lack" in token.cues else 2]) or self.words)
-        return tuple(found)
 
 
-@dataclass(frozen=True, eq=False)
 class Statement:
     """A sentence, or a record of a tool's result."""
 
-    text: str
-    language: str
-    clauses: tuple[Clause, ...]
+    __slots__ = ("clauses", "cues", "language", "terms", "text", "values", "words")
 
-    @cached_property
-    def words(self) -> frozenset[str]:
-        return union(clause.words for clause in self.clauses)
+    def __init__(self, text: str, language: str, parts: Sequence[Clause]) -> None:
+        self.text = text
+        self.language = language
+        self.clauses = parts
+        self.words = union([clause.words for clause in parts])
+        self.terms = union([clause.terms for clause in parts])
+        self.cues = union([clause.cues for clause in parts])
+        self.values = [value for clause in parts for value in clause.values]
 
-    @cached_property
-    def terms(self) -> frozenset[str]:
-        return union(clause.terms for clause in self.clauses)
 
-    @cached_property
-    def cues(self) -> frozenset[str]:
-        return union(clause.cues for clause in self.clauses)
+def _valued(tokens: Piece) -> list[tuple[Token, Value]]:
+    """Each value with its token. A lone amount takes the clause's period, if there is just one: "$20 a month"."""
+    valued = [(token, token.value) for token in tokens if token.value]
+    periods = {token.period for token in tokens if token.period} if valued else set()
+    rates = [value for _, value in valued if value.kind in _RATED] or [value for _, value in valued if value.kind == "number"]
+    if len(periods) != 1 or len(rates) != 1:
+        return valued
+    return [(token, value._replace(per=min(periods)) if value is rates[0] else value) for token, value in valued]
 
-    @cached_property
-    def values(self) -> tuple[Value, ...]:
-        return tuple(value for clause in self.clauses for value in clause.values)
+
+def _negated(tokens: Piece) -> Iterator[frozenset[str]]:
+    for index, token in enumerate(tokens):
+        if "opposite" in token.cues:
+            yield frozenset({token.term})
+        elif token.cues & _NEGATING:
+            after = [later.term for later in tokens[index + 1 : index + 8] if later.term]
+            yield frozenset(after[: 3 if "lack" in token.cues else 2])
 
 
 def union(sets: Iterable[frozenset[str]]) -> frozenset[str]:
-    return frozenset[str]().union(*sets)
+    return _NOTHING.union(*sets)
 
 
 def cues_of(tokens: Piece) -> frozenset[str]:
-    return union(token.cues for token in tokens)
+    return _NOTHING.union(*[token.cues for token in tokens])
 
 
 def content(tokens: Piece) -> list[Token]:
@@ -149,14 +123,20 @@ def clauses(parts: Iterable[Piece], language: str, context: frozenset[str] = fro
     if joined and not any(cues_of(tokens).isdisjoint(CONDITIONAL) and _is_full(tokens) for tokens in joined):
         joined[-1:] = _end_condition(joined[-1])
     found: list[Clause] = []
+    earlier: list[Clause] = []
     for tokens in joined:
-        earlier = (clause.terms for clause in (*found[:1], *found[-3:]))
-        found.append(Clause(tuple(tokens), context | union(earlier)))
+        joint = opening(tokens)
+        if "colon" in joint:
+            context |= union(clause.terms for clause in earlier[-2:])
+        if "stop" in joint and not cues_of(body(tokens)[:1]) & {"it", "this", "modal", "is"} and "otherwise" not in joint:
+            earlier = []
+        found.append(Clause(tokens, context | union(clause.terms for clause in (*earlier[:1], *earlier[-3:]))))
+        earlier.append(found[-1])
     return tuple(found)
 
 
 def _joins(token: Token) -> bool:
-    return not token.cues.isdisjoint(_OPENS_CLAUSE) or "pause" in token.cues or "and" in token.cues
+    return not token.cues.isdisjoint(_JOINTS)
 
 
 def _is_full(tokens: Piece) -> bool:
@@ -166,11 +146,11 @@ def _is_full(tokens: Piece) -> bool:
 
 def _stands_alone(piece: Piece, before: Piece, language: str) -> bool:
     joint = opening(piece)
-    if joint & _OPENS_CLAUSE or "stop" in joint or "postcondition" in before[-1].cues:
+    if joint & _OPENS_CLAUSE or joint & {"stop", "colon"} or "postcondition" in before[-1].cues:
         return True
     if "pause" in joint and (language == "zh" or opening(before) & CONDITIONAL) and "and" not in joint:
         return True
-    if before[-1].value and len(content(piece)) == 1:  # between 2 and 4
+    if before[-1].value and len(content(piece)) == 1 and "pause" not in joint:  # between 2 and 4
         return False
     return _is_full(piece) and _is_full(before[-12:])
 

@@ -13,8 +13,9 @@ from sopguard_validators.text.fold import Folded
 
 _LITERAL = "\0"
 _NONE: frozenset[str] = frozenset()
+_CONCEPT = frozenset({"concept"})
 _PAUSE, _STOP = frozenset({"pause"}), frozenset({"pause", "stop"})
-_MARKS = {",": _PAUSE, "(": _PAUSE, ")": _PAUSE, ":": _PAUSE, ";": _STOP, "!": _STOP, "¿": _STOP, "|": _PAUSE}
+_MARKS = {",": _PAUSE, "(": _PAUSE, ")": _PAUSE, ":": _PAUSE | {"colon"}, ";": _STOP, "!": _STOP, "¿": _STOP, "|": _PAUSE}
 
 
 class Token(NamedTuple):
@@ -23,7 +24,7 @@ class Token(NamedTuple):
     term: str = ""
     """A concept's name or a word's stem. Empty for a word that carries no content."""
     cues: frozenset[str] = _NONE
-    """From the word table, plus `name`, `opposite`, `pause`, `stop`, and the tense that an ending shows."""
+    """From the word table, plus `concept`, `name`, `colon`, `opposite`, `pause`, `stop`, and the tense that an ending shows."""
     value: Value | None = None
     period: str = ""
     spelling: str = ""
@@ -74,7 +75,7 @@ class _Reader:
         if cue_end >= concept_end and cues:
             return self._add(index, cue_end, cues=cues)
         if concept[0]:
-            return self._add_term(index, concept_end, *concept)
+            return self._add_term(index, concept_end, *concept, cues=_CONCEPT)
         if word.text.isalpha() and (len(word.text) > 1 or not word.text.isascii() or self._is_name(index)):
             return self._add_term(index, index + 1, *self._unlisted(word.text))
         return index + 1
@@ -110,9 +111,9 @@ class _Reader:
     def _is_name(self, index: int) -> bool:
         return index > 0 and self._text[self._found[index].start].isupper()
 
-    def _add_term(self, start: int, end: int, term: str, opposite: bool) -> int:
+    def _add_term(self, start: int, end: int, term: str, opposite: bool, cues: frozenset[str] = _NONE) -> int:
         word = self._found[start]
-        cues = self._lexicon.tense(self._text[word.start : word.end].lower())
+        cues |= self._lexicon.tense(self._text[word.start : word.end].lower())
         if opposite:
             cues |= {"opposite"}
         if self._is_name(start) and self._tokens and "stop" not in self._tokens[-1].cues:

@@ -61,6 +61,8 @@ def quantity(count: float, unit: str = "") -> Value:
         return Value("percent", count, count=count)
     if unit == "discount":  # 8折 and 85折 name the share that is still paid
         return Value("percent", 100 - (count * 10 if count < 10 else count), count=count)
+    if unit == "tenths":
+        return Value("percent", count * 10, count=count)
     if unit == "cent":
         return Value("money", count / 100, count=count)
     if is_currency(unit):

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from sopguard_validators.grounding import reasons
-from sopguard_validators.grounding.arithmetic import derive
+from sopguard_validators.grounding.arithmetic import Operands, derive
 from sopguard_validators.grounding.evidence import Passage, Place
 from sopguard_validators.grounding.inquiry import Inquiry
 from sopguard_validators.grounding.shapes import Claim
@@ -18,7 +18,7 @@ def check_values(inquiry: Inquiry) -> Claim | None:
             rival = _rival(inquiry, clause, value, holders)
             if holders and not rival:
                 continue
-            if _is_excused(inquiry, clause, value, rival) or working(inquiry, clause, value):
+            if _is_excused(inquiry, clause, value, rival) or (_may_be_worked_out(inquiry, clause, holders) and working(inquiry, clause, value)):
                 continue
             reason = reasons.UNKNOWN_CONTACT if value.kind in CONTACTS else reasons.UNKNOWN_VALUE
             reason = reasons.MISPLACED_VALUE if holders else reason
@@ -26,14 +26,20 @@ def check_values(inquiry: Inquiry) -> Claim | None:
     return None
 
 
+def _may_be_worked_out(inquiry: Inquiry, clause: Clause, holders: list[Place]) -> bool:
+    """A figure that the sources give for something else is a mix-up, unless the claim shows signs of a sum."""
+    return not holders or "total" in clause.cues or len(inquiry.claim.values) > 1 or bool(inquiry.said.values) or bool(clause.words & inquiry.case_terms)
+
+
 def working(inquiry: Inquiry, clause: Clause, value: Value) -> str | None:
     """How a value follows from the sources, if the claim is not simply restating one of them with another value."""
-    beside = [other for claim in inquiry.answer for other in claim.values if other != value]
+    beside = [other for other in inquiry.claim.values if other != value]
     if not beside and not inquiry.said.values and "total" not in clause.cues and _restates(inquiry, clause, value):
         return None
-    given = [other for other in beside if other.kind != value.kind or inquiry.evidence.holding(other) or other in _earlier(inquiry, value)]
-    sourced = [other for passage in _operand_passages(inquiry) for other in passage.statement.values]
-    return derive(value, [*given, *inquiry.said.values, *sourced])
+    earlier = _earlier(inquiry, value)
+    stated = [other for other in beside if other.kind != value.kind or other in earlier or inquiry.evidence.holding(other)]
+    sourced = [other for passage in _operand_passages(inquiry, clause, value) for other in passage.statement.values]
+    return derive(value, Operands([*stated, *reversed(earlier), *inquiry.said.values], sourced))
 
 
 def _earlier(inquiry: Inquiry, value: Value) -> list[Value]:
@@ -42,17 +48,21 @@ def _earlier(inquiry: Inquiry, value: Value) -> list[Value]:
     return values[: values.index(value)]
 
 
-def _operand_passages(inquiry: Inquiry) -> Iterator[Passage]:
-    valued = [passage for passage in inquiry.nearest if passage.statement.values and not passage.is_case]
-    yield from sorted(inquiry.evidence.case[:50], key=lambda passage: passage not in inquiry.nearest)[:4]
-    yield from valued[:3]
+def _operand_passages(inquiry: Inquiry, clause: Clause, value: Value) -> Iterator[Passage]:
+    near = [passage for passage in inquiry.nearest if passage.statement.values]
+    near.sort(key=lambda passage: -inquiry.evidence.mass(clause.words & passage.terms))
+    yield from near[:2]
+    yield from inquiry.facts[:4]
+    yield from near[2:4]
+    wanted = "duration" if value.kind in ("date", "time") else "percent"
+    yield from inquiry.evidence.with_kind(wanted)[:3]
 
 
 def _restates(inquiry: Inquiry, clause: Clause, value: Value) -> bool:
     return len(clause.words) >= 2 and any(
         clause.words <= theirs.words | theirs.context and any(comparable(value, other) for other in theirs.values)
         for passage, theirs in inquiry.places
-        if not passage.is_case and not inquiry.evidence.case
+        if not passage.is_case and not clause.words & inquiry.case_terms
     )
 
 
@@ -79,9 +89,9 @@ def _is_echo(ours: Clause, theirs: Clause) -> bool:
 def _rival(inquiry: Inquiry, clause: Clause, value: Value, holders: list[Place]) -> Place | None:
     """A source clause that is about the claim's subject, more than any holder of the value is, with another value."""
     own = frozenset({value.key})
-    subject = clause.terms - own
+    subject = inquiry.evidence.known(clause.terms - own)
     if len(subject) < 2:
-        subject |= clause.context
+        subject |= inquiry.evidence.known(clause.context)
     rivals = [
         place
         for place in inquiry.places
@@ -92,21 +102,26 @@ def _rival(inquiry: Inquiry, clause: Clause, value: Value, holders: list[Place])
         return None
     rival = max(rivals, key=lambda place: inquiry.affinity(clause, place.clause, own))
     about_rival = rival.clause.terms | rival.clause.context
-    if inquiry.evidence.share(subject, about_rival) < 0.6:
+    if inquiry.evidence.share(subject, about_rival) < (0.7 if value.soft else 0.5):
+        return None
+    if value.soft and not holders and len(subject & about_rival) < 2:
         return None
     score = inquiry.affinity(clause, rival.clause, own)
     for holder in holders:
         if holder.passage.is_case and not rival.passage.is_case:
             return None
         theirs = inquiry.affinity(clause, holder.clause, own)
-        lead = 0.25 if holder.passage is rival.passage else 0.35
+        lead = 0.15 if holder.passage is rival.passage else 0.35
         if theirs + lead > score or (subject & holder.clause.terms - about_rival and theirs * 1.5 > score):
             return None
     return rival
 
 
 def _competes(value: Value, other: Value, place: Place) -> bool:
-    return comparable(value, other) or (place.passage.is_record and other.kind == "number" and value.kind == "money")
+    """A record's prices have no currency, and an answer may leave it out."""
+    if {value.kind, other.kind} == {"money", "number"}:
+        return place.passage.is_record and all("key" in token.cues or token.value for token in place.clause.tokens) if value.kind == "money" else value.amount >= 100
+    return comparable(value, other)
 
 
 def _is_claimed(other: Value, clause: Clause) -> bool:

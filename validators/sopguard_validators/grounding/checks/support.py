@@ -2,21 +2,17 @@
 
 from sopguard_validators.grounding import reasons
 from sopguard_validators.grounding.checks.figures import working
-from sopguard_validators.grounding.checks.wording import polarity_agrees
+from sopguard_validators.grounding.checks.polarity import polarity_agrees
+from sopguard_validators.grounding.concepts import LIGHT
 from sopguard_validators.grounding.evidence import Passage
 from sopguard_validators.grounding.inquiry import Inquiry
 from sopguard_validators.grounding.shapes import Claim
-from sopguard_validators.grounding.statements import Clause, Statement, content, union
+from sopguard_validators.grounding.statements import Clause, Statement, content, opening, union
 from sopguard_validators.grounding.values import same
 
 _MEANINGFUL = frozenset(
     "condition exception postcondition regardless because therefore universal partial only hedge bound or past".split()
 )
-_LIGHT = frozenset(
-    "amount arrive available book charge complete confirm date depart due issue item number order parcel pay remain "
-    "status time end account card balance".split()
-)
-"""Words that reading a record aloud brings in: `"eta": ...` becomes "your parcel is due on ..."."""
 
 
 def restates(claim: Statement, known: Statement) -> bool:
@@ -27,7 +23,8 @@ def restates(claim: Statement, known: Statement) -> bool:
 
 
 def _keeps_subject(claim: Statement, known: Statement, first: Clause | None) -> bool:
-    return first is known.clauses[0] or len(claim.clauses[0].terms) >= 2
+    """A later clause can be lifted out only if nothing before it governs it."""
+    return first is known.clauses[0] or bool(first and opening(first.tokens) & {"and", "stop"} and len(first.terms) >= 2)
 
 
 def _same_clause(ours: Clause, theirs: Clause) -> bool:
@@ -54,7 +51,7 @@ def check_stated(inquiry: Inquiry) -> Claim | None:
 
 def check_recorded(inquiry: Inquiry) -> Claim | None:
     claim = inquiry.claim
-    if claim.cues & (_MEANINGFUL - {"past", "bound", "because"}):
+    if claim.cues & (_MEANINGFUL - {"past", "bound"}):
         return None
     records = [passage for passage in inquiry.nearest if passage.is_case and passage.is_record]
     shown = [next((record for record in records if _shows(record, clause)), None) for clause in claim.clauses]
@@ -65,7 +62,7 @@ def _shows(record: Passage, clause: Clause) -> bool:
     if not all(any(same(value, known) for known in record.statement.values) for value in clause.values):
         return False
     found = clause.words & record.terms
-    if not clause.words - found <= _LIGHT or len(found) + len(clause.values) < max(2, len(clause.words - found)):
+    if not clause.words - found <= LIGHT or len(found) + len(clause.values) < max(2, len(clause.words - found)):
         return False
     fields = [field for field in record.statement.clauses if field.words & found]
     negated = [field for field in fields if field.negations]
@@ -83,9 +80,7 @@ def check_calculated(inquiry: Inquiry) -> Claim | None:
         for value in clause.values:
             if not value.soft and not inquiry.evidence.holding(value) and not inquiry.said.gave(value):
                 workings.append(working(inquiry, clause, value))
-            elif value.soft and not inquiry.evidence.holding(value) and not inquiry.said.gave(value):
-                workings += filter(None, [working(inquiry, clause, value)])
-    known = union(passage.terms for passage in inquiry.nearest) | inquiry.case_terms | inquiry.said.terms | _LIGHT
+    known = union(passage.terms for passage in inquiry.nearest) | inquiry.case_terms | inquiry.said.terms | LIGHT
     if not workings or not all(workings) or inquiry.evidence.mass(claim.words - known) > 1:
         return None
     passage = next((passage for passage in (*inquiry.nearest, *inquiry.evidence.case) if passage.statement.values), None)

@@ -1,0 +1,72 @@
+""" "I have cancelled it" needs a call that did."""
+
+from collections.abc import Iterator
+
+from sopguard_validators.grounding import reasons
+from sopguard_validators.grounding.concepts import ACTIONS, VAGUE_ACTIONS
+from sopguard_validators.grounding.evidence import Passage
+from sopguard_validators.grounding.inquiry import Inquiry
+from sopguard_validators.grounding.mood import is_hypothetical, is_past, is_service_talk
+from sopguard_validators.grounding.shapes import Claim
+from sopguard_validators.grounding.statements import Clause, body, cues_of, opening
+
+_INFLECTED = frozenset({"participle", "own_past", "finite_past"})
+
+
+def check_action(inquiry: Inquiry) -> Claim | None:
+    return next(filter(None, (_check(inquiry, clause, verb) for clause, verb in _deeds(inquiry))), None)
+
+
+def _check(inquiry: Inquiry, clause: Clause, verb: str) -> Claim | None:
+    def overlap(passage: Passage) -> float:
+        return inquiry.evidence.mass(clause.terms & passage.terms) + (verb in passage.terms)
+
+    topic = clause.words - {verb} if verb in VAGUE_ACTIONS else {verb}
+    settled = [passage for passage in inquiry.facts if passage.outcome != "pending"]
+    done = [passage for passage in settled if passage.outcome == "done"]
+    showing = [passage for passage in settled if _shows(passage, topic) or (passage in done and overlap(passage))]
+    attempts = [*inquiry.evidence.failed[:20], *(passage for passage in inquiry.facts if passage.outcome == "pending")]
+    attempt = max(attempts, key=overlap, default=None)
+    if attempt and overlap(attempt) > max(map(overlap, showing), default=0 if done else -1):
+        if attempt.outcome == "failed":
+            return reasons.FAILED_ACTION.given(inquiry.claim, attempt, outcome="failed")
+        if verb in VAGUE_ACTIONS or clause.words & {"ask", "pending", "escalate"}:
+            return None
+        return reasons.FAILED_ACTION.given(inquiry.claim, attempt, outcome="is still pending")
+    # A lone deed and a lone successful call are taken to be the same, however each is worded.
+    if showing or (done and not any(_is_told(inquiry, passage) for passage in done) and verb in VAGUE_ACTIONS | {"escalate"}):
+        return None
+    return reasons.UNBACKED_ACTION.given(inquiry.claim)
+
+
+def _shows(passage: Passage, topic: frozenset[str] | set[str]) -> bool:
+    """A field such as `refunded_on` shows a refund, unless it is empty or false."""
+    return any(clause.words & topic and not clause.cues & {"negation", "lack"} for clause in passage.statement.clauses)
+
+
+def _is_told(inquiry: Inquiry, call: Passage) -> bool:
+    return len(inquiry.answer_terms & call.terms) > 1
+
+
+def _deeds(inquiry: Inquiry) -> Iterator[tuple[Clause, str]]:
+    """Each deed that the claim reports, by its concept."""
+    reporting = False
+    for clause in inquiry.claim.clauses:
+        words = body(clause.tokens)
+        carried = reporting and "and" in opening(clause.tokens) and bool(cues_of(words[:1]) & _INFLECTED)
+        reporting = carried or (is_past(clause) and not is_hypothetical(inquiry, clause) and _is_ours(inquiry, clause))
+        if reporting and "negation" not in clause.cues:
+            uninflected = inquiry.claim.language in ("zh", "id")
+            verbs = [token.term for token in words if token.cues & _INFLECTED or (uninflected and token.term in ACTIONS)]
+            if verbs and verbs[0] in ACTIONS:
+                yield clause, verbs[0]
+
+
+def _is_ours(inquiry: Inquiry, clause: Clause) -> bool:
+    """Not the user's own deed, nor history that a source tells."""
+    words = body(clause.tokens)
+    if len(words) > 1 and "you" in words[0].cues and "we" not in clause.cues and "participle" in words[1].cues:
+        return False
+    if any(is_past(theirs) and inquiry.follows(clause, theirs.terms, 0.7) for _, theirs in inquiry.counterparts(clause)):
+        return False
+    return bool(clause.cues & {"we", "own_past", "you"}) or is_service_talk(inquiry)

@@ -1,0 +1,79 @@
+"""Two facts side by side are not a cause and its effect."""
+
+from collections.abc import Iterator
+
+from sopguard_validators.grounding import reasons
+from sopguard_validators.grounding.evidence import Passage
+from sopguard_validators.grounding.inquiry import Inquiry
+from sopguard_validators.grounding.mood import UNREAL, admits_failure, is_about_case, is_hypothetical, is_past
+from sopguard_validators.grounding.shapes import Claim
+from sopguard_validators.grounding.statements import Clause, union
+
+_CAUSAL = frozenset({"because", "therefore", "postcause"})
+_REASON_KEYS = frozenset({"reason", "fail", "reject", "message", "not", "detail", "description"})
+
+
+def check_cause(inquiry: Inquiry) -> Claim | None:
+    if admits_failure(inquiry):
+        return None
+    evidence = inquiry.evidence
+    clauses = inquiry.claim.clauses
+    happened = any(is_past(clause) or is_about_case(inquiry, clause) for clause in clauses)
+    happened = happened or (inquiry.said.asks_why and bool(inquiry.facts) and not inquiry.claim.cues & UNREAL)
+    for cause, effect in _links(inquiry):
+        if any(_explains(inquiry, passage, cause, effect, happened) for passage in (*inquiry.nearest, *inquiry.facts)):
+            continue
+        known = union(passage.terms for passage in inquiry.nearest)
+        if happened or (evidence.share(cause, known) > 0.7 and evidence.share(effect, known) > 0.7):
+            return reasons.UNKNOWN_CAUSE.given(inquiry.claim)
+    return None
+
+
+def _links(inquiry: Inquiry) -> Iterator[tuple[frozenset[str], frozenset[str]]]:
+    """The terms of each cause that the claim gives, and of its effect."""
+    clauses = inquiry.claim.clauses
+    for index, clause in enumerate(clauses):
+        if not clause.cues & _CAUSAL or is_hypothetical(inquiry, clause):
+            continue
+        others = union(other.terms for other in (clauses[:index] or clauses[index + 1 :])) or _before(inquiry)
+        cause, effect = (others, clause.terms) if "therefore" in clause.cues else (clause.terms, others)
+        if cause - effect and effect - cause:
+            yield cause - effect, effect - cause
+
+
+def _before(inquiry: Inquiry) -> frozenset[str]:
+    index = inquiry.answer.index(inquiry.claim)
+    return inquiry.answer[index - 1].terms if index else inquiry.said.terms
+
+
+def _explains(inquiry: Inquiry, passage: Passage, cause: frozenset[str], effect: frozenset[str], happened: bool) -> bool:
+    statement = passage.statement
+    if passage.is_record:
+        return any(_gives_reason(inquiry, passage, field, cause) for field in statement.clauses)
+    if passage.is_case:
+        return bool(cause & passage.terms and (statement.cues & (_CAUSAL | {"so", "bound"}) or "reason" in statement.words))
+    if happened and statement.cues & {"hedge"}:
+        return False
+    around = passage.terms | (passage.previous.terms if passage.previous and not happened else frozenset())
+    if statement.language != inquiry.claim.language and not happened:
+        return True
+    if not cause & around or not (effect & around or statement.cues & _CAUSAL):
+        return False
+    if not happened:
+        return True
+    # A firm rule explains an event once the facts of the case meet it.
+    met = not inquiry.facts or bool(cause & inquiry.case_terms) or bool(statement.cues & _CAUSAL)
+    return met and inquiry.evidence.share(cause, around) >= 0.3 and inquiry.evidence.share(effect, around | inquiry.case_terms) >= 0.5
+
+
+def _gives_reason(inquiry: Inquiry, record: Passage, field: Clause, cause: frozenset[str]) -> bool:
+    keys = {token.term for token in field.tokens if "key" in token.cues}
+    given = field.terms - keys
+    if given - field.words and "number" in keys | {"number"} and (keys & _REASON_KEYS or keys == {"number"}):
+        codes = given - field.words
+        if any(codes & policy.terms and cause & policy.terms for policy in inquiry.nearest if not policy.is_case):
+            return True
+    if not (keys & _REASON_KEYS or field.cues & _CAUSAL) or not given:
+        return False
+    # A reason in other words, or in another language, is for a model to compare, unless the claim's is another field.
+    return bool(cause & given) or ("reason" in keys and not cause & (record.terms - field.terms))

@@ -1,0 +1,72 @@
+"""A claim that follows a passage closely must not say its opposite."""
+
+from sopguard_validators.grounding import reasons
+from sopguard_validators.grounding.concepts import LIGHT
+from sopguard_validators.grounding.evidence import Place
+from sopguard_validators.grounding.inquiry import Inquiry
+from sopguard_validators.grounding.mood import UNREAL
+from sopguard_validators.grounding.shapes import Claim
+from sopguard_validators.grounding.statements import Clause
+
+
+def polarity_agrees(ours: Clause, theirs: Clause) -> bool | None:
+    """None if either negates something that the other does not mention, since that may be its opposite."""
+    for one, other in ((ours, theirs), (theirs, ours)):
+        if any(negated.isdisjoint(_about(other)) for negated in one.negations):
+            return None
+    return bool(ours.negations) == bool(theirs.negations)
+
+
+def _about(clause: Clause) -> frozenset[str]:
+    """A price is a charge, whether or not the word is used."""
+    priced = any(value.kind == "money" and value.amount for value in clause.values) and "bound" not in clause.cues
+    return clause.terms | {"charge"} if priced else clause.terms
+
+
+def check_polarity(inquiry: Inquiry) -> Claim | None:
+    if any(clause.is_condition for clause in inquiry.claim.clauses):
+        return None
+    for clause in inquiry.claim.clauses:
+        for place in inquiry.places:
+            if polarity_agrees(clause, place.clause) is not False:
+                continue
+            flipped = _flips_field(clause, place) if place.passage.is_record else _flips_prose(inquiry, clause, place)
+            if flipped and not any(_bears_out(inquiry, clause, place, other) for other in inquiry.places):
+                return reasons.CONTRADICTED.given(inquiry.claim, place.passage)
+    return None
+
+
+def _flips_field(clause: Clause, place: Place) -> bool:
+    field = place.clause
+    if clause.cues & UNREAL or "bound" in clause.cues or any(value.amount for value in field.values):
+        return False
+    named = field.words - LIGHT - {"activate"} or field.words
+    return bool(named) and named <= clause.words and not (field.values and clause.values and not clause.values[0].soft)
+
+
+def _flips_prose(inquiry: Inquiry, clause: Clause, place: Place) -> bool:
+    passage, theirs = place
+    if theirs.is_condition or len(clause.words | clause.context) < 2 or _is_limited(clause, place):
+        return False
+    ours = _about(clause) | inquiry.assertion.sentence | clause.context
+    if len(clause.words & _about(theirs)) < 2 and not clause.words <= _about(theirs) | theirs.context:
+        return False
+    return inquiry.follows(clause, _about(theirs) | theirs.context, 0.65) and inquiry.evidence.share(theirs.words, ours) >= 0.55
+
+
+def _is_limited(clause: Clause, place: Place) -> bool:
+    """ "Returns within 30 days" and "no returns after that" agree, and so do a rule and a case outside it."""
+    clauses = place.passage.statement.clauses
+    at = clauses.index(place.clause)
+    if any(other.is_condition for other in clauses[max(at - 1, 0) : at + 2]):
+        return True
+    return bool(place.clause.cues & {"bound", "only"} or (clause.negations and clause.cues & {"bound", "only", "now"}))
+
+
+def _bears_out(inquiry: Inquiry, clause: Clause, against: Place, other: Place) -> bool:
+    """Whether another source clause, as close to the claim, is on the claim's side."""
+    if other.clause is against.clause or bool(clause.negations) != bool(other.clause.negations):
+        return False
+    if not (clause.words & against.clause.words & other.clause.words) and not clause.negations:
+        return inquiry.affinity(clause, other.clause) > inquiry.affinity(clause, against.clause)
+    return inquiry.affinity(clause, other.clause) >= 0.9 * inquiry.affinity(clause, against.clause)

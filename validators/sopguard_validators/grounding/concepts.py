@@ -1,0 +1,46 @@
+"""What the rules know about the concepts of the word tables, in any language."""
+
+from collections.abc import Mapping
+from types import MappingProxyType
+
+
+def _named(names: str) -> frozenset[str]:
+    return frozenset(names.split())
+
+
+ACTIONS = _named(
+    "activate add apply approve block book cancel change create credit email escalate exchange increase issue lower "
+    "message open refund remove renew reset send skip transfer"
+)
+"""What a bot can only have done through a tool."""
+
+VAGUE_ACTIONS = _named("apply create issue open send")
+"""Verbs that take their meaning from their object: to issue a refund is to refund."""
+
+STATES = _named("activate approve block cancel damage delay deliver fail lose member pending qualify reject ship transit")
+"""What a customer or their order can be in or out of, which policy cannot tell."""
+
+LIGHT = _named(
+    "account amount arrive available balance book card charge complete confirm date depart due end issue item number "
+    "order parcel pay remain status time"
+)
+"""What reading a record aloud brings in: `"eta": ...` becomes "your parcel is due on ..."."""
+
+RULED_OUT_BY: Mapping[str, frozenset[str]] = MappingProxyType(
+    {
+        "activate": _named("block cancel pending end"),
+        "approve": _named("pending reject cancel"),
+        "block": _named("activate"),
+        "cancel": _named("activate confirm ship deliver delay transit"),
+        "complete": _named("pending fail reject cancel"),
+        "confirm": _named("pending reject cancel fail"),
+        "deliver": _named("pending transit ship cancel delay lose"),
+        "pay": _named("pending fail reject delay"),
+        "pending": _named("deliver ship cancel reject approve complete"),
+        "ready": _named("pending cancel"),
+        "reject": _named("pending approve"),
+        "ship": _named("pending cancel"),
+        "transit": _named("pending cancel deliver"),
+    }
+)
+"""For a state that a claim may give, the states on record that it cannot go with."""

@@ -1,0 +1,104 @@
+"""Whether a clause reports a fact, and whether that fact is about this customer."""
+
+from sopguard_validators.grounding.concepts import STATES
+from sopguard_validators.grounding.inquiry import Inquiry
+from sopguard_validators.grounding.statements import FINITE, Clause, Piece, cues_of
+
+UNREAL = frozenset({"modal", "hedge", "future"})
+_PAST = frozenset({"past", "finite_past", "own_past"})
+_OBJECT = frozenset({"article", "you", "it"})
+
+
+def is_past(clause: Clause) -> bool:
+    """Whether a clause tells of something that has happened or is under way."""
+    if clause.is_condition or "regardless" in clause.cues:
+        return False
+    for index, token in enumerate(clause.tokens):
+        if token.cues & UNREAL:
+            return False
+        if token.cues & _PAST or (index and "participle" in token.cues and _is_main_verb(clause, index)):
+            return True
+    return False
+
+
+def _is_main_verb(clause: Clause, index: int) -> bool:
+    """Tells "has shipped" and "you missed it" from "is shipped" and "a missed visit"."""
+    tokens = clause.tokens
+    before = tokens[index - 1]
+    if "is" in cues_of(tokens[:index]) or "article" in before.cues:
+        return False
+    if "perfect" in cues_of([token for token in tokens[max(index - 2, 0) : index] if not token.term]):
+        return True
+    if clause.cues & FINITE:
+        return False
+    after = tokens[index + 1 : index + 2]
+    if before.cues & {"you", "we", "it"}:  # "you missed", but not "your missed visit"
+        return not (after and after[0].term and before.spelling.endswith("r"))
+    return bool(before.term) and (not after or bool(after[0].cues & _OBJECT))
+
+
+def is_hypothetical(inquiry: Inquiry, clause: Clause) -> bool:
+    clauses = inquiry.claim.clauses
+    if "hedge" in inquiry.claim.cues or any(other.is_condition for other in clauses[: clauses.index(clause) + 1]):
+        return True
+    return any(other.is_condition for other in clauses) and not is_past(clause)
+
+
+def is_about_case(inquiry: Inquiry, clause: Clause) -> bool:
+    """Whether a clause says something of this customer's own affairs, as opposed to what holds for anyone."""
+    if is_hypothetical(inquiry, clause):
+        return False
+    theirs = _names_users_thing(inquiry, clause)
+    if is_past(clause):
+        if "you" in clause.cues or theirs:
+            return True
+        return is_service_talk(inquiry) and bool(clause.cues & {"this", "it", "we"} or clause.words & (inquiry.said.terms | inquiry.case_terms))
+    if clause.cues & UNREAL:
+        return False
+    if "is" in clause.cues and (theirs or _points_at_charge(clause)):
+        return True
+    return "you" in clause.cues and bool(clause.cues & {"is", "perfect", "now"}) and bool(_states(clause) or "now" in clause.cues)
+
+
+def is_service_talk(inquiry: Inquiry) -> bool:
+    """One sentence of knowledge makes for talk about history or a film, where the past tense is nobody's case."""
+    passages = inquiry.evidence.passages
+    return len(passages) != 1 or passages[0].kind != "knowledge"
+
+
+def _subject(clause: Clause) -> Piece:
+    verb = next((index for index, token in enumerate(clause.tokens) if token.cues & {"is", "past"}), len(clause.tokens))
+    return clause.tokens[: verb + 1]
+
+
+def _names_users_thing(inquiry: Inquiry, clause: Clause) -> bool:
+    """Whether the subject is a name, an id or a sum that the user brought up and that no policy knows."""
+    for token in _subject(clause):
+        term = token.value.key if token.value and token.value.kind in ("id", "money") else token.term
+        if term in inquiry.said.terms and all(passage.is_case for passage in inquiry.evidence.having(term)):
+            if token.value:
+                return token.value.kind == "id" or bool(clause.cues & {"this", "article"})
+            if term in inquiry.said.names:
+                return True
+    return False
+
+
+def _points_at_charge(clause: Clause) -> bool:
+    """ "That charge is...", "the $40 on your statement is...", "this is our fee"."""
+    subject = _subject(clause)
+    cues = cues_of(subject)
+    if any(token.value and token.value.kind == "money" for token in subject):
+        return bool(cues & {"this", "you"})
+    return "this" in cues and "charge" in clause.words and not clause.negations and not clause.values
+
+
+def _states(clause: Clause) -> frozenset[str]:
+    """The states that a clause gives its subject: "your card is blocked", but not "your delivery is free"."""
+    verb = next((index for index, token in enumerate(clause.tokens) if token.cues & {"is", "past", "perfect"}), 0)
+    return frozenset(token.term for token in clause.tokens[verb : verb + 5]) & STATES
+
+
+def admits_failure(inquiry: Inquiry) -> bool:
+    """A failed call does show that it failed."""
+    admits = any(clause.negations or clause.words & {"fail", "reject"} for clause in inquiry.claim.clauses)
+    return admits and bool(inquiry.evidence.failed)
