@@ -4,19 +4,123 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 _HOMES = {
+    "sopguard.agents.agent": ("Agent",),
+    "sopguard.agents.control_server": ("ControlServer",),
+    "sopguard.api.app": ("create_app",),
+    "sopguard.configs.decision": ("Decision",),
+    "sopguard.configs.diff": ("diff_enhanced", "diff_result", "diff_versions"),
+    "sopguard.configs.diff_shapes": ("Diff",),
+    "sopguard.configs.errors": ("ConflictError", "DecisionError", "NotFoundError"),
+    "sopguard.configs.fleet": ("Chatbot", "Page"),
+    "sopguard.configs.health": ("Health",),
+    "sopguard.configs.history": ("Version",),
+    "sopguard.configs.keys": ("ApiKey",),
+    "sopguard.configs.review": ("Case", "Settled"),
+    "sopguard.configs.service": ("ConfigService",),
+    "sopguard.configs.warming": ("Estimate", "Warmed"),
+    "sopguard.enhancing": ("enhance", "enhance_async", "enhance_many", "enhance_many_async"),
+    "sopguard.inputs.configs": ("SourcedConfig", "read_configs"),
+    "sopguard.inputs.settings_file": ("load_settings",),
     "sopguard.settings": ("Settings",),
+    "sopguard.store.errors": ("NewerStoreError",),
+    "sopguard_pipeline.agent.controls.control": ("Control", "Scope"),
+    "sopguard_pipeline.agent.controls.decorator": ("control",),
+    "sopguard_pipeline.agent.controls.evaluator": ("Controls",),
+    "sopguard_pipeline.agent.controls.step": ("ControlDenied", "ControlError", "ControlSteered", "Evaluation", "Step"),
+    "sopguard_pipeline.agent.settings": ("AnswerPolicy",),
+    "sopguard_pipeline.agent.tools.breaker": ("CircuitBreaker",),
+    "sopguard_pipeline.agent.tools.limiter": ("ToolCallsLimitExceeded", "ToolLimiter"),
+    "sopguard_pipeline.agent.tools.mcp": ("McpServer",),
+    "sopguard_pipeline.agent.tools.policy": ("ToolPolicy", "ToolsPolicy"),
+    "sopguard_pipeline.agent.tools.results": ("ToolResult",),
+    "sopguard_pipeline.agent.tools.runner": ("ToolRunner",),
+    "sopguard_pipeline.agent.tools.tool": ("Tool", "ToolContext", "ToolFailed"),
+    "sopguard_pipeline.agent.turn": ("Turn",),
+    "sopguard_pipeline.answer.checker": ("AnswerChecker", "CheckedAnswer", "check_answer", "check_answer_async"),
+    "sopguard_pipeline.answer.envelope": ("Envelope", "EnvelopeError", "read_envelope"),
+    "sopguard_pipeline.answer.prompts": ("ENVELOPE_PROMPT", "ENVELOPE_REPAIR_PROMPT"),
+    "sopguard_pipeline.answer.retry": ("envelope_retry_messages", "repair_envelope", "verify_envelope_retry"),
+    "sopguard_pipeline.answer.settings": ("GroundingSettings",),
+    "sopguard_pipeline.models.client": ("ModelClient",),
+    "sopguard_pipeline.models.errors": (
+        "EmptyReplyError",
+        "OutageError",
+        "RefusalError",
+        "RejectedError",
+        "TruncatedError",
+        "UnusableReplyError",
+    ),
+    "sopguard_pipeline.models.exchange": ("Reply", "ToolCall", "ToolSpec"),
+    "sopguard_pipeline.models.meter": ("Meter",),
+    "sopguard_pipeline.models.scripted": ("ScriptedModel",),
+    "sopguard_pipeline.models.settings": ("EmptyResponseGuardSettings", "ModelSettings"),
     "sopguard_validators.config": ("Draft", "RawConfig", "Timer"),
     "sopguard_validators.errors": ("InputError", "ProviderError", "RunError", "SopguardError", "StoreError"),
     "sopguard_validators.findings": ("Finding",),
+    "sopguard_validators.grounding.shapes": ("Answer", "Claim", "Grounding", "Source"),
     "sopguard_validators.result": ("CHECKS_VERSION", "CONFIG_CACHE_VERSION", "Result", "Usage"),
+    "sopguard_validators.timers.schedule": ("Firing", "Schedule"),
+    "sopguard_validators.validate": ("check_config",),
 }
 
 if TYPE_CHECKING:
+    from sopguard.agents.agent import Agent
+    from sopguard.agents.control_server import ControlServer
+    from sopguard.api.app import create_app
+    from sopguard.configs.decision import Decision
+    from sopguard.configs.diff import diff_enhanced, diff_result, diff_versions
+    from sopguard.configs.diff_shapes import Diff
+    from sopguard.configs.errors import ConflictError, DecisionError, NotFoundError
+    from sopguard.configs.fleet import Chatbot, Page
+    from sopguard.configs.health import Health
+    from sopguard.configs.history import Version
+    from sopguard.configs.keys import ApiKey
+    from sopguard.configs.review import Case, Settled
+    from sopguard.configs.service import ConfigService
+    from sopguard.configs.warming import Estimate, Warmed
+    from sopguard.enhancing import enhance, enhance_async, enhance_many, enhance_many_async
+    from sopguard.inputs.configs import SourcedConfig, read_configs
+    from sopguard.inputs.settings_file import load_settings
     from sopguard.settings import Settings
+    from sopguard.store.errors import NewerStoreError
+    from sopguard_pipeline.agent.controls.control import Control, Scope
+    from sopguard_pipeline.agent.controls.decorator import control
+    from sopguard_pipeline.agent.controls.evaluator import Controls
+    from sopguard_pipeline.agent.controls.step import ControlDenied, ControlError, ControlSteered, Evaluation, Step
+    from sopguard_pipeline.agent.settings import AnswerPolicy
+    from sopguard_pipeline.agent.tools.breaker import CircuitBreaker
+    from sopguard_pipeline.agent.tools.limiter import ToolCallsLimitExceeded, ToolLimiter
+    from sopguard_pipeline.agent.tools.mcp import McpServer
+    from sopguard_pipeline.agent.tools.policy import ToolPolicy, ToolsPolicy
+    from sopguard_pipeline.agent.tools.results import ToolResult
+    from sopguard_pipeline.agent.tools.runner import ToolRunner
+    from sopguard_pipeline.agent.tools.tool import Tool, ToolContext, ToolFailed
+    from sopguard_pipeline.agent.turn import Turn
+    from sopguard_pipeline.answer.checker import AnswerChecker, CheckedAnswer, check_answer, check_answer_async
+    from sopguard_pipeline.answer.envelope import Envelope, EnvelopeError, read_envelope
+    from sopguard_pipeline.answer.prompts import ENVELOPE_PROMPT, ENVELOPE_REPAIR_PROMPT
+    from sopguard_pipeline.answer.retry import envelope_retry_messages, repair_envelope, verify_envelope_retry
+    from sopguard_pipeline.answer.settings import GroundingSettings
+    from sopguard_pipeline.models.client import ModelClient
+    from sopguard_pipeline.models.errors import (
+        EmptyReplyError,
+        OutageError,
+        RefusalError,
+        RejectedError,
+        TruncatedError,
+        UnusableReplyError,
+    )
+    from sopguard_pipeline.models.exchange import Reply, ToolCall, ToolSpec
+    from sopguard_pipeline.models.meter import Meter
+    from sopguard_pipeline.models.scripted import ScriptedModel
+    from sopguard_pipeline.models.settings import EmptyResponseGuardSettings, ModelSettings
     from sopguard_validators.config import Draft, RawConfig, Timer
     from sopguard_validators.errors import InputError, ProviderError, RunError, SopguardError, StoreError
     from sopguard_validators.findings import Finding
+    from sopguard_validators.grounding.shapes import Answer, Claim, Grounding, Source
     from sopguard_validators.result import CHECKS_VERSION, CONFIG_CACHE_VERSION, Result, Usage
+    from sopguard_validators.timers.schedule import Firing, Schedule
+    from sopguard_validators.validate import check_config
 else:
 
     def __getattr__(name: str) -> object:
@@ -33,16 +137,101 @@ else:
 __all__ = [
     "CHECKS_VERSION",
     "CONFIG_CACHE_VERSION",
+    "ENVELOPE_PROMPT",
+    "ENVELOPE_REPAIR_PROMPT",
+    "Agent",
+    "Answer",
+    "AnswerChecker",
+    "AnswerPolicy",
+    "ApiKey",
+    "Case",
+    "Chatbot",
+    "CheckedAnswer",
+    "CircuitBreaker",
+    "Claim",
+    "ConfigService",
+    "ConflictError",
+    "Control",
+    "ControlDenied",
+    "ControlError",
+    "ControlServer",
+    "ControlSteered",
+    "Controls",
+    "Decision",
+    "DecisionError",
+    "Diff",
     "Draft",
+    "EmptyReplyError",
+    "EmptyResponseGuardSettings",
+    "Envelope",
+    "EnvelopeError",
+    "Estimate",
+    "Evaluation",
     "Finding",
+    "Firing",
+    "Grounding",
+    "GroundingSettings",
+    "Health",
     "InputError",
+    "McpServer",
+    "Meter",
+    "ModelClient",
+    "ModelSettings",
+    "NewerStoreError",
+    "NotFoundError",
+    "OutageError",
+    "Page",
     "ProviderError",
     "RawConfig",
+    "RefusalError",
+    "RejectedError",
+    "Reply",
     "Result",
     "RunError",
+    "Schedule",
+    "Scope",
+    "ScriptedModel",
     "Settings",
+    "Settled",
     "SopguardError",
+    "Source",
+    "SourcedConfig",
+    "Step",
     "StoreError",
     "Timer",
+    "Tool",
+    "ToolCall",
+    "ToolCallsLimitExceeded",
+    "ToolContext",
+    "ToolFailed",
+    "ToolLimiter",
+    "ToolPolicy",
+    "ToolResult",
+    "ToolRunner",
+    "ToolSpec",
+    "ToolsPolicy",
+    "TruncatedError",
+    "Turn",
+    "UnusableReplyError",
     "Usage",
+    "Version",
+    "Warmed",
+    "check_answer",
+    "check_answer_async",
+    "check_config",
+    "control",
+    "create_app",
+    "diff_enhanced",
+    "diff_result",
+    "diff_versions",
+    "enhance",
+    "enhance_async",
+    "enhance_many",
+    "enhance_many_async",
+    "envelope_retry_messages",
+    "load_settings",
+    "read_configs",
+    "read_envelope",
+    "repair_envelope",
+    "verify_envelope_retry",
 ]

@@ -2,6 +2,7 @@
 
 from difflib import get_close_matches
 
+from sopguard.configs import decision
 from sopguard_pipeline.enhance import codes as enhance_codes
 from sopguard_validators import constraints, ownership, result, retention, skills
 from sopguard_validators.errors import InputError
@@ -15,6 +16,7 @@ CODES = (
     *skills.CODES,
     *timer_codes.CODES,
     *enhance_codes.CODES,
+    *decision.CODES,
     result.STRICT,
 )
 

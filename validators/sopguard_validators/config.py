@@ -19,6 +19,7 @@ OWNED_FIELDS = ("instructions", "constraints", "timers")
 DEFAULT_TENANT = "default"
 DEFAULT_CHATBOT = "default"
 MAX_ID_LENGTH = 256
+MAX_SOP_LENGTH = 500_000
 
 
 class Timer(Shape):
@@ -94,6 +95,8 @@ def _instruction(fields: Mapping[str, Any]) -> str:
         raise InputError(f"basic_settings.instruction must be text, not {_json_type(instruction)}")
     if not instruction.strip():
         raise InputError("basic_settings.instruction is empty")
+    if len(instruction) > MAX_SOP_LENGTH:
+        raise InputError(f"basic_settings.instruction is longer than {MAX_SOP_LENGTH:,} characters")
     try:
         instruction.encode()
     except UnicodeEncodeError as error:

@@ -14,7 +14,7 @@ TEXT_LOST = Code(
     "retention.text_lost",
     "error",
     "Text of the SOP that is no timeout rule is missing from `instructions`.",
-    "Put the text back. If it is a timeout rule that was not recognised, settle the config in review.",
+    "Put the text back. If it is a timeout rule that was not recognised, leave it in and enter its timers in review.",
 )
 TEXT_CHANGED = Code(
     "retention.text_changed",

@@ -15,6 +15,7 @@ from sopguard_pipeline.models.client import ModelClient
 from sopguard_pipeline.models.errors import TruncatedError, UnusableReplyError
 from sopguard_pipeline.models.exchange import Message
 from sopguard_pipeline.models.meter import Meter
+from sopguard_pipeline.models.wrapping import without_fence, without_thinking
 from sopguard_validators.config import Draft
 from sopguard_validators.findings import Finding, quote
 from sopguard_validators.ownership import INVALID_FIELD, check_reply
@@ -122,9 +123,10 @@ def _answered(span: Span, model: str, text: str, reply: RuntimeConfig, notes: Se
 
 def _salvage(span: Span, error: UnusableReplyError) -> Part:
     """A model's own version of a customer's field is certain to be worthless, so it is no reason to ask again."""
+    text = without_fence(without_thinking(error.text))
     if error.cause == "unknown_field":
         try:
-            fields = dict(strict_json.loads(error.text))
+            fields = dict(strict_json.loads(text))
             dropped = [name for name in _CUSTOMER_FIELDS if fields.pop(name, None) is not None]
             reply = RuntimeConfig.model_validate(fields)
         except (TypeError, ValueError):
@@ -132,8 +134,8 @@ def _salvage(span: Span, error: UnusableReplyError) -> Part:
         else:
             notes = [codes.FIELD_DROPPED.found(f"dropped the model's own {name}") for name in dropped]
             return _answered(span, error.model, json.dumps(fields, ensure_ascii=False), reply, notes)
-    findings = check_reply(error.text, RuntimeConfig) or [INVALID_FIELD.found(error.detail)]
-    return Part(span, error.model, error.text, None, tuple(findings))
+    findings = check_reply(text, RuntimeConfig) or [INVALID_FIELD.found(error.detail)]
+    return Part(span, error.model, text or error.text, None, tuple(findings))
 
 
 async def _gather(requests: Iterable[Awaitable[list[Part]]]) -> list[Part]:

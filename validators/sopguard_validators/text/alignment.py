@@ -4,7 +4,7 @@ Whole sentences are matched first, which settles nearly everything. Only what li
 """
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from difflib import SequenceMatcher
 from typing import NamedTuple
@@ -76,13 +76,23 @@ def _by_word(source: str, text: str, change: Change) -> Iterator[Change]:
         for whole, span in ((source, change.removed), (text, change.added))
     )
     settled = 0
-    for removed, added in _differences(old.keys, new.keys):
+    for removed, added in _without_chance_matches(_differences(old.keys, new.keys)):
         if len(added) == 1 and len(removed) > 1 and new.keys[added[0]] == old.keys[removed[-1]].capitalize():
             removed, added = removed[:-1], added[:0]  # what follows a cut opening clause starts the sentence now
         if not added:
             removed = _slide_to_clause_edge(old.keys, removed, settled)
         settled = removed.stop
         yield Change(old.cover(removed), new.cover(added))
+
+
+def _without_chance_matches(differences: Iterable[tuple[range, range]]) -> list[tuple[range, range]]:
+    """A few shared words in the middle of new text are a coincidence, and would split one change into many."""
+    joined: list[tuple[range, range]] = []
+    for removed, added in differences:
+        while joined and added and (before := joined[-1][1]) and added.start - before.stop < len(before) + len(added):
+            removed, added = range(joined.pop()[0].start, removed.stop), range(before.start, added.stop)
+        joined.append((removed, added))
+    return joined
 
 
 def _slide_to_clause_edge(words: list[str], removed: range, floor: int) -> range:

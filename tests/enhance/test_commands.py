@@ -1,0 +1,100 @@
+import json
+from pathlib import Path
+
+import pytest
+
+from tests.support.command import sopguard
+from tests.support.loans import BUSINESS, SKILLS, SOP, enhanced, raw, reply
+from tests.support.provider import Provider, failure
+
+EXAMPLES = Path(__file__).parents[2] / "examples"
+
+
+@pytest.fixture(autouse=True)
+def _in_a_scratch_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+def write(name, *items):
+    Path(name).write_text("".join(f"{item if isinstance(item, str) else json.dumps(item)}\n" for item in items))
+    return name
+
+
+def test_enhance_shows_the_status_and_a_timeline():
+    ran = sopguard("enhance", write("loans.md", SOP))
+    rows = [line.split() for line in ran.out.splitlines()]
+    assert (ran.code, rows[0][:2]) == (0, ["default/loans", "ok"])
+    assert ["idle", "30", "min", "+10", "min", "close"] in [row[:6] for row in rows]
+
+
+def test_a_held_sop_exits_1_with_findings_at_their_lines():
+    ran = sopguard("enhance", write("vague.md", "Be kind.", "If the user goes quiet for a while, close the chat."))
+    assert ran.code == 1
+    assert "vague.md:2 error timer." in ran.out
+
+
+def test_one_bad_item_loses_no_other():
+    ran = sopguard("enhance", write("fleet.jsonl", raw(), "{oops", {"chatbot_id": "x"}, raw(chatbot_id="b")), "--json")
+    assert ran.code == 2
+    assert [line.get("status") or line["source"] for line in ran.objects] == [
+        "ok",
+        "fleet.jsonl:2",
+        "fleet.jsonl:3",
+        "ok",
+    ]
+    assert "fleet.jsonl:3: basic_settings.instruction is missing" in ran.err
+
+
+def test_a_model_is_paid_once_and_the_result_says_who_made_it():
+    with Provider(reply()) as provider:
+        runs = [
+            sopguard("enhance", write("a.json", raw()), "--json", "--model", model, "--base-url", provider.url)
+            for model in ("first", "second")
+        ]
+    assert [ran.objects[0]["engine"] for ran in runs] == ["first", "first"]
+    assert len(provider.requests) == 1
+    assert runs[1].objects[0]["config"]["instructions"] == BUSINESS
+
+
+def test_a_provider_failure_is_told_and_not_kept():
+    with Provider(failure(401), reply()) as provider:
+        command = "enhance", write("a.json", raw()), "--json", "--model", "m", "--base-url", provider.url
+        [failed], [healthy] = sopguard(*command).objects, sopguard(*command).objects
+    assert (failed["engine"], healthy["engine"]) == ("rules", "m")
+    assert "401" in failed["findings"][0]["message"]
+
+
+def test_check_catches_the_three_faults_of_the_example():
+    ran = sopguard("check", EXAMPLES / "loans.faulty.json", "--raw", EXAMPLES / "loans.json", "--json")
+    found = {finding["code"] for finding in ran.objects[0]["findings"]}
+    assert ran.code == 1
+    assert found >= {"ownership.sibling_serialized", "timer.chain_not_summed", "skills.changed"}
+
+
+def test_check_reads_what_enhance_prints():
+    printed = sopguard("enhance", write("a.json", raw()), "--json").out
+    ran = sopguard("check", "-", "--raw", "a.json", "--json", stdin=printed)
+    assert (ran.code, ran.objects[0]["status"]) == (0, "ok")
+
+
+def test_check_pairs_by_tenant_and_chatbot_and_says_what_has_no_pair():
+    items = [enhanced() | {"tenant_id": tenant} for tenant in ("acme", "other", "third")]
+    raws = raw(tenant_id="other", skills=SKILLS[:1]), raw()
+    ran = sopguard("check", write("e.jsonl", *items), "--raw", write("r.jsonl", *raws), "--json")
+    assert [line.get("status") or line["error"] for line in ran.objects] == [
+        "ok",
+        "held",
+        "--raw has no config for third/loans",
+    ]
+
+
+def test_a_customers_text_cannot_drive_the_terminal():
+    ran = sopguard("check", write("e.json", enhanced(instructions=BUSINESS + "\n[red]\x1b[2J :smile:")))
+    assert "[red]\\x1b[2J :smile:" in ran.out
+
+
+def test_explain_prints_an_entry_or_the_nearest_code():
+    assert "What to do:" in sopguard("explain", "timer.chain_not_summed").out
+    ran = sopguard("explain", "chain_not_summed")
+    assert ran.code == 2
+    assert "did you mean timer.chain_not_summed?" in ran.err
