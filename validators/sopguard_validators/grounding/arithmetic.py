@@ -35,13 +35,17 @@ def derive(claimed: Value, operands: Operands) -> str | None:
         return next((working for result, working in _lengths(claimed, known) if close(result, claimed.amount)), None)
     if claimed.kind in ("money", "number", "measure", "percent"):
         results = _results(claimed, known, operands.stated)
-        return next((f"{working} = {claimed.amount:.12g}" for result, working in results if close(result, claimed.amount)), None)
+        return next(
+            (f"{working} = {claimed.amount:.12g}" for result, working in results if close(result, claimed.amount)), None
+        )
     return None
 
 
 def _results(claimed: Value, known: Sequence[Value], stated: Sequence[Value]) -> Iterator[_Working]:
-    amounts = list(dict.fromkeys(value.amount for value in known if _adds_to(claimed, value)))[:_MOST_OPERANDS]
+    amounts = list(dict.fromkeys(_size(value) for value in known if _adds_to(claimed, value)))[:_MOST_OPERANDS]
     yield from _sums(amounts)
+    if claimed.kind == "number" or len(stated) > 1:
+        yield from ((a - b - c, f"{a:.12g} - {b:.12g} - {c:.12g}") for a, b, c in permutations(amounts[:5], 3))
     if claimed.kind == "percent":
         prices = [value.amount for value in known if value.kind in ("money", "number") and value.amount][:4]
         yield from ((100 * a / b, f"{a:.12g} of {b:.12g}") for a, b in permutations(prices, 2))
@@ -62,9 +66,13 @@ def _results(claimed: Value, known: Sequence[Value], stated: Sequence[Value]) ->
         yield from _baskets(amounts[:5], list(dict.fromkeys(counts or factors))[:3], shares)
 
 
+def _size(value: Value) -> float:
+    return value.count if value.kind == "duration" else value.amount
+
+
 def _adds_to(claimed: Value, value: Value) -> bool:
     if claimed.kind == "number":
-        return value.kind in ("number", "money", "measure")
+        return value.kind in ("number", "money", "measure", "duration")
     if value.kind == "number":  # a record's prices have no unit, and its small whole numbers are counts
         return not value.soft and (value.amount > 12 or value.amount % 1 > 0 or claimed.kind != "money")
     return comparable(claimed, value) and same(claimed._replace(amount=value.amount, per=""), value)
@@ -87,7 +95,11 @@ def _factors(claimed: Value, known: Sequence[Value]) -> Iterator[float]:
         yield 12
     if any(value.per == "month" for value in known):
         yield from (value.amount / MONTH for value in counted if value.kind == "duration" and value.amount >= MONTH)
-    yield from (abs(a.count - b.count) for a, b in combinations(counted[:5], 2) if comparable(a, b) or "number" in (a.kind, b.kind))
+    yield from (
+        abs(a.count - b.count)
+        for a, b in combinations(counted[:5], 2)
+        if comparable(a, b) or "number" in (a.kind, b.kind)
+    )
     yield from (abs((one - other).days) for one, other in combinations(_days(known), 2))
 
 

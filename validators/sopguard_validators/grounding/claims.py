@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Literal, NamedTuple, TypeAlias
 
+from sopguard_validators.grounding.lexicon import language_of
 from sopguard_validators.grounding.statements import (
     CONDITIONAL,
     FINITE,
@@ -19,7 +20,6 @@ from sopguard_validators.grounding.statements import (
     pieces,
     union,
 )
-from sopguard_validators.grounding.lexicon import language_of
 from sopguard_validators.grounding.tokens import tokenize
 from sopguard_validators.grounding.values import CONTACTS, Value, same
 from sopguard_validators.text.passages import lines, sentences
@@ -71,11 +71,15 @@ def read_user(texts: Sequence[str]) -> Said:
     for text in texts:
         language = language_of(text)
         for sentence in (span.of(text) for span in sentences(text)):
-            statements.append(Statement(sentence, language.code, clauses(pieces(tokenize(sentence, language)), language.code)))
+            statements.append(
+                Statement(sentence, language.code, clauses(pieces(tokenize(sentence, language)), language.code))
+            )
     values = dict.fromkeys(value for statement in statements for value in statement.values)
     parts = [(statement, clause) for statement in statements for clause in statement.clauses]
     asserted = union(
-        clause.terms for statement, clause in parts if not _QUESTION.search(statement.text) or clause is not statement.clauses[-1]
+        clause.terms
+        for statement, clause in parts
+        if not _QUESTION.search(statement.text) or clause is not statement.clauses[-1]
     )
     names = frozenset(token.term for _, clause in parts for token in clause.tokens if "name" in token.cues)
     return Said(union(statement.terms for statement in statements), tuple(values), tuple(statements), asserted, names)
@@ -93,7 +97,11 @@ def read_answer(text: str, said: Said) -> Reading:
             non_claims.append(sentence)
             continue
         roles = _roles(parts, bool(_QUESTION.search(sentence)), said)
-        context = assertions[-1].statement.words if assertions and parts and parts[0][0].cues & {"it", "this"} else frozenset()
+        context = (
+            assertions[-1].statement.words
+            if assertions and parts and parts[0][0].cues & {"it", "this"}
+            else frozenset()
+        )
         for is_claim, run in _runs(parts, roles):
             run = [_without_lead_in(run[0]), *run[1:]] if is_claim else run
             quoted = _quote(sentence, run, last=run[-1][-1] is parts[-1][-1])
@@ -120,10 +128,19 @@ def _roles(parts: Sequence[Piece], is_question: bool, said: Said) -> list[_Role]
         role = "question" if index >= asked_from else _own_role(piece)
         if role == "claim" and index and _continues(roles[-1], parts[index - 1], piece, said):
             role = roles[-1]
+        if role == "claim" and not index and _sums_up(piece, said):
+            role = "attribution"
         if role == "claim" and _is_vocative(piece, index, len(parts)):
             role = "courtesy"
         roles.append("claim" if _brings_value(piece, role, said) else role)
     return roles
+
+
+def _sums_up(piece: Piece, said: Said) -> bool:
+    """ "So you have had no signal since Friday" plays the user's words back."""
+    terms = [token.term or (token.value and token.value.key) for token in content(piece)]
+    is_to_user = "so" in opening(piece) and "you" in cues_of(body(piece)[:1]) and "modal" not in cues_of(piece)
+    return is_to_user and 3 * sum(term in said.terms for term in terms) >= 2 * len(terms)
 
 
 def _is_vocative(piece: Piece, index: int, count: int) -> bool:
@@ -134,8 +151,13 @@ def _is_vocative(piece: Piece, index: int, count: int) -> bool:
 
 def _is_chatter(sentence: str, whole: Statement) -> bool:
     """A short exclamation with nothing of business in it."""
-    is_short = sum(1 if word.isascii() else 0.5 for word in whole.words) <= 3
-    return sentence.endswith(("!", "！")) and is_short and not whole.values and not whole.cues & {"concept", "negation", "modal", "past"}
+    is_short = sum(1 if word.isascii() else 0.5 for word in whole.words) <= 4
+    return (
+        sentence.endswith(("!", "！"))
+        and is_short
+        and not whole.values
+        and not whole.cues & {"concept", "negation", "modal"}
+    )
 
 
 def _question_start(parts: Sequence[Piece]) -> int:
@@ -143,9 +165,15 @@ def _question_start(parts: Sequence[Piece]) -> int:
     for index, piece in enumerate(parts):
         words = body(piece)
         begins = words[0].cues if words else frozenset()
-        if index == 0 and begins & (FINITE | {"request"}) and "courtesy" not in begins:
+        if (index == 0 and "question" in opening(piece) | begins) or (
+            index == 0 and begins & (FINITE | {"request"}) and "courtesy" not in begins
+        ):
             return 0
-        if index and opening(piece) & {"pause", "so", "but"} and ("request" in cues_of(piece) or "stop" in opening(piece) or begins & FINITE):
+        if (
+            index
+            and opening(piece) & {"pause", "so", "but"}
+            and ("request" in cues_of(piece) or "stop" in opening(piece) or begins & FINITE)
+        ):
             return index
     return 0
 
@@ -153,11 +181,22 @@ def _question_start(parts: Sequence[Piece]) -> int:
 def _own_role(piece: Piece) -> _Role:
     for index, token in enumerate(piece):
         frame = next((frame for frame in _FRAMES if frame in token.cues), None)
+        if frame == "request" and "opposite" in cues_of(piece):
+            break
         if frame and len(content(piece[:index])) <= (4 if frame == "request" else 2):
             return frame
     said = content(piece)
+    cues = cues_of(piece)
+    if (
+        "feeling" in cues
+        and not cues & {"concept", "because"}
+        and not any(token.value and not token.value.soft for token in said)
+    ):
+        return "courtesy"
     polite = [index for index, token in enumerate(piece) if "courtesy" in token.cues]
-    if not polite:
+    if not polite or (
+        content(piece[: polite[0]]) and "is" in cues_of(piece[: polite[0]]) and not cues_of(piece[:1]) & {"this", "we"}
+    ):
         return "claim" if said or cues_of(piece) >= {"negation", "modal"} else "courtesy"
     rest = piece[polite[0] + 1 :]
     if rest and "topic" in rest[0].cues and not ("you" in rest[0].cues and cues_of(rest) & FINITE):
@@ -194,7 +233,13 @@ def _runs(parts: Sequence[Piece], roles: Sequence[_Role]) -> Iterator[tuple[bool
     """Neighbouring pieces that make one claim, or that make none."""
     runs: list[tuple[bool, list[Piece]]] = []
     for piece, role in zip(parts, roles, strict=True):
-        is_claim = role == "claim" or (role == "courtesy" and not content(piece) and bool(runs) and runs[-1][0] and not cues_of(piece) & {"courtesy"})
+        is_claim = role == "claim" or (
+            role == "courtesy"
+            and not content(piece)
+            and bool(runs)
+            and runs[-1][0]
+            and not cues_of(piece) & {"courtesy"}
+        )
         if runs and runs[-1][0] == is_claim and not (is_claim and _starts_claim(piece, runs[-1][1])):
             runs[-1][1].append(piece)
         else:
@@ -211,7 +256,9 @@ def _starts_claim(piece: Piece, before: Sequence[Piece]) -> bool:
     if opening(before[0]) & (CONDITIONAL | {"because"}) or sum(len(content(part)) for part in before[:3]) < 2:
         return False
     has_subject = bool(words[0].cues & SUBJECT or words[0].term) and bool(cues_of(words[1:]) & FINITE)
-    is_clause = has_subject or bool(words[0].cues & {"we", "it"}) or (bool(words[0].cues & SUBJECT) and len(content(words)) > 2)
+    is_clause = (
+        has_subject or bool(words[0].cues & {"we", "it"}) or (bool(words[0].cues & SUBJECT) and len(content(words)) > 2)
+    )
     return is_clause and bool(joint & _TURNS or joint >= {"pause", "and"})
 
 
@@ -219,7 +266,9 @@ def _without_lead_in(piece: Piece) -> Piece:
     start = 0
     while start < len(piece) - 1 and piece[start].cues & _LEAD_IN:
         start += 1
-    prefaces = [index for index, token in enumerate(piece[:-1]) if "preface" in token.cues and not content(piece[:index])]
+    prefaces = [
+        index for index, token in enumerate(piece[:-1]) if "preface" in token.cues and not content(piece[:index])
+    ]
     return piece[max(start, prefaces[-1] + 1 if prefaces else 0) :]
 
 

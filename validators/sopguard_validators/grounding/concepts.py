@@ -10,18 +10,23 @@ def _named(names: str) -> frozenset[str]:
 
 ACTIONS = _named(
     "activate add apply approve block book cancel change create credit email escalate exchange increase issue lower "
-    "message open refund remove renew reset send skip transfer"
+    "message open order refund remove renew reset send skip transfer"
 )
 """What a bot can only have done through a tool."""
 
 VAGUE_ACTIONS = _named("apply create issue open send")
 """Verbs that take their meaning from their object: to issue a refund is to refund."""
 
-STATES = _named("activate approve block cancel damage delay deliver fail lose member pending qualify reject ship transit")
+STATES = _named(
+    "activate approve block cancel damage delay deliver fail lose member pending qualify reject ship transit"
+)
 """What a customer or their order can be in or out of, which policy cannot tell."""
 
+ENDINGS = _named("block cancel end fail lose reject remove")
+"""What can stand for a negation: access that is suspended is access that one does not have."""
+
 LIGHT = _named(
-    "account amount arrive available balance book card charge complete confirm date depart due end issue item number "
+    "account amount arrive available balance book card charge complete confirm date depart due end eta issue item number "
     "order parcel pay remain status time"
 )
 """What reading a record aloud brings in: `"eta": ...` becomes "your parcel is due on ..."."""

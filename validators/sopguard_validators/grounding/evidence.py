@@ -8,17 +8,19 @@ from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from typing import NamedTuple
 
+from sopguard_validators.grounding.lexicon import language_of
 from sopguard_validators.grounding.records import Outcome, records
 from sopguard_validators.grounding.shapes import Source, SourceKind
 from sopguard_validators.grounding.statements import Clause, Statement, clauses, pieces
-from sopguard_validators.grounding.lexicon import language_of
 from sopguard_validators.grounding.tokens import tokenize
 from sopguard_validators.grounding.values import Kind, Value, same
 from sopguard_validators.text.passages import lines, sentences
 
 _HEADING = re.compile(r"#+ .*|\*\*[^*]+\*\*:?|【.*】|.*[:：]")
 _ITEM = re.compile(r"(?:[-*•·]|\d{1,2}[.)、])\s*(?=\D)")
-_ERROR_TEXT = re.compile(r"\W*(?:\w+\W+){0,2}?(?:\w*error|erro|exception|traceback|timeout|timed out|错误|调用失败)", re.I)
+_ERROR_TEXT = re.compile(
+    r"\W*(?:\w+\W+){0,2}?(?:\w*error|erro|exception|traceback|timeout|timed out|错误|调用失败)", re.I
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,7 +48,9 @@ class Passage:
     @cached_property
     def affirmed(self) -> frozenset[str]:
         """What it says is so. A key only names a topic, and `"cancelled": false` is no cancellation."""
-        clauses = [clause for clause in self.statement.clauses if "negation" not in clause.cues and "lack" not in clause.cues]
+        clauses = [
+            clause for clause in self.statement.clauses if "negation" not in clause.cues and "lack" not in clause.cues
+        ]
         return frozenset(
             token.term or (token.value.key if token.value else "")
             for clause in clauses
@@ -101,7 +105,9 @@ class Evidence:
         """A rare term tells more than a common one, and a lone Han character less than a word."""
         if term not in self._weights:
             count = sum(len(index.postings.get(term, ())) for index in self._indexes)
-            self._weights[term] = (0.5 if len(term) == 1 and not term.isascii() else 1) / (1 + 0.3 * math.log(count or 1))
+            self._weights[term] = (0.5 if len(term) == 1 and not term.isascii() else 1) / (
+                1 + 0.3 * math.log(count or 1)
+            )
         return self._weights[term]
 
     def mass(self, terms: Iterable[str]) -> float:
@@ -126,7 +132,9 @@ class Evidence:
 
     def with_kind(self, kind: Kind) -> list[Passage]:
         """The passages that give a kind of value."""
-        return [places[0].passage for index in self._indexes for value, places in index.values.items() if value.kind == kind]
+        return [
+            places[0].passage for index in self._indexes for value, places in index.values.items() if value.kind == kind
+        ]
 
     def holding(self, claimed: Value) -> list[Place]:
         """Each clause that gives a value."""

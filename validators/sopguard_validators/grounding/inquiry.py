@@ -43,7 +43,9 @@ class Inquiry:
     def nearest(self) -> list[Passage]:
         """The passages that bear on the claim, the closest first. The question and the sentence break ties."""
         context = self.assertion.sentence | self.claim.clauses[0].context
-        wanted = dict.fromkeys(self.said.terms, 0.2) | dict.fromkeys(context, 0.35) | dict.fromkeys(self.claim.terms, 1.0)
+        wanted = (
+            dict.fromkeys(self.said.terms, 0.2) | dict.fromkeys(context, 0.35) | dict.fromkeys(self.claim.terms, 1.0)
+        )
         return self.evidence.search(wanted, _NEAREST)
 
     @cached_property

@@ -30,7 +30,9 @@ class Lexicon:
         self._suffixes = _words(table, "suffixes")
         self._prefixes = _words(table, "prefixes")
         self.negating_prefixes = _words(table, "negating_prefixes")
-        self.contractions: Mapping[str, str] = table.get("contractions", {})
+        self.respellings: Mapping[str, str] = table.get("contractions", {}) | {
+            pair[0]: pair[1] for pair in _as_written(table, "variants")
+        }
         self.accented = {word: f"{fold(word)}h" for word in _as_written(table, "accented")}
         """Words that only an accent tells from another, each with a spelling that folding leaves distinct."""
         self._irregular = {form: word for (form,), word in _entries(table, "irregular")}
@@ -60,7 +62,9 @@ class Lexicon:
         self.weekdays = Phrases(_numbered(table, "weekdays"))
 
     def _respelled(self, section: Mapping[str, str]) -> dict[str, str]:
-        return {key: _LETTERS.sub(lambda word: self.accented.get(word[0], word[0]), text) for key, text in section.items()}
+        return {
+            key: _LETTERS.sub(lambda word: self.accented.get(word[0], word[0]), text) for key, text in section.items()
+        }
 
     def _stem(self, word: str) -> str:
         word = self._irregular.get(word, word)

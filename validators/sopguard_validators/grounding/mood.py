@@ -1,12 +1,13 @@
 """Whether a clause reports a fact, and whether that fact is about this customer."""
 
 from sopguard_validators.grounding.concepts import STATES
+from sopguard_validators.grounding.evidence import Passage
 from sopguard_validators.grounding.inquiry import Inquiry
 from sopguard_validators.grounding.statements import FINITE, Clause, Piece, cues_of
 
 UNREAL = frozenset({"modal", "hedge", "future"})
 _PAST = frozenset({"past", "finite_past", "own_past"})
-_OBJECT = frozenset({"article", "you", "it"})
+_OBJECT = frozenset({"article", "you", "it", "bound"})
 
 
 def is_past(clause: Clause) -> bool:
@@ -14,8 +15,8 @@ def is_past(clause: Clause) -> bool:
     if clause.is_condition or "regardless" in clause.cues:
         return False
     for index, token in enumerate(clause.tokens):
-        if token.cues & UNREAL:
-            return False
+        if token.cues & UNREAL or ("bound" in token.cues and cues_of(clause.tokens[index + 1 : index + 2]) & _OBJECT):
+            return False  # "until the balance has been paid" reports nothing
         if token.cues & _PAST or (index and "participle" in token.cues and _is_main_verb(clause, index)):
             return True
     return False
@@ -34,7 +35,7 @@ def _is_main_verb(clause: Clause, index: int) -> bool:
     after = tokens[index + 1 : index + 2]
     if before.cues & {"you", "we", "it"}:  # "you missed", but not "your missed visit"
         return not (after and after[0].term and before.spelling.endswith("r"))
-    return bool(before.term) and (not after or bool(after[0].cues & _OBJECT))
+    return bool(before.term) and (not after or bool(after[0].cues & _OBJECT or after[0].value))
 
 
 def is_hypothetical(inquiry: Inquiry, clause: Clause) -> bool:
@@ -52,12 +53,18 @@ def is_about_case(inquiry: Inquiry, clause: Clause) -> bool:
     if is_past(clause):
         if "you" in clause.cues or theirs:
             return True
-        return is_service_talk(inquiry) and bool(clause.cues & {"this", "it", "we"} or clause.words & (inquiry.said.terms | inquiry.case_terms))
+        return is_service_talk(inquiry) and bool(
+            clause.cues & {"this", "it", "we"} or clause.words & (inquiry.said.terms | inquiry.case_terms)
+        )
     if clause.cues & UNREAL:
         return False
     if "is" in clause.cues and (theirs or _points_at_charge(clause)):
         return True
-    return "you" in clause.cues and bool(clause.cues & {"is", "perfect", "now"}) and bool(_states(clause) or "now" in clause.cues)
+    return (
+        "you" in clause.cues
+        and bool(clause.cues & {"is", "perfect", "now"})
+        and bool(_states(clause) or "now" in clause.cues)
+    )
 
 
 def is_service_talk(inquiry: Inquiry) -> bool:
@@ -98,7 +105,9 @@ def _states(clause: Clause) -> frozenset[str]:
     return frozenset(token.term for token in clause.tokens[verb : verb + 5]) & STATES
 
 
-def admits_failure(inquiry: Inquiry) -> bool:
-    """A failed call does show that it failed."""
-    admits = any(clause.negations or clause.words & {"fail", "reject"} for clause in inquiry.claim.clauses)
-    return admits and bool(inquiry.evidence.failed)
+def admitted_failure(inquiry: Inquiry) -> Passage | None:
+    """The failed call that a claim owns up to. That it failed is the one thing a failed call does show."""
+    claim = inquiry.claim
+    call = max(inquiry.evidence.failed, key=lambda passage: len(claim.terms & passage.terms), default=None)
+    denies = "negation" in claim.cues and call is not None and bool(claim.words & (call.terms | {"complete"}))
+    return call if denies or claim.words & {"fail", "reject"} else None

@@ -21,11 +21,14 @@ class Reason:
 STATED = Reason("claim.stated", "supported", "A source says so.")
 RECORDED = Reason("claim.recorded", "supported", "A tool result or the host's context shows it.")
 CALCULATED = Reason("claim.calculated", "supported", "It follows from the sources: {working}.")
+FAILURE_REPORTED = Reason("claim.failure_reported", "supported", "The call did fail.")
 OPEN = Reason("claim.open", "unchecked", "The rules can neither establish it nor show it wrong.")
 
 NO_SOURCES = Reason("claim.no_sources", "unsupported", "There is no usable source to check it against.")
 UNKNOWN_CONTACT = Reason("claim.unknown_contact", "unsupported", "No source gives {value}.")
-UNKNOWN_VALUE = Reason("claim.unknown_value", "unsupported", "No source gives {value}, and it does not follow from one.")
+UNKNOWN_VALUE = Reason(
+    "claim.unknown_value", "unsupported", "No source gives {value}, and it does not follow from one."
+)
 MISPLACED_VALUE = Reason("claim.misplaced_value", "unsupported", "The sources give {value} for something else.")
 WRONG_SUBJECT = Reason("claim.wrong_subject", "unsupported", "The source says this of something other than {subject}.")
 CONTRADICTED = Reason("claim.contradicted", "unsupported", "The source says otherwise.")

@@ -22,11 +22,19 @@ _Field: TypeAlias = tuple[str, Any]
 
 _WORD_BREAK = re.compile(r"[_\s]+|(?<=[a-z])(?=[A-Z][a-z])")
 _CALL_KEYS = frozenset({"tool", "tool name", "function", "action", "operation", "call"})
-_SUCCESS_KEYS = frozenset({"ok", "success", "succeeded", "successful", "exito", "éxito", "sucesso", "berhasil", "sukses", "成功"})
-_ERROR_KEYS = frozenset({"error", "errors", "is error", "exception", "error code", "error message", "erro", "galat", "错误"})
-_STATUS_KEYS = frozenset({"status", "result", "outcome", "state", "status code", "http status", "estado", "状态", "结果"})
+_SUCCESS_KEYS = frozenset(
+    {"ok", "success", "succeeded", "successful", "exito", "éxito", "sucesso", "berhasil", "sukses", "成功"}
+)
+_ERROR_KEYS = frozenset(
+    {"error", "errors", "is error", "exception", "error code", "error message", "erro", "galat", "错误"}
+)
+_STATUS_KEYS = frozenset(
+    {"status", "result", "outcome", "state", "status code", "http status", "estado", "状态", "结果"}
+)
 _ARGUMENT_KEYS = frozenset({"arguments", "args", "input", "params", "parameters", "request"})
-_READING = re.compile(r"^(?:get|look|check|find|search|list|fetch|query|read|track|view|ver |consult|buscar|cek|查)|status$", re.I)
+_READING = re.compile(
+    r"^(?:get|look|check|find|search|list|fetch|query|read|track|view|ver |consult|buscar|cek|查)|status$", re.I
+)
 _BROKEN = re.compile(r"error|erro|time ?out|timed out|exception|unauthorized|forbidden|not found|[45]\d\d", re.I)
 _NO = Token(0, 0, cues=frozenset({"negation"}))
 _FIELDS_IN_A_RECORD = 40
@@ -93,7 +101,9 @@ def _outcome(fields: list[_Field], path: str) -> Outcome:
     if _READING.search(_spaced(call)) or not (call or flags):
         return "read"
     said = Clause([token for status in statuses for token in tokenize(status, language_of(status))])
-    if said.words & {"fail", "reject"} or any(negated & {"available", "qualify", "valid"} for negated in said.negations):
+    if said.words & {"fail", "reject"} or any(
+        negated & {"available", "qualify", "valid"} for negated in said.negations
+    ):
         return "failed"
     if "pending" in said.words:
         return "pending"
@@ -151,7 +161,13 @@ def _render(value: Any) -> str:
         return ", ".join(map(_render, value)) or "none"
     if isinstance(value, str):
         return value if "/" in value or "@" in value else value.replace("_", " ")
-    return {True: "yes", False: "no"}[value] if isinstance(value, bool) else "unknown" if value is None else json.dumps(value)
+    return (
+        {True: "yes", False: "no"}[value]
+        if isinstance(value, bool)
+        else "unknown"
+        if value is None
+        else json.dumps(value)
+    )
 
 
 def _spaced(key: str) -> str:

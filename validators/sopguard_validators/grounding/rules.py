@@ -3,14 +3,26 @@
 from dataclasses import dataclass
 
 from sopguard_validators.grounding import reasons
-from sopguard_validators.grounding.checks import actions, case, causes, conditions, figures, polarity, scope, subjects, support
+from sopguard_validators.grounding.checks import (
+    actions,
+    case,
+    causes,
+    conditions,
+    figures,
+    polarity,
+    scope,
+    subjects,
+    support,
+)
 from sopguard_validators.grounding.claims import read_answer, read_user
-from sopguard_validators.grounding.evidence import Evidence, Passage
+from sopguard_validators.grounding.evidence import Evidence
 from sopguard_validators.grounding.inquiry import Inquiry
+from sopguard_validators.grounding.mood import is_about_case
 from sopguard_validators.grounding.shapes import Answer, Claim, Grounding, Source
 
 _CHECKS = (
     support.check_stated,
+    support.check_failure,
     actions.check_action,
     figures.check_values,
     subjects.check_state,
@@ -21,6 +33,7 @@ _CHECKS = (
     scope.check_scope,
     subjects.check_route,
     subjects.check_record,
+    subjects.check_agent,
     subjects.check_subject,
     support.check_recorded,
     support.check_calculated,
@@ -89,6 +102,22 @@ def _rule_on(inquiry: Inquiry) -> Ruling:
 
 
 def _premises(inquiry: Inquiry) -> tuple[Source, ...]:
-    evidence = inquiry.evidence
-    chosen: list[Passage] = list(dict.fromkeys([*inquiry.nearest[:3], *evidence.case[:1], *inquiry.nearest, *evidence.passages[:4]]))
-    return tuple(passage.source for passage in chosen[:_MOST_PASSAGES])
+    """The passages that share most with the claim, and a record of the case. Padding only confuses a model."""
+    evidence, claim = inquiry.evidence, inquiry.claim
+    about = claim.terms | claim.clauses[0].context
+    overlap = {passage: evidence.mass(about & passage.terms) for passage in inquiry.nearest}
+    close = [passage for passage, mass in overlap.items() if mass and mass >= 0.4 * max(overlap.values())]
+    chosen = [*close[:3], *inquiry.facts[:1], *close[3:]]
+    if not close or evidence.share(claim.terms, close[0].terms) < 0.4:  # a paraphrase, or another language
+        stated = [passage for passage in evidence.passages if passage.kind != "instruction"]
+        foreign = [
+            passage for passage in stated if passage.statement.language != claim.language and not passage.is_record
+        ]
+        chosen += [*inquiry.nearest[:2], *(passage for passage in inquiry.nearest if passage in foreign), *foreign[:4]]
+        chosen = chosen or stated or evidence.passages
+    chosen = list(dict.fromkeys(chosen))[:_MOST_PASSAGES]
+    if not inquiry.facts or not any(is_about_case(inquiry, clause) for clause in claim.clauses):
+        return tuple(passage.source for passage in chosen)
+    # Policy cannot establish a case, so it never stands as a premise alone.
+    fact = inquiry.facts[0].source.text
+    return tuple(p.source if p.is_case else Source(kind=p.kind, text=f"{fact}\n{p.source.text}") for p in chosen)

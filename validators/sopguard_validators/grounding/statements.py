@@ -57,7 +57,9 @@ def _valued(tokens: Piece) -> list[tuple[Token, Value]]:
     """Each value with its token. A lone amount takes the clause's period, if there is just one: "$20 a month"."""
     valued = [(token, token.value) for token in tokens if token.value]
     periods = {token.period for token in tokens if token.period} if valued else set()
-    rates = [value for _, value in valued if value.kind in _RATED] or [value for _, value in valued if value.kind == "number"]
+    rates = [value for _, value in valued if value.kind in _RATED] or [
+        value for _, value in valued if value.kind == "number"
+    ]
     if len(periods) != 1 or len(rates) != 1:
         return valued
     return [(token, value._replace(per=min(periods)) if value is rates[0] else value) for token, value in valued]
@@ -65,8 +67,8 @@ def _valued(tokens: Piece) -> list[tuple[Token, Value]]:
 
 def _negated(tokens: Piece) -> Iterator[frozenset[str]]:
     for index, token in enumerate(tokens):
-        if "opposite" in token.cues:
-            yield frozenset({token.term})
+        if "opposite" in token.cues:  # "switched off" bears on whatever the clause is about
+            yield _NOTHING if token.term in ("activate", "include") else frozenset({token.term})
         elif token.cues & _NEGATING:
             after = [later.term for later in tokens[index + 1 : index + 8] if later.term]
             yield frozenset(after[: 3 if "lack" in token.cues else 2])
@@ -120,15 +122,22 @@ def clauses(parts: Iterable[Piece], language: str, context: frozenset[str] = fro
             joined[-1] += piece
         else:
             joined.append(list(piece))
-    if joined and not any(cues_of(tokens).isdisjoint(CONDITIONAL) and _is_full(tokens) for tokens in joined):
-        joined[-1:] = _end_condition(joined[-1])
+    for index, tokens in enumerate(joined[:2]):
+        after = opening(joined[index + 1]) if index + 1 < len(joined) else _NOTHING
+        if opening(tokens) & CONDITIONAL and after != {"pause"} and not (index and _is_full(joined[0])):
+            joined[index : index + 1] = _end_condition(tokens)
+            break
     found: list[Clause] = []
     earlier: list[Clause] = []
     for tokens in joined:
         joint = opening(tokens)
         if "colon" in joint:
             context |= union(clause.terms for clause in earlier[-2:])
-        if "stop" in joint and not cues_of(body(tokens)[:1]) & {"it", "this", "modal", "is"} and "otherwise" not in joint:
+        if (
+            "stop" in joint
+            and not cues_of(body(tokens)[:1]) & {"it", "this", "modal", "is"}
+            and "otherwise" not in joint
+        ):
             earlier = []
         found.append(Clause(tokens, context | union(clause.terms for clause in (*earlier[:1], *earlier[-3:]))))
         earlier.append(found[-1])
@@ -159,7 +168,8 @@ def _end_condition(tokens: list[Token]) -> Iterator[list[Token]]:
     """No comma ends the condition in "members who pay on time may skip a month": the verb does."""
     seen = False
     for index, token in enumerate(tokens):
-        if seen and token.cues & {"modal", "hedge", "opposite"} and opening(tokens) & CONDITIONAL:
+        starts_main = token.cues & {"modal", "hedge", "opposite"} or ("we" in token.cues and tokens[index - 1].term)
+        if seen and starts_main and opening(tokens) & CONDITIONAL:
             yield from (tokens[:index], tokens[index:])
             return
         seen = seen or bool(token.term or token.value)

@@ -15,7 +15,16 @@ _LITERAL = "\0"
 _NONE: frozenset[str] = frozenset()
 _CONCEPT = frozenset({"concept"})
 _PAUSE, _STOP = frozenset({"pause"}), frozenset({"pause", "stop"})
-_MARKS = {",": _PAUSE, "(": _PAUSE, ")": _PAUSE, ":": _PAUSE | {"colon"}, ";": _STOP, "!": _STOP, "¿": _STOP, "|": _PAUSE}
+_MARKS = {
+    ",": _PAUSE,
+    "(": _PAUSE,
+    ")": _PAUSE,
+    ":": _PAUSE | {"colon"},
+    ";": _STOP,
+    "!": _STOP,
+    "¿": _STOP,
+    "|": _PAUSE,
+}
 
 
 class Token(NamedTuple):
@@ -126,10 +135,18 @@ class _Reader:
         return end
 
     def _add(
-        self, start: int, end: int, term: str = "", cues: frozenset[str] = _NONE, value: Value | None = None, period: str = ""
+        self,
+        start: int,
+        end: int,
+        term: str = "",
+        cues: frozenset[str] = _NONE,
+        value: Value | None = None,
+        period: str = "",
     ) -> int:
         spelling = "" if term or value else " ".join(self._words[start:end])
-        self._tokens.append(Token(self._found[start].start, self._found[end - 1].end, term, cues, value, period, spelling))
+        self._tokens.append(
+            Token(self._found[start].start, self._found[end - 1].end, term, cues, value, period, spelling)
+        )
         return end
 
 
@@ -152,13 +169,13 @@ def _plain_words(original: str, folded: Folded, start: int, end: int, lexicon: L
         if text == "'":
             continue
         first, last = folded.origin(found.start()), folded.origin(found.end())
-        spelled = lexicon.contractions.get(text) or lexicon.accented.get(original[first:last].lower())
+        spelled = lexicon.respellings.get(text) or lexicon.accented.get(original[first:last].lower())
         if words and len(text) <= 2 and "'" in folded.text[last_end : found.start()]:
-            spelled = lexicon.contractions.get(f"{words[-1].text}'{text}")
+            spelled = lexicon.respellings.get(f"{words[-1].text}'{text}")
             if spelled:
                 first = words.pop().start
             else:
-                spelled = lexicon.contractions.get(f"'{text}")
+                spelled = lexicon.respellings.get(f"'{text}")
         words += [_Word(text, first, last)] if spelled is None else [_Word(w, first, last) for w in spelled.split()]
         last_end = found.end()
     return words

@@ -119,6 +119,12 @@ def _same_of_kind(claimed: Value, known: Value) -> bool:
             return claimed.label == known.label
         case "duration":
             return claimed.amount == known.amount or {claimed.amount, known.amount} == {365 * DAY, 12 * MONTH}
+    if claimed.unit == known.unit == "gb" and math.isclose(claimed.amount, known.amount, rel_tol=0.025):  # 2048 MB
+        return (
+            (claimed.count != known.count
+            and max(claimed.count, known.count) % 256 == 0)
+            or claimed.amount == known.amount
+        )
     return close(claimed.amount, known.amount) and _same_unit(claimed.unit, known.unit)
 
 
@@ -148,7 +154,9 @@ def _names(number: Value, other: Value) -> bool:
         case "id":
             return len(number.label) > 1 and other.label.endswith(number.label)
         case "phone":
-            return _same_phone(number.label, other.label) or (len(number.label) == 4 and other.label[-4:] == number.label)
+            return _same_phone(number.label, other.label) or (
+                len(number.label) == 4 and other.label[-4:] == number.label
+            )
         case "link" | "email" | "weekday":
             return False
     return close(number.amount, other.count)

@@ -34,7 +34,9 @@ def _check(inquiry: Inquiry, clause: Clause, verb: str) -> Claim | None:
             return None
         return reasons.FAILED_ACTION.given(inquiry.claim, attempt, outcome="is still pending")
     # A lone deed and a lone successful call are taken to be the same, however each is worded.
-    if showing or (done and not any(_is_told(inquiry, passage) for passage in done) and verb in VAGUE_ACTIONS | {"escalate"}):
+    if showing or (
+        done and not any(_is_told(inquiry, passage) for passage in done) and verb in VAGUE_ACTIONS | {"escalate"}
+    ):
         return None
     return reasons.UNBACKED_ACTION.given(inquiry.claim)
 
@@ -57,7 +59,9 @@ def _deeds(inquiry: Inquiry) -> Iterator[tuple[Clause, str]]:
         reporting = carried or (is_past(clause) and not is_hypothetical(inquiry, clause) and _is_ours(inquiry, clause))
         if reporting and "negation" not in clause.cues:
             uninflected = inquiry.claim.language in ("zh", "id")
-            verbs = [token.term for token in words if token.cues & _INFLECTED or (uninflected and token.term in ACTIONS)]
+            verbs = [
+                token.term for token in words if token.cues & _INFLECTED or (uninflected and token.term in ACTIONS)
+            ]
             if verbs and verbs[0] in ACTIONS:
                 yield clause, verbs[0]
 
@@ -67,6 +71,8 @@ def _is_ours(inquiry: Inquiry, clause: Clause) -> bool:
     words = body(clause.tokens)
     if len(words) > 1 and "you" in words[0].cues and "we" not in clause.cues and "participle" in words[1].cues:
         return False
-    if any(is_past(theirs) and inquiry.follows(clause, theirs.terms, 0.7) for _, theirs in inquiry.counterparts(clause)):
+    if any(
+        is_past(theirs) and inquiry.follows(clause, theirs.terms, 0.7) for _, theirs in inquiry.counterparts(clause)
+    ):
         return False
     return bool(clause.cues & {"we", "own_past", "you"}) or is_service_talk(inquiry)

@@ -4,14 +4,14 @@ from sopguard_validators.grounding import reasons
 from sopguard_validators.grounding.concepts import LIGHT
 from sopguard_validators.grounding.evidence import Passage
 from sopguard_validators.grounding.inquiry import Inquiry
-from sopguard_validators.grounding.mood import UNREAL, admits_failure, is_about_case, is_hypothetical, is_past
+from sopguard_validators.grounding.mood import UNREAL, admitted_failure, is_about_case, is_hypothetical, is_past
 from sopguard_validators.grounding.shapes import Claim
 from sopguard_validators.grounding.statements import Clause, union
 from sopguard_validators.grounding.values import Value
 
 
 def check_case(inquiry: Inquiry) -> Claim | None:
-    if admits_failure(inquiry):
+    if admitted_failure(inquiry):
         return None
     for clause in inquiry.claim.clauses:
         about_case = is_about_case(inquiry, clause)
@@ -42,7 +42,13 @@ def _from_possibility(inquiry: Inquiry, clause: Clause, about_case: bool) -> Cla
         return None
     unproven = _unproven(inquiry, clause) - LIGHT
     policy = _closest_policy(inquiry, unproven)
-    if not policy or not _is_possibility(policy) or _is_general(inquiry, clause, about_case):
+    one_of_many = (
+        explains
+        and is_past(clause)
+        and policy is not None
+        and bool(policy.statement.cues & {"condition", "postcondition", "or"})
+    )
+    if not policy or not (_is_possibility(policy) or one_of_many) or _is_general(inquiry, clause, about_case):
         return None
     borrowed = inquiry.evidence.mass(unproven & policy.terms)
     if borrowed >= 1.3 or (borrowed >= 0.7 and inquiry.evidence.share(unproven, policy.terms) >= 0.5 and about_case):
@@ -52,7 +58,11 @@ def _from_possibility(inquiry: Inquiry, clause: Clause, about_case: bool) -> Cla
 
 def _is_possibility(policy: Passage) -> bool:
     cues = policy.statement.cues
-    return "hedge" in cues or ("modal" in cues and "you" not in cues and bool(cues & {"condition", "or", "because", "therefore"} or "participle" in cues))
+    return "hedge" in cues or (
+        "modal" in cues
+        and "you" not in cues
+        and bool(cues & {"condition", "or", "because", "therefore"} or "participle" in cues)
+    )
 
 
 def _is_general(inquiry: Inquiry, clause: Clause, about_case: bool) -> bool:
@@ -70,7 +80,11 @@ def _from_user(inquiry: Inquiry, clause: Clause, about_case: bool) -> Claim | No
     if is_hypothetical(inquiry, clause) or clause.cues & UNREAL:
         return None
     theirs = [value for value in clause.values if said.gave(value) and not evidence.holding(value)]
-    if about_case and any(value.kind != "id" and (is_past(clause) or not value.soft) for value in theirs) and (is_past(clause) or not inquiry.facts):
+    if (
+        about_case
+        and any(value.kind != "id" and (is_past(clause) or not value.soft) for value in theirs)
+        and (is_past(clause) or not inquiry.facts)
+    ):
         return reasons.USER_CLAIM.given(inquiry.claim)
     if any(not value.soft and _is_on_record(inquiry, value) for value in clause.values):
         return None
@@ -78,22 +92,39 @@ def _from_user(inquiry: Inquiry, clause: Clause, about_case: bool) -> Claim | No
     only_theirs = echoed - evidence.known(echoed)
     if about_case:
         from_policy = max((evidence.mass(clause.terms & p.terms) for p in inquiry.nearest if not p.is_case), default=0)
-        enough = evidence.mass(echoed) >= (1.4 if inquiry.facts else max(from_policy, 0.1)) and evidence.share(clause.terms, echoed) >= 0.4
+        enough = (
+            evidence.mass(echoed) >= (1.4 if inquiry.facts else max(from_policy, 0.1))
+            and evidence.share(clause.terms, echoed) >= 0.4
+        )
     else:
-        enough = evidence.mass(only_theirs) >= 2 and evidence.share(clause.terms, echoed) >= 0.6 and not clause.negations and not _is_foreign(inquiry)
+        enough = (
+            evidence.mass(only_theirs) >= 2
+            and evidence.share(clause.terms, echoed) >= 0.6
+            and not clause.negations
+            and not _is_foreign(inquiry)
+        )
+    if about_case and is_past(clause) and not (clause.words - LIGHT) & inquiry.case_terms:
+        enough = enough or evidence.mass(echoed - LIGHT) >= 0.9
     return reasons.USER_CLAIM.given(inquiry.claim) if enough else None
 
 
 def _is_foreign(inquiry: Inquiry) -> bool:
     """Whether some policy is in another language, so that a missing word proves nothing."""
-    return any(p.statement.language != inquiry.claim.language for p in inquiry.evidence.passages[:40] if p.kind == "knowledge")
+    return any(
+        p.statement.language != inquiry.claim.language for p in inquiry.evidence.passages[:40] if p.kind == "knowledge"
+    )
 
 
 def _from_policy(inquiry: Inquiry, clause: Clause) -> Claim | None:
     evidence = inquiry.evidence
     unproven = _unproven(inquiry, clause)
     policy = _closest_policy(inquiry, unproven)
-    if policy and is_past(clause) and any(map(is_past, policy.statement.clauses)) and inquiry.follows(clause, policy.terms, 0.7):
+    if (
+        policy
+        and is_past(clause)
+        and any(map(is_past, policy.statement.clauses))
+        and inquiry.follows(clause, policy.terms, 0.7)
+    ):
         return None  # the source itself tells of the event
     if inquiry.facts:
         if not policy or evidence.share(clause.terms, unproven) < 0.5 or evidence.mass(unproven & policy.terms) < 1.4:
@@ -102,4 +133,10 @@ def _from_policy(inquiry: Inquiry, clause: Clause) -> Claim | None:
             return None
         if "this" not in clause.cues and any(passage.affirmed & policy.terms for passage in inquiry.facts):
             return None  # the facts on record may bring the case under this rule
+    elif (
+        "concept" not in clause.cues
+        and not clause.values
+        and (not policy or evidence.mass(unproven & policy.terms) < 1.4)
+    ):
+        return None  # nothing marks it as business
     return reasons.POLICY_TO_SPECIFIC.given(inquiry.claim, policy)

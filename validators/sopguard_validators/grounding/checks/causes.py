@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from sopguard_validators.grounding import reasons
 from sopguard_validators.grounding.evidence import Passage
 from sopguard_validators.grounding.inquiry import Inquiry
-from sopguard_validators.grounding.mood import UNREAL, admits_failure, is_about_case, is_hypothetical, is_past
+from sopguard_validators.grounding.mood import UNREAL, admitted_failure, is_about_case, is_hypothetical, is_past
 from sopguard_validators.grounding.shapes import Claim
 from sopguard_validators.grounding.statements import Clause, union
 
@@ -14,7 +14,7 @@ _REASON_KEYS = frozenset({"reason", "fail", "reject", "message", "not", "detail"
 
 
 def check_cause(inquiry: Inquiry) -> Claim | None:
-    if admits_failure(inquiry):
+    if admitted_failure(inquiry):
         return None
     evidence = inquiry.evidence
     clauses = inquiry.claim.clauses
@@ -46,12 +46,16 @@ def _before(inquiry: Inquiry) -> frozenset[str]:
     return inquiry.answer[index - 1].terms if index else inquiry.said.terms
 
 
-def _explains(inquiry: Inquiry, passage: Passage, cause: frozenset[str], effect: frozenset[str], happened: bool) -> bool:
+def _explains(
+    inquiry: Inquiry, passage: Passage, cause: frozenset[str], effect: frozenset[str], happened: bool
+) -> bool:
     statement = passage.statement
     if passage.is_record:
         return any(_gives_reason(inquiry, passage, field, cause) for field in statement.clauses)
     if passage.is_case:
-        return bool(cause & passage.terms and (statement.cues & (_CAUSAL | {"so", "bound"}) or "reason" in statement.words))
+        return bool(
+            cause & passage.terms and (statement.cues & (_CAUSAL | {"so", "bound"}) or "reason" in statement.words)
+        )
     if happened and statement.cues & {"hedge"}:
         return False
     around = passage.terms | (passage.previous.terms if passage.previous and not happened else frozenset())
@@ -63,7 +67,11 @@ def _explains(inquiry: Inquiry, passage: Passage, cause: frozenset[str], effect:
         return True
     # A firm rule explains an event once the facts of the case meet it.
     met = not inquiry.facts or bool(cause & inquiry.case_terms) or bool(statement.cues & _CAUSAL)
-    return met and inquiry.evidence.share(cause, around) >= 0.3 and inquiry.evidence.share(effect, around | inquiry.case_terms) >= 0.5
+    return (
+        met
+        and inquiry.evidence.share(cause, around) >= 0.3
+        and inquiry.evidence.share(effect, around | inquiry.case_terms) >= 0.5
+    )
 
 
 def _gives_reason(inquiry: Inquiry, record: Passage, field: Clause, cause: frozenset[str]) -> bool:

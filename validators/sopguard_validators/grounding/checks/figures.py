@@ -18,7 +18,9 @@ def check_values(inquiry: Inquiry) -> Claim | None:
             rival = _rival(inquiry, clause, value, holders)
             if holders and not rival:
                 continue
-            if _is_excused(inquiry, clause, value, rival) or (_may_be_worked_out(inquiry, clause, holders) and working(inquiry, clause, value)):
+            if _is_excused(inquiry, clause, value, rival) or (
+                _may_be_worked_out(inquiry, clause, value, bool(holders)) and working(inquiry, clause, value)
+            ):
                 continue
             reason = reasons.UNKNOWN_CONTACT if value.kind in CONTACTS else reasons.UNKNOWN_VALUE
             reason = reasons.MISPLACED_VALUE if holders else reason
@@ -26,9 +28,13 @@ def check_values(inquiry: Inquiry) -> Claim | None:
     return None
 
 
-def _may_be_worked_out(inquiry: Inquiry, clause: Clause, holders: list[Place]) -> bool:
-    """A figure that the sources give for something else is a mix-up, unless the claim shows signs of a sum."""
-    return not holders or "total" in clause.cues or len(inquiry.claim.values) > 1 or bool(inquiry.said.values) or bool(clause.words & inquiry.case_terms)
+def _may_be_worked_out(inquiry: Inquiry, clause: Clause, value: Value, contested: bool) -> bool:
+    """Some sum will yield almost any figure. One that the sources contest needs signs that a sum was done."""
+    if not contested or "total" in inquiry.claim.cues or inquiry.said.values or clause.words & inquiry.case_terms:
+        return True
+    return len(clause.values) > 1 or any(
+        other.kind != value.kind for other in inquiry.claim.values if value.kind != "number"
+    )
 
 
 def working(inquiry: Inquiry, clause: Clause, value: Value) -> str | None:
@@ -37,7 +43,9 @@ def working(inquiry: Inquiry, clause: Clause, value: Value) -> str | None:
     if not beside and not inquiry.said.values and "total" not in clause.cues and _restates(inquiry, clause, value):
         return None
     earlier = _earlier(inquiry, value)
-    stated = [other for other in beside if other.kind != value.kind or other in earlier or inquiry.evidence.holding(other)]
+    stated = [
+        other for other in beside if other.kind != value.kind or other in earlier or inquiry.evidence.holding(other)
+    ]
     sourced = [other for passage in _operand_passages(inquiry, clause, value) for other in passage.statement.values]
     return derive(value, Operands([*stated, *reversed(earlier), *inquiry.said.values], sourced))
 
@@ -83,7 +91,9 @@ def _is_excused(inquiry: Inquiry, clause: Clause, value: Value, rival: Place | N
 
 
 def _is_echo(ours: Clause, theirs: Clause) -> bool:
-    return len(ours.words) >= 2 and ours.words <= theirs.words | theirs.context and "bound" not in theirs.cues - ours.cues
+    return (
+        len(ours.words) >= 2 and ours.words <= theirs.words | theirs.context and "bound" not in theirs.cues - ours.cues
+    )
 
 
 def _rival(inquiry: Inquiry, clause: Clause, value: Value, holders: list[Place]) -> Place | None:
@@ -97,6 +107,12 @@ def _rival(inquiry: Inquiry, clause: Clause, value: Value, holders: list[Place])
         for place in inquiry.places
         if any(_competes(value, other, place) and not _is_claimed(other, clause) for other in place.clause.values)
         and not any(same(value, other) for other in place.clause.values)
+        and not (place.passage.is_record and holders and len(clause.values) > 1 and place.passage is holders[0].passage)
+        and not (
+            place.passage.is_record
+            and (value.soft or any(not h.passage.is_case for h in holders))
+            and not place.clause.words & clause.words
+        )
     ]
     if not rivals:
         return None
@@ -104,14 +120,26 @@ def _rival(inquiry: Inquiry, clause: Clause, value: Value, holders: list[Place])
     about_rival = rival.clause.terms | rival.clause.context
     if inquiry.evidence.share(subject, about_rival) < (0.7 if value.soft else 0.5):
         return None
-    if value.soft and not holders and len(subject & about_rival) < 2:
+    thin = len(subject & about_rival) < 2 and not any(holder.passage is rival.passage for holder in holders)
+    if thin and (value.soft or inquiry.evidence.share(rival.clause.words, inquiry.assertion.sentence) < 0.5):
         return None
     score = inquiry.affinity(clause, rival.clause, own)
     for holder in holders:
-        if holder.passage.is_case and not rival.passage.is_case:
+        if (
+            holder.passage.is_case
+            and not rival.passage.is_case
+            and (holder.passage.terms & clause.words or "you" in clause.cues)
+        ):
             return None
+        if (
+            holder.passage is rival.passage
+            and not holder.passage.is_record
+            and subject & holder.clause.terms < subject & rival.clause.terms
+            and holder.clause.words - subject
+        ):
+            continue
         theirs = inquiry.affinity(clause, holder.clause, own)
-        lead = 0.15 if holder.passage is rival.passage else 0.35
+        lead = 0.25 if holder.passage is rival.passage else 0.35
         if theirs + lead > score or (subject & holder.clause.terms - about_rival and theirs * 1.5 > score):
             return None
     return rival
@@ -120,8 +148,12 @@ def _rival(inquiry: Inquiry, clause: Clause, value: Value, holders: list[Place])
 def _competes(value: Value, other: Value, place: Place) -> bool:
     """A record's prices have no currency, and an answer may leave it out."""
     if {value.kind, other.kind} == {"money", "number"}:
-        return place.passage.is_record and all("key" in token.cues or token.value for token in place.clause.tokens) if value.kind == "money" else value.amount >= 100
-    return comparable(value, other)
+        return (
+            place.passage.is_record and all("key" in token.cues or token.value for token in place.clause.tokens)
+            if value.kind == "money"
+            else value.amount >= 100 and 0.05 < other.amount / value.amount < 20
+        )
+    return comparable(value, other) and not (other.soft and other.kind == "number" and value.amount > 20)
 
 
 def _is_claimed(other: Value, clause: Clause) -> bool:

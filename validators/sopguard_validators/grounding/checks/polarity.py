@@ -1,12 +1,12 @@
 """A claim that follows a passage closely must not say its opposite."""
 
 from sopguard_validators.grounding import reasons
-from sopguard_validators.grounding.concepts import LIGHT
+from sopguard_validators.grounding.concepts import ENDINGS, LIGHT
 from sopguard_validators.grounding.evidence import Place
 from sopguard_validators.grounding.inquiry import Inquiry
 from sopguard_validators.grounding.mood import UNREAL
 from sopguard_validators.grounding.shapes import Claim
-from sopguard_validators.grounding.statements import Clause
+from sopguard_validators.grounding.statements import Clause, content
 
 
 def polarity_agrees(ours: Clause, theirs: Clause) -> bool | None:
@@ -14,6 +14,8 @@ def polarity_agrees(ours: Clause, theirs: Clause) -> bool | None:
     for one, other in ((ours, theirs), (theirs, ours)):
         if any(negated.isdisjoint(_about(other)) for negated in one.negations):
             return None
+    if bool(ours.negations) != bool(theirs.negations) and (ours.words ^ theirs.words) & ENDINGS:
+        return None
     return bool(ours.negations) == bool(theirs.negations)
 
 
@@ -45,22 +47,34 @@ def _flips_field(clause: Clause, place: Place) -> bool:
 
 
 def _flips_prose(inquiry: Inquiry, clause: Clause, place: Place) -> bool:
-    passage, theirs = place
-    if theirs.is_condition or len(clause.words | clause.context) < 2 or _is_limited(clause, place):
+    theirs = place.clause
+    if theirs.is_condition or len(clause.words | clause.context) < 2 or _is_limited(inquiry, clause, place):
         return False
     ours = _about(clause) | inquiry.assertion.sentence | clause.context
+    if any("name" in token.cues and token.term not in ours for token in theirs.tokens):
+        return False
+    subject = content(theirs.tokens)[:1]
+    if subject and subject[0].term not in ours | inquiry.said.terms and (clause.negations or "it" in clause.cues):
+        return False  # what holds for one thing may well be denied of another
     if len(clause.words & _about(theirs)) < 2 and not clause.words <= _about(theirs) | theirs.context:
         return False
-    return inquiry.follows(clause, _about(theirs) | theirs.context, 0.65) and inquiry.evidence.share(theirs.words, ours) >= 0.55
+    return (
+        inquiry.follows(clause, _about(theirs) | theirs.context, 0.65)
+        and inquiry.evidence.share(theirs.words, ours) >= 0.5
+    )
 
 
-def _is_limited(clause: Clause, place: Place) -> bool:
+def _is_limited(inquiry: Inquiry, clause: Clause, place: Place) -> bool:
     """ "Returns within 30 days" and "no returns after that" agree, and so do a rule and a case outside it."""
     clauses = place.passage.statement.clauses
     at = clauses.index(place.clause)
-    if any(other.is_condition for other in clauses[max(at - 1, 0) : at + 2]):
+    conditions = [other for other in clauses[max(at - 1, 0) : at + 2] if other.is_condition]
+    if any("exception" in other.cues or not other.terms <= inquiry.claim.terms for other in conditions):
         return True
-    return bool(place.clause.cues & {"bound", "only"} or (clause.negations and clause.cues & {"bound", "only", "now"}))
+    ours, theirs = (
+        {token.spelling for token in one.tokens if token.cues & {"bound", "only"}} for one in (clause, place.clause)
+    )
+    return (ours != theirs and bool(theirs or clause.negations)) or bool(clause.negations and "now" in clause.cues)
 
 
 def _bears_out(inquiry: Inquiry, clause: Clause, against: Place, other: Place) -> bool:

@@ -1,12 +1,10 @@
 """A claim that follows a passage must not say of everything what the passage says of some things."""
 
-from itertools import pairwise
-
 from sopguard_validators.grounding import reasons
 from sopguard_validators.grounding.evidence import Place
 from sopguard_validators.grounding.inquiry import Inquiry
 from sopguard_validators.grounding.shapes import Claim
-from sopguard_validators.grounding.statements import Clause
+from sopguard_validators.grounding.statements import Clause, content, cues_of
 
 
 def check_scope(inquiry: Inquiry) -> Claim | None:
@@ -27,20 +25,38 @@ def _widens(inquiry: Inquiry, clause: Clause, place: Place) -> bool:
     if len(clause.terms & passage.terms) < 2 or not inquiry.follows(clause, passage.terms, 0.55):
         return False
     if "universal" in clause.cues and "universal" not in passage.statement.cues:
-        left_out = theirs.terms - inquiry.answer_terms
-        same_language = passage.statement.language == inquiry.claim.language
-        return bool(theirs.cues & {"partial", "only", "hedge"} or (left_out and not ("negation" in theirs.cues) and same_language))
-    if "partial" in theirs.cues and inquiry.follows(clause, passage.terms, 0.75) and not inquiry.claim.cues & {"condition", "only"}:
-        return not theirs.terms & inquiry.case_terms
+        return bool(theirs.cues & {"partial", "only", "hedge"}) or _drops_limit(inquiry, clause, place)
+    if "partial" in theirs.cues and not inquiry.claim.cues & {"condition", "only"}:
+        return (
+            _drops_partial(clause, theirs)
+            and inquiry.follows(clause, passage.terms, 0.75)
+            and not theirs.terms & inquiry.case_terms
+        )
     return _adds_to_list(inquiry, clause, place)
+
+
+def _drops_limit(inquiry: Inquiry, clause: Clause, place: Place) -> bool:
+    """ "In every room" for "in the baby room": the source is followed but for a few words, which "every" replaces."""
+    passage, theirs = place
+    if "negation" in theirs.cues or passage.statement.language != inquiry.claim.language:
+        return False
+    left_out = inquiry.evidence.mass(theirs.terms - inquiry.assertion.sentence)
+    return 0 < left_out <= 3.5 and not theirs.words <= inquiry.answer_terms
+
+
+def _drops_partial(clause: Clause, theirs: Clause) -> bool:
+    """Whether the claim speaks of the very thing of which the source says "some" or "selected"."""
+    at = next(index for index, token in enumerate(theirs.tokens) if "partial" in token.cues)
+    limited = {token.term for token in content(theirs.tokens[at : at + 4])}
+    return bool(limited) and limited <= clause.words and "article" not in cues_of(theirs.tokens[max(at - 1, 0) : at])
 
 
 def _adds_to_list(inquiry: Inquiry, clause: Clause, place: Place) -> bool:
     """ "Landlines and mobiles", where the source has only landlines and is otherwise copied."""
     added = clause.words - place.passage.terms
-    if not 1 <= len(added) <= 2 or len(clause.words - added) < 3 or not place.clause.words <= inquiry.assertion.sentence:
+    if not 1 <= len(added) <= 2 or len(place.clause.words) < 3 or not place.clause.terms <= clause.terms:
         return False
-    for joint, token in pairwise(clause.tokens):
-        if token.term in added and joint.cues & {"and", "or"}:
+    for before, joint, token in zip(clause.tokens, clause.tokens[1:], clause.tokens[2:], strict=False):
+        if token.term in added and joint.cues & {"and", "or"} and before.term in place.clause.words:
             return not any(len(passage.terms & clause.terms) > 1 for passage in inquiry.evidence.having(token.term))
     return False

@@ -1,18 +1,22 @@
 """When the rules can establish a claim: it restates a passage, reads out a record, or does a sum."""
 
+from collections.abc import Sequence
+
 from sopguard_validators.grounding import reasons
 from sopguard_validators.grounding.checks.figures import working
 from sopguard_validators.grounding.checks.polarity import polarity_agrees
 from sopguard_validators.grounding.concepts import LIGHT
 from sopguard_validators.grounding.evidence import Passage
 from sopguard_validators.grounding.inquiry import Inquiry
+from sopguard_validators.grounding.mood import admitted_failure, is_past
 from sopguard_validators.grounding.shapes import Claim
 from sopguard_validators.grounding.statements import Clause, Statement, content, opening, union
-from sopguard_validators.grounding.values import same
+from sopguard_validators.grounding.values import Value, comparable, same
 
 _MEANINGFUL = frozenset(
-    "condition exception postcondition regardless because therefore universal partial only hedge bound or past".split()
+    ["condition", "exception", "postcondition", "regardless", "because", "therefore", "universal", "partial", "only", "hedge", "bound", "or", "past"]
 )
+_THINGS = frozenset({"account", "card", "item", "number", "order", "parcel", "status"})
 
 
 def restates(claim: Statement, known: Statement) -> bool:
@@ -24,7 +28,9 @@ def restates(claim: Statement, known: Statement) -> bool:
 
 def _keeps_subject(claim: Statement, known: Statement, first: Clause | None) -> bool:
     """A later clause can be lifted out only if nothing before it governs it."""
-    return first is known.clauses[0] or bool(first and opening(first.tokens) & {"and", "stop"} and len(first.terms) >= 2)
+    return first is known.clauses[0] or bool(
+        first and opening(first.tokens) & {"and", "stop"} and len(first.terms) >= 2
+    )
 
 
 def _same_clause(ours: Clause, theirs: Clause) -> bool:
@@ -59,16 +65,43 @@ def check_recorded(inquiry: Inquiry) -> Claim | None:
 
 
 def _shows(record: Passage, clause: Clause) -> bool:
-    if not all(any(same(value, known) for known in record.statement.values) for value in clause.values):
+    fields = record.statement.clauses
+    if not all(_has_value(fields, clause, value) for value in clause.values):
         return False
-    found = clause.words & record.terms
-    if not clause.words - found <= LIGHT or len(found) + len(clause.values) < max(2, len(clause.words - found)):
+    found, unseen = clause.words & record.terms, clause.words - record.terms
+    if not _is_mere_wording(clause, unseen) or len(found) + len(clause.values) < max(2, len(unseen)):
         return False
-    fields = [field for field in record.statement.clauses if field.words & found]
-    negated = [field for field in fields if field.negations]
+    negated = [field for field in fields if field.negations and field.words & found]
     if bool(negated) != bool(clause.negations) or not all(polarity_agrees(clause, field) for field in negated):
         return False
+    if not (negated or clause.values or found & record.affirmed):
+        return False
     return record.outcome != "pending" or "pending" in clause.words
+
+
+def _has_value(fields: Sequence[Clause], clause: Clause, value: Value) -> bool:
+    """Whether a field has the value, and the clause does not name another field of its kind instead."""
+    holding = [len(field.words & clause.words) for field in fields if any(same(value, known) for known in field.values)]
+    alike = [
+        len(field.words & clause.words) for field in fields if any(comparable(value, known) for known in field.values)
+    ]
+    return bool(holding) and max(holding) >= max(alike, default=0)
+
+
+def _is_mere_wording(clause: Clause, unseen: frozenset[str]) -> bool:
+    """ "Your parcel is due on" only frames a date. "Has been paid" and "is available" say something of their own."""
+    asserted = {token.term for token in clause.tokens if token.cues & {"participle", "finite_past", "own_past"}}
+    frames_value = any(value.kind != "id" for value in clause.values) and not is_past(clause)
+    return unseen <= (LIGHT - asserted - {"available", "complete", "confirm"} if frames_value else _THINGS - asserted)
+
+
+def check_failure(inquiry: Inquiry) -> Claim | None:
+    call = admitted_failure(inquiry)
+    claim = inquiry.claim
+    if not call or not ("fail" in claim.words or any(map(is_past, claim.clauses))):
+        return None
+    told = claim.terms <= call.terms | _THINGS | {"complete", "fail", "system", "check"}
+    return reasons.FAILURE_REPORTED.given(claim, call) if told else None
 
 
 def check_calculated(inquiry: Inquiry) -> Claim | None:
@@ -83,5 +116,7 @@ def check_calculated(inquiry: Inquiry) -> Claim | None:
     known = union(passage.terms for passage in inquiry.nearest) | inquiry.case_terms | inquiry.said.terms | LIGHT
     if not workings or not all(workings) or inquiry.evidence.mass(claim.words - known) > 1:
         return None
-    passage = next((passage for passage in (*inquiry.nearest, *inquiry.evidence.case) if passage.statement.values), None)
+    passage = next(
+        (passage for passage in (*inquiry.nearest, *inquiry.evidence.case) if passage.statement.values), None
+    )
     return reasons.CALCULATED.given(claim, passage, working="; ".join(filter(None, workings))) if passage else None
