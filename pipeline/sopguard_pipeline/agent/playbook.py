@@ -92,7 +92,7 @@ def _entries(value: Any) -> list[Any]:
 def _as_list(value: Any) -> list[Any]:
     if isinstance(value, list):
         return value
-    return [] if value is None else [value]
+    return [] if value in (None, "") else [value]
 
 
 def _first(fields: JsonObject, keys: tuple[str, ...]) -> Any:

@@ -2,7 +2,7 @@
 
 from typing import Annotated, Literal, Self, TypeAlias
 
-from pydantic import Field, PositiveFloat, PositiveInt, model_validator
+from pydantic import ConfigDict, Field, PositiveFloat, PositiveInt, model_validator
 
 from sopguard_pipeline.agent.controls.control import Control
 from sopguard_pipeline.agent.tools.policy import Count, ToolPolicy, ToolsPolicy
@@ -65,6 +65,8 @@ class ToolSettings(ToolPolicy):
 class McpServerSettings(Shape):
     """An MCP server whose tools chatbots may name. It needs the `mcp` extra."""
 
+    model_config = ConfigDict(coerce_numbers_to_str=True)
+
     command: str | None = None
     """The program to run, which speaks MCP on stdio."""
     args: tuple[str, ...] = ()
@@ -101,6 +103,8 @@ class ChatbotSettings(Shape):
 class AgentSettings(Shape):
     """The `agent` section of the settings file."""
 
+    model_config = ConfigDict(coerce_numbers_to_str=True)
+
     max_steps: PositiveInt = 12
     """The most model replies in one run before its answer is checked. The last one is offered no tools."""
     max_seconds: PositiveFloat = 120
@@ -132,6 +136,7 @@ class AgentSettings(Shape):
     chatbots: dict[str, ChatbotSettings] = Field(default_factory=dict)
     """Settings for single chatbots, under `tenant_id/chatbot_id`. A bare `chatbot_id` is the default tenant's."""
     empty_response_guard: EmptyResponseGuardSettings = EmptyResponseGuardSettings()
+    """How empty replies are retried, for every model call."""
 
     def for_chatbot(self, tenant_id: str, chatbot_id: str) -> ChatbotSettings:
         """One chatbot's settings, with the general policies filled in."""

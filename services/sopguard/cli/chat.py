@@ -10,6 +10,7 @@ import typer
 from sopguard.cli import options
 from sopguard.inputs.configs import SourcedConfig, read_configs
 from sopguard.inputs.decoding import open_text
+from sopguard.inputs.limits import MAX_ITEM_CHARS
 from sopguard.inputs.settings_file import load_settings
 from sopguard_validators.config import DEFAULT_TENANT
 from sopguard_validators.errors import InputError
@@ -76,7 +77,7 @@ def _only(items: list[SourcedConfig | InputError], chatbot: str | None, path: st
 
 def _read(path: str, encoding: str | None) -> str:
     with open_text(path, encoding) as file:
-        return file.read()
+        return file.read(MAX_ITEM_CHARS)
 
 
 def _variable(assignment: str) -> tuple[str, str]:

@@ -104,12 +104,15 @@ class _Session:
 
     async def _take(self, running: Awaitable[Turn]) -> Turn | None:
         """A turn that fails is reported, and the conversation goes on without it."""
+        was_in_text = self._bot.model.in_text
         try:
             turn = await running
         except SopguardError as error:
             self._view.failure(error)
             self._exit_code = BAD_INPUT
             return None
+        if self._bot.model.in_text and not was_in_text:
+            self._view.note("this model does not take tools, so skills and tools are described in its prompt")
         self._conversation = Conversation(turn.messages)
         if "unsupported" in (turn.reason, turn.verdict):
             self._exit_code = max(self._exit_code, FLAGGED)

@@ -33,10 +33,13 @@ class ChatView:
         for label, names in (("skills", bot.playbook.skills), ("tools", bot.tools)):
             self._detail(label, ", ".join(names) or "none")
         if unnamed_tools:
-            self._detail("note", f"declared, but not given to this chatbot: {', '.join(unnamed_tools)}")
+            self.note(f"declared, but not given to this chatbot: {', '.join(unnamed_tools)}")
         for note in bot.notes:
-            self._detail("note", note, STYLES["warning"])
+            self.note(note)
         self._out.print()
+
+    def note(self, text: str) -> None:
+        self._detail("note", text, STYLES["warning"])
 
     def prompt(self) -> None:
         if self._interactive and not self._prompted:

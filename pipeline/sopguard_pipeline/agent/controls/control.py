@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import cached_property
 from typing import Annotated, Any, Literal, Self, TypeAlias
 
-from pydantic import Field, field_validator, model_validator
+from pydantic import ConfigDict, Field, field_validator, model_validator
 
 from sopguard_pipeline.agent.controls.matching import Pattern, WordList
 from sopguard_validators.shape import Shape
@@ -46,6 +46,8 @@ class Scope(Shape):
 
 class Control(Shape):
     """A named check, and what to do when it matches. It has one of `pattern`, `words`, `grounding` and `function`."""
+
+    model_config = ConfigDict(coerce_numbers_to_str=True)
 
     name: Annotated[str, Field(min_length=1)]
     """Unique among the controls; shown in logs and results."""

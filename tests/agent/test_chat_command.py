@@ -1,0 +1,102 @@
+import json
+import re
+import subprocess
+import sys
+
+import pytest
+
+from tests.agent.shop import FALLBACK, NUDGE, RAW, RIGHT, SOP, TIMERS, TOTAL, WRONG, says
+from tests.support.command import sopguard
+from tests.support.provider import Provider, completion, failure, tool_call
+
+DRAFT = {
+    "timers": [{key: timer.get(key) for key in ("mode", "delay_seconds", "action", "message")} for timer in TIMERS],
+    "constraints": [],
+    "instructions": SOP,
+}
+TOOLS = 'def find_order(order_id: str):\n    return {"order_id": order_id, "total": "$47"}\n'
+
+
+@pytest.fixture
+def folder(tmp_path):
+    (tmp_path / "shop.json").write_text(json.dumps(RAW))
+    (tmp_path / "shop_tools.py").write_text(TOOLS)
+    (tmp_path / "sopguard.yaml").write_text("agent:\n  tools: [shop_tools:find_order]\n")
+    return tmp_path
+
+
+def chat(folder, steps, *flags, stdin=""):
+    with Provider(DRAFT, *steps) as provider:
+        return sopguard(
+            "chat", "shop.json", "--model", "m", "--base-url", provider.url, *flags, stdin=stdin, cwd=folder
+        )
+
+
+def calls(name, /, **arguments):
+    return completion(None, tool_calls=[tool_call(name, arguments)])
+
+
+def test_it_shows_skill_tools_and_verdicts_and_then_fires_the_timers(folder):
+    steps = [calls("use_skill", name="tracking"), calls("find_order", order_id="A100"), says(WRONG), says(TOTAL)]
+    ran = chat(folder, [*steps, says("Goodbye! \x1b[H[bold]")], "--speed", 2000, "--var", "name=Ana", stdin="Total?\n")
+    expected = [
+        "you> Total?",
+        "skill   tracking",
+        'tool    find_order {"order_id": "A100"} -> ok',
+        "verdict unsupported",
+        "verdict supported",
+        f"bot> {TOTAL}",
+        "timer   message, after 20 min (idle)",
+        "bot> Are you still there, Ana?",
+        "timer   close, after 30 min (idle)",
+        r"bot> Goodbye! \x1b[H[bold]",
+        "The conversation is closed.",
+    ]
+    assert re.search(".*".join(map(re.escape, expected)), ran.out, re.DOTALL), ran.out
+    assert ran.code == 0
+
+
+def test_json_lines_a_failed_turn_and_no_timers_without_speed(folder):
+    (folder / "faq.md").write_text("A card costs $2.")
+    steps = [failure(401), says("A card costs $2."), says(WRONG), says(WRONG)]
+    ran = chat(folder, steps, "--json", "--knowledge", "faq.md", stdin="Hi\n\n卡片?\nShipping?\n")
+    failed, card, shipping = ran.objects
+    assert "401" in failed["error"]
+    assert (card["user"], card["verdict"], shipping["text"], ran.code) == ("卡片?", "supported", FALLBACK, 2)
+
+
+def test_a_message_restarts_idle_timers_and_quit_ends_the_command(folder):
+    (folder / "nudge.md").write_text(f"{SOP}\n{NUDGE}\n")
+    with Provider(DRAFT | {"timers": DRAFT["timers"][:1]}, says(RIGHT)) as provider:
+        flags = ["--model", "m", "--base-url", provider.url, "--json", "--speed", "10000"]
+        command = [sys.executable, "-m", "sopguard", "chat", "nudge.md", *flags]
+        with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, bufsize=0, cwd=folder) as process:
+            first = json.loads(process.stdout.readline())
+            process.stdin.write(b"Shipping?\n")
+            answer, second = (json.loads(process.stdout.readline()) for _ in range(2))
+            process.stdin.write(b"/quit\n")
+            assert process.wait() == 0
+    assert (first["at"], answer["text"], second["timer"]) == (1200, RIGHT, first["timer"])
+    assert second["at"] > 2400
+
+
+def test_it_says_once_that_the_provider_takes_no_tools(folder):
+    ran = chat(folder, [failure(400, "m does not support tools"), says(RIGHT), says(RIGHT)], stdin="One\nTwo\n")
+    assert (ran.out.count("does not take tools"), ran.out.count(f"bot> {RIGHT}"), ran.code) == (1, 2, 0)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "told"),
+    [
+        (["shop.json"], "needs a model"),
+        (["missing.json"], "missing.json"),
+        (["-"], "standard input"),
+        (["shop.json", "--speed", "0"], "--speed"),
+        (["shop.json", "--var", "name"], "NAME=VALUE"),
+        (["shop.json", "--chatbot", "other"], "there are: shop"),
+    ],
+)
+def test_bad_usage_is_named(folder, arguments, told):
+    ran = sopguard("chat", *arguments, cwd=folder)
+    assert ran.code == 2
+    assert told in ran.err
