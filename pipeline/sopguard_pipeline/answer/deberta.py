@@ -147,7 +147,7 @@ def _distance_buckets(length: int, buckets: int) -> NDArray[np.intp]:
     near = buckets // 2
     far = np.ceil(np.log(np.maximum(abs(distance), near) / near) / math.log((length - 1) / near) * (near - 1)) + near
     bucket = np.where(abs(distance) <= near, distance, far * np.sign(distance))
-    return np.clip(bucket + buckets, 0, 2 * buckets - 1).astype(np.intp)
+    return np.asarray(np.clip(bucket + buckets, 0, 2 * buckets - 1), dtype=np.intp)
 
 
 def _softmax(scores: Array) -> Array:

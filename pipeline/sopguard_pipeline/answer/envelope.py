@@ -8,7 +8,7 @@ from contextlib import suppress
 
 from sopguard_pipeline.models.wrapping import without_fence, without_thinking
 from sopguard_validators.errors import RunError
-from sopguard_validators.shape import Shape
+from sopguard_validators.shape import JsonObject, Shape
 from sopguard_validators.text import strict_json
 
 NO_EVIDENCE = "none"
@@ -17,14 +17,17 @@ _KEY = re.compile(r"""(?:["'“”]|(?<![\w ])|(?<=[{,] )|(?<=  ))(response|evid
 _ANY_KEY = re.compile(r"""["'“”]\w+["'“”]\s*:""")
 _LOOKS_STRUCTURED = re.compile(r"""\A(?:\{(?!\{)|\[\s*[{"\[\]]|```|<)|["'“”]\w+["'“”]\s*:""")
 _STRING = r'"(?:[^"\\]|\\.)*+"'
-_LABEL = r'"(?P<evidence>\w*)"'
-# The response is known to be whole when the label follows it, or when it holds no stray quotation mark.
-_LOOSE_FORMS = (
-    re.compile(rf'\{{\s*"response"\s*:\s*(?P<response>".*")\s*+,?\s*+"evidence"\s*:\s*{_LABEL}[\s,}}]*', re.DOTALL),
-    re.compile(rf'\{{\s*"evidence"\s*:\s*{_LABEL}\s*+,?\s*+"response"\s*:\s*(?P<response>".*")[\s,]*+\}}', re.DOTALL),
-    re.compile(
-        rf'\{{\s*"response"\s*:\s*(?P<response>{_STRING})\s*+(?:,\s*+(?:"evidence"[\s:"\w]*+)?)?\}}?', re.DOTALL
-    ),
+_EVIDENCE = r'"evidence"\s*:\s*"(?P<evidence>\w*)"'
+_RESPONSE = r'"response"\s*:\s*'
+_LOOSE_FORMS = tuple(
+    re.compile(form, re.DOTALL)
+    for form in (
+        # Between the two keys, or before the closing brace, a stray quotation mark can only be part of the text.
+        rf'\{{\s*{_RESPONSE}(?P<response>".*")\s*+,?\s*+{_EVIDENCE}[\s,}}]*',
+        rf'\{{\s*{_EVIDENCE}\s*+,?\s*+{_RESPONSE}(?P<response>".*")[\s,]*+\}}',
+        # Without the label, the end of the string needs a witness: a comma, a brace or a full stop.
+        rf'\{{\s*{_RESPONSE}(?P<response>{_STRING})(?:\s*+(?:,\s*+(?:"\w*+"?\s*+:?\s*+"?\w*+)?\s*+\}}?|\}})|(?<=[.!?。！？]"))',
+    )
 )
 _ESCAPE_OR_QUOTE = re.compile(r'\\(?:u[0-9a-fA-F]{4}|["\\/bfnrt\'])|["\\]')
 
@@ -68,7 +71,7 @@ def attempted_response(text: str) -> str:
     return "\n".join(_unescape(part.strip("\"'“”{}[], \t\r\n")) for part in parts).strip()
 
 
-def _readings(text: str) -> Iterator[dict[object, object]]:
+def _readings(text: str) -> Iterator[JsonObject]:
     if not _LOOKS_STRUCTURED.search(text) and not _KEY.search(text):
         yield {"response": text}
     if sum(key.lower() == "response" for key in _KEY.findall(text)) > 1:
@@ -84,13 +87,13 @@ def _readings(text: str) -> Iterator[dict[object, object]]:
             yield {**found.groupdict(), "response": _unescape(found["response"][1:-1])}
 
 
-def _as_json(text: str) -> Iterator[dict[object, object]]:
+def _as_json(text: str) -> Iterator[JsonObject]:
     with suppress(strict_json.JsonError):
         if isinstance(value := strict_json.loads(text), dict):
             yield value
 
 
-def _as_python(text: str) -> Iterator[dict[object, object]]:
+def _as_python(text: str) -> Iterator[JsonObject]:
     """Single quotation marks. Escapes are left to the retry, since Python and JSON read some of them differently."""
     if text.startswith("{'") and not re.search(r"\\[^n'\"]", text):
         with suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
