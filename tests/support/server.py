@@ -9,7 +9,10 @@ import threading
 import time
 from contextlib import contextmanager
 
+import httpx2
+import pytest
 import uvicorn
+from fastapi.testclient import TestClient
 
 import sopguard
 from sopguard.api.keyring import issue_key
@@ -41,6 +44,20 @@ def serving(app):
         finally:
             server.should_exit = True
             thread.join()
+
+
+@pytest.fixture
+def client():
+    """An app with no keys and no model, called in process."""
+    with TestClient(sopguard.create_app()) as client:
+        yield client
+
+
+@pytest.fixture
+def api():
+    """The same, over a real socket."""
+    with serving(sopguard.create_app()) as url, httpx2.Client(base_url=url, timeout=None) as client:
+        yield client
 
 
 class ServeCommand:

@@ -7,7 +7,7 @@ from urllib.parse import urlsplit
 from starlette.requests import Request
 
 from sopguard.api.keyring import KEY_PREFIX, Keyring, digest
-from sopguard.api.problems import Problem
+from sopguard.api.problems import Problem, store_unavailable
 from sopguard.configs.keys import Role
 from sopguard_validators.config import MAX_ID_LENGTH
 
@@ -63,8 +63,7 @@ async def identify(request: Request, keyring: Keyring, *, session: str | None = 
     if token and (key := await keyring.find(token)):
         caller = Caller(key.role, key.tenant_id, key.key_id, key.name)
     elif not keyring.loaded:
-        detail = "the store has been down since the server started, so no key can be checked"
-        raise Problem(503, "store-unavailable", detail, headers={"Retry-After": "2"})
+        raise store_unavailable("the store has been down since the server started, so no key can be checked")
     elif ours or keyring.required:
         detail = "the API key is unknown or revoked" if secret else "send an API key, as `Authorization: Bearer KEY`"
         raise Problem(401, "unauthorized", detail, headers={"WWW-Authenticate": 'Bearer realm="sopguard"'})

@@ -19,6 +19,7 @@ from sopguard.api.problems import problem_for
 from sopguard.api.resident import Resident
 from sopguard.api.responses import AsciiJson
 from sopguard.api.runtime import Runtime, open_runtime
+from sopguard.api.shortcut import Shortcut
 from sopguard.configs.service import ConfigService
 from sopguard.console import routes as console
 from sopguard.settings import Settings
@@ -68,11 +69,13 @@ def create_app(
             open_runtime, settings, metrics, service=service, store=store, model=model, tools=tools, controls=controls
         )
     )
+    load_route = configs.load_route(PREFIX)
+    app.router.routes.append(load_route)
+    app.add_middleware(Shortcut, route=load_route, refuse=_refuse)
     app.add_middleware(Gateway, metrics=metrics)
     for kind in (SopguardError, HTTPException, RequestValidationError):
         app.add_exception_handler(kind, _refuse)
 
-    configs.add_load_route(app, PREFIX)
     for module in (configs, history, review, ground, chat, evaluation):
         app.include_router(module.router, prefix=PREFIX, dependencies=[Depends(authenticate)])
     app.include_router(health.router, prefix=PREFIX)
@@ -100,4 +103,6 @@ async def _lifespan(app: FastAPI) -> AsyncIterator[None]:
 async def _refuse(request: Request, error: Exception) -> Response:
     problem = problem_for(error)
     request.scope["sopguard.problem"] = problem.code
+    if request.scope["path"].endswith("/chat/completions"):  # where OpenAI's clients look for the cause
+        return problem.response(error={"message": problem.detail, "code": problem.code})
     return console.error_page(request, problem) if console.serves(request) else problem.response()

@@ -3,7 +3,8 @@
 import asyncio
 from typing import Annotated, Any
 
-from fastapi import APIRouter, FastAPI, Query, Request, Response
+from fastapi import APIRouter, Query, Request, Response
+from fastapi.routing import APIRoute
 from pydantic import Field
 
 from sopguard.api import openapi
@@ -67,9 +68,8 @@ async def load_config(request: Request) -> Response:
     return runtime.results.respond(result, request.headers.get("if-none-match"))
 
 
-def add_load_route(app: FastAPI, prefix: str) -> None:
-    """A platform calls this on every message. So it is matched first, and reads its own parameters: solving FastAPI
-    dependencies would cost more than the rest of the request."""
+def load_route(prefix: str) -> APIRoute:
+    """`load_config` reads its own parameters, since solving dependencies would cost more than the rest of it."""
     text = {"type": "string"}
     options = _LoadOptions.model_json_schema()["properties"]
     parameters = [
@@ -78,10 +78,11 @@ def add_load_route(app: FastAPI, prefix: str) -> None:
         {"name": "X-Tenant-ID", "in": "header", "description": TENANT_HELP, "schema": text},
         {"name": "If-None-Match", "in": "header", "description": "The `ETag` of the Result you hold.", "schema": text},
     ]
-    app.add_api_route(
+    return APIRoute(
         f"{prefix}/config/{{chatbot_id}}",
         load_config,
         tags=router.tags,
+        operation_id=load_config.__name__,
         response_model=openapi.Result,
         responses={304: {"description": "The Result has not changed."}},
         openapi_extra={"parameters": parameters},

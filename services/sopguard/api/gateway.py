@@ -29,7 +29,8 @@ class Gateway:
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
-            return await self.app(scope, receive, send)
+            await self.app(scope, receive, send)
+            return
         started = perf_counter()
         scope = {**scope, "path": _routing_path(scope), "route": None}
         request_id = _request_id(scope)

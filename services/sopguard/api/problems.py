@@ -11,6 +11,7 @@ from starlette.responses import Response
 
 from sopguard.api.responses import AsciiJson
 from sopguard.configs.errors import ConflictError, DecisionError, NotFoundError
+from sopguard.store.errors import StoreDownError
 from sopguard_pipeline.models.errors import OutageError
 from sopguard_validators.errors import InputError, ProviderError, SopguardError, StoreError
 
@@ -35,7 +36,7 @@ class Problem(SopguardError):
     def title(self) -> str:
         return self.code.replace("-", " ").capitalize()
 
-    def response(self) -> Response:
+    def response(self, **members: object) -> Response:
         document = {
             "type": f"urn:sopguard:problem:{self.code}",
             "title": self.title,
@@ -43,7 +44,7 @@ class Problem(SopguardError):
             "detail": self.detail,
             "code": self.code,
         }
-        return AsciiJson(document | self.members, self.status, self.headers, MEDIA_TYPE)
+        return AsciiJson(document | self.members | members, self.status, self.headers, MEDIA_TYPE)
 
 
 def problem_for(error: Exception) -> Problem:
@@ -54,7 +55,8 @@ def problem_for(error: Exception) -> Problem:
         case InputError():
             return _callers_mistake(error)
         case StoreError():
-            return Problem(503, "store-unavailable", str(error), headers={"Retry-After": "2"})
+            # A driver's message names the database's hosts, which are for the log, not for a tenant.
+            return store_unavailable("the store is down" if isinstance(error, StoreDownError) else str(error))
         case OutageError():
             wait = {"Retry-After": str(math.ceil(error.retry_after or 2))}
             return Problem(503, "provider-unavailable", str(error), headers=wait)
@@ -66,6 +68,10 @@ def problem_for(error: Exception) -> Problem:
             code = HTTPStatus(error.status_code).phrase.lower().replace(" ", "-")
             return Problem(error.status_code, code, error.detail, headers=error.headers)
     return Problem(500, "internal-error", "the request failed; the server's log has the place, under this X-Request-ID")
+
+
+def store_unavailable(detail: str) -> Problem:
+    return Problem(503, "store-unavailable", detail, headers={"Retry-After": "2"})
 
 
 def _callers_mistake(error: InputError) -> Problem:

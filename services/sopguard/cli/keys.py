@@ -1,26 +1,20 @@
 """`sopguard keys`: create, list and revoke API keys."""
 
-import asyncio
-from collections.abc import Awaitable, Callable
 from enum import StrEnum
-from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, TypeVar
+from typing import TYPE_CHECKING, Annotated
 
 import typer
-from rich.table import Table
+from rich.text import Text
 
 from sopguard.cli.options import AsJson, ConfigFile
+from sopguard.cli.stored import print_table, with_service
 from sopguard.cli.terminal import console, plain, print_json
-from sopguard.inputs.settings_file import load_settings
 from sopguard_validators.config import DEFAULT_TENANT, MAX_ID_LENGTH
 from sopguard_validators.errors import InputError
 from sopguard_validators.shape import JsonObject
 
 if TYPE_CHECKING:
     from sopguard.configs.keys import ApiKey
-    from sopguard.configs.service import ConfigService
-
-T = TypeVar("T")
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, help="Create, list and revoke the server's API keys.")
 
@@ -50,7 +44,7 @@ def create(
         tenant = DEFAULT_TENANT
     if tenant == "" or any(len(text) > MAX_ID_LENGTH or not text.isprintable() for text in (tenant or "", name)):
         raise InputError(f"--tenant and --name must be 1 to {MAX_ID_LENGTH} printable characters")
-    key, secret = _on_store(config, lambda service: issue_key(service, role.value, tenant, name))
+    key, secret = with_service(config, lambda service: issue_key(service, role.value, tenant, name))
     if as_json:
         print_json(_public(key) | {"key": secret})
         return
@@ -62,19 +56,14 @@ def create(
 @app.command("list")
 def list_keys(as_json: AsJson = False, config: ConfigFile = None) -> None:
     """List the keys, revoked ones too."""
-    keys = _on_store(config, lambda service: service.keys.all())
+    keys = with_service(config, lambda service: service.keys.all())
     if as_json:
         for key in keys:
             print_json(_public(key))
     elif not keys:
         console(stderr=True).print("There are no keys, so the server answers anyone on this machine, and no one else.")
     else:
-        table = Table("id", "role", "tenant", "name", "created", "revoked", box=None, pad_edge=False)
-        for key in keys:
-            days = (f"{day:%Y-%m-%d}" if day else "" for day in (key.created_at, key.revoked_at))
-            cells = key.key_id, key.role, key.tenant_id or "(all)", key.name, *days
-            table.add_row(*map(plain, cells), style="dim" if key.revoked_at else None)
-        console().print(table)
+        print_table(("id", "role", "tenant", "name", "created", "revoked"), list(map(_row, keys)))
 
 
 @app.command()
@@ -86,24 +75,18 @@ def revoke(
     """Revoke a key. Running servers refuse it within a second or so."""
     from sopguard.api.keyring import id_of
 
-    revoked = _on_store(config, lambda service: service.keys.revoke(id_of(key)))
+    revoked = with_service(config, lambda service: service.keys.revoke(id_of(key)))
     if as_json:
         print_json(_public(revoked))
     else:
         console().print(plain(f"Revoked {revoked.role} key {revoked.key_id}."))
 
 
-def _on_store(config: Path | None, act: Callable[["ConfigService"], Awaitable[T]]) -> T:
-    from sopguard.configs.service import ConfigService
-    from sopguard.settings import Settings
-
-    async def run() -> T:
-        # Only the store's settings: managing keys must not need the provider's key.
-        async with ConfigService.open(Settings(store=load_settings(config).store)) as service:
-            return await act(service)
-
-    return asyncio.run(run())
-
-
 def _public(key: "ApiKey") -> JsonObject:
     return key.model_dump(mode="json", exclude={"secret_hash"})
+
+
+def _row(key: "ApiKey") -> list[Text]:
+    days = (f"{day:%Y-%m-%d}" if day else "" for day in (key.created_at, key.revoked_at))
+    cells = key.key_id, key.role, key.tenant_id or "(all)", key.name, *days
+    return [plain(cell, "dim" if key.revoked_at else "") for cell in cells]

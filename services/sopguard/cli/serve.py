@@ -9,6 +9,7 @@ import typer
 
 from sopguard.cli.options import BaseUrl, ConfigFile, Model
 from sopguard.inputs.settings_file import load_settings
+from sopguard_validators.errors import InputError
 
 app = typer.Typer(add_completion=False)
 
@@ -27,6 +28,7 @@ def serve(
 ) -> None:
     """Run the HTTP API and the web console."""
     from sopguard.api import server
+    from sopguard.api.access import is_loopback
     from sopguard.console.demo import add_examples
 
     settings = load_settings(config).with_model(model, base_url)
@@ -35,6 +37,8 @@ def serve(
     if not demo:
         server.serve(settings, store=None)
         return
+    if not is_loopback(settings.server.host):
+        raise InputError("--demo has no API keys, so it listens on loopback only")
     with TemporaryDirectory(prefix="sopguard-demo-") as folder:
         store = f"sqlite:///{Path(folder) / 'demo.db'}"
         asyncio.run(add_examples(store))

@@ -12,7 +12,6 @@ from sopguard.api.problems import Problem, problem_for
 from sopguard.api.review import Approval
 from sopguard.configs.diff import diff_result, timeline
 from sopguard.configs.errors import ConflictError, DecisionError
-from sopguard.configs.fleet import Chatbot
 from sopguard.configs.review import Settled
 from sopguard.configs.service import ConfigService
 from sopguard.console.decision_form import UNITS, DecisionForm, offered_passages
@@ -82,9 +81,7 @@ async def _show(
     # A stale revision is replaced only together with the notice that someone else was here.
     if conflict := isinstance(refusal, ConflictError):
         form = replace(form, revision=fresh.revision)
-    alike: tuple[Chatbot, ...] = ()
-    if case.decision and settled is None:  # finding them reads the queue, so wait until there is something to copy
-        alike = await service.review.alike(at.chatbot, tenant_id=at.tenant, all_tenants=caller.role == "operator")
+    alike = await service.review.alike(at.chatbot, tenant_id=at.tenant, all_tenants=caller.role == "operator")
     return pages.show(
         "review.html",
         problem_for(refusal).status if refusal else 200,
