@@ -23,7 +23,10 @@ def languages_of(folded: str, words: Sequence[str], default: Language | None = N
     """The tables to read a text with, the likeliest first."""
     english = languages()[0]
     by_script = [] if folded.isascii() else [language for letters, language in _scripts() if letters.search(folded)]
-    return tuple(dict.fromkeys([main_language(words, default), *by_script, default or english, english]))
+    main = main_language(words, default)
+    speakers = _speakers()
+    borrowed = [speakers[word][0] for word in words if len(word) > 2 and word in speakers and word not in main.common]
+    return tuple(dict.fromkeys([main, *by_script, default or english, english, *borrowed[:1]]))
 
 
 @cache

@@ -51,6 +51,11 @@ class Language:
         return Phrases(self._number_words(), self._prefixes)
 
     @cached_property
+    def ordinals(self) -> Phrases[str]:
+        """As in "the tenth minute", by value."""
+        return self._index("ordinals")
+
+    @cached_property
     def number_grammar(self) -> Phrases[str]:
         """The small words inside numbers and durations, by their key in the table."""
         return self._index("grammar")
@@ -105,7 +110,10 @@ class Language:
 
     @cached_property
     def _amount_words(self) -> Phrases[bool]:
-        phrases = [*self._phrases("grammar", "units", "durations"), *(phrase for phrase, _ in self._number_words())]
+        phrases = [
+            *self._phrases("grammar", "ordinals", "units", "durations"),
+            *(phrase for phrase, _ in self._number_words()),
+        ]
         return Phrases((((word,), True) for phrase in phrases for word in phrase), self._prefixes)
 
     def _number_words(self) -> Iterator[tuple[tuple[str, ...], NumberWord]]:

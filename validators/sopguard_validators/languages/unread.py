@@ -11,7 +11,7 @@ from sopguard_validators.text.fold import fold
 _FOREIGN_LETTERS = 6
 """Fewer may be a name or a greeting."""
 _ENOUGH_WORDS = 12
-_KNOWN_SHARE = 0.08
+_KNOWN_SHARE = 0.05
 
 
 def is_unread(folded: str, words: Sequence[str]) -> bool:

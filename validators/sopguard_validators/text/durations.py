@@ -70,7 +70,7 @@ def _languages_with_unit(word: str) -> tuple[Language, ...]:
 
 @lru_cache(maxsize=1 << 15)
 def _is_amount_word(word: str, speakers: tuple[Language, ...]) -> bool:
-    return word[0].isdecimal() or any(language.can_be_amount(word) for language in speakers)
+    return word[0].isdecimal() or word in "()" or any(language.can_be_amount(word) for language in speakers)
 
 
 def _longest_at(words: Sequence[str], start: int, speakers: Sequence[Language]) -> Duration | None:
@@ -85,7 +85,7 @@ def _longest_at(words: Sequence[str], start: int, speakers: Sequence[Language]) 
 def _set_phrase(words: Sequence[str], start: int, language: Language) -> Duration | None:
     """An idiom, or a mark on the clock: "minute 14"."""
     unit = language.units.match(words, start)
-    if unit and unit[1].endswith("_mark") and (number := number_at(words, unit[0], language)):
+    if unit and unit[1].endswith("_mark") and (number := _amount(words, unit[0], language)):
         size = UNIT_SECONDS[unit[1].split()[-1].removesuffix("_mark")]
         return Duration(float(number[1]) * size, Span(start, number[0]), unit=size)
     if found := language.set_durations.match(words, start):
@@ -116,7 +116,10 @@ def _amount(words: Sequence[str], start: int, language: Language) -> tuple[int, 
         if (end := _skip(words, start, language, role)) and (not number or end > number[0]):
             return end, value
     if not number:
-        return None
+        ordinal = language.ordinals.match(words, start)
+        return (ordinal[0], int(ordinal[1])) if ordinal else None
+    if list(words[number[0] : number[0] + 3 : 2]) == ["(", ")"]:  # "fifteen (15) minutes"
+        return number[0] + 3, float(number[1])
     half = _skip(words, number[0], language, "and_half")
     return (half, float(number[1]) + 0.5) if half else (number[0], float(number[1]))
 

@@ -8,6 +8,7 @@ from typing import NamedTuple
 _LINE = re.compile(r"[^\r\n]+")
 _LINE_BREAK = re.compile(r"\r\n?|\n")
 QUOTED = r"\"[^\"]{1,600}\"|“[^“”]{1,600}”|„[^„“”]{1,600}[“”]|«[^«»]{1,600}»|「[^「」]{1,600}」|『[^『』]{1,600}』"
+QUOTED += r"|»\w[^«»]{0,600}«|`[^`\s]{1,40} [^`]{1,600}`|‘[^‘]{1,600}?’(?![a-z])|(?<![\w'])'(?=\w)(?:[^']|(?<=\w)'(?=\w)){2,600}+'(?!\w)"
 _QUOTE_OR_STOP = re.compile(rf"(?P<quoted>{QUOTED})|[。！？]++[)）]?|[.!?؟]++[)*_]*+(?=\s)")
 _ABBREVIATED = re.compile(r"(?:^\W*\w|^\W*\d+|\b(?:\w\.\w|mrs?|ms|dr|sra?|st|vs|approx|ca|bzw|ggf|nr))\.$", re.I)
 _NEXT_WORD = re.compile(r"\s+(\S)")
@@ -89,8 +90,9 @@ def subtract(spans: Iterable[Span], holes: Iterable[Span]) -> list[Span]:
 def _ends_sentence(text: str, start: int, stop: re.Match[str], line_end: int) -> bool:
     following = _NEXT_WORD.match(text, stop.end(), line_end)
     if stop["quoted"]:
-        last = stop["quoted"][-2]
+        last = stop["quoted"][:-1].rstrip()[-1]
         return last == "。" or (last in ".!?؟" and following is not None and following[1].isupper())
     if stop[0] != ".":
-        return True
+        is_leader = stop[0].startswith("...") and following is not None and (len(stop[0]) > 3 or following[1].islower())
+        return not is_leader
     return not _ABBREVIATED.search(text[max(start, stop.end() - 12) : stop.end()])

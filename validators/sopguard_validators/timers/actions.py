@@ -25,6 +25,7 @@ _TRIGGERS = kinds("silence", "start", "last_message")
 
 def settle(cues: list[Cue]) -> None:
     wait_is_open = False
+    _carry_refusal(cues)
     for clause in clauses(cues):
         _refuse(clause)
         _route(clause)
@@ -33,11 +34,22 @@ def settle(cues: list[Cue]) -> None:
     _drop_loose_vagueness(cues)
 
 
+def _carry_refusal(cues: list[Cue]) -> None:
+    """A "don't" that has no verb before a joining word (不要…就关闭) governs the verb after it."""
+    for index, cue in enumerate(cues):
+        if "dont" not in cue.kinds:
+            continue
+        scope = following(cues, index, 16)
+        stop = first_of(scope, _VERBS | kinds("stop", "and", "then", "wait", "comma", "so"))
+        if stop and "so" in stop.kinds and (verb := first_of(scope, _VERBS)):
+            verb.become("refused")
+
+
 def _refuse(clause: list[Cue]) -> None:
     for index, cue in enumerate(clause):
-        scope = following(clause, index, 8) if cue.kinds & kinds("not", "dont") else []
+        scope = following(clause, index, 16 if "dont" in cue.kinds else 8) if cue.kinds & kinds("not", "dont") else []
         if "not_after" in cue.kinds and not first_of(scope, _VERBS):
-            scope = preceding(clause, index, 6)
+            scope = [] if first_of(preceding(clause, index, 6), kinds("if")) else preceding(clause, index, 6)
         if "lack" in cue.kinds:
             scope = following(clause, index, 1)
         limit = first_of(scope, kinds("wait", "cap", "if"))
@@ -45,7 +57,7 @@ def _refuse(clause: list[Cue]) -> None:
         if verb and not (limit and cue.start < limit.start < verb.start):
             for refused in scope:
                 if refused.kinds & _VERBS:
-                    refused.become("refused")
+                    refused.become(*(["refused", "kept_open"] if "close" in refused.kinds else ["refused"]))
 
 
 def _route(clause: list[Cue]) -> None:
@@ -65,15 +77,17 @@ def _mute_content(clause: list[Cue], wait_is_open: bool) -> bool:
     """
     in_message = reported = False
     for index, cue in enumerate(clause):
-        if "afterward" in cue.kinds and not reported:
+        if cue.kinds & kinds("afterward", "wait") and not reported:
             in_message = False
         if not in_message:
             wait_is_open = wait_is_open or bool(cue.kinds & WAITS)
             in_message = bool(cue.kinds & kinds("say", "remind")) and not _is_a_label(clause, index)
         elif cue.kinds & WAITS:
-            repeats = first_of([*preceding(clause, index, 1), *following(clause, index, 1)], kinds("every"))
+            repeats = first_of([*preceding(clause, index, 1), *following(clause, index, 1)], kinds("every", "wait"))
             if (wait_is_open or (reported and not _is_triggered(clause, index))) and not repeats:
                 cue.become("announced")
+            else:
+                in_message = False  # in "after the notice, 5 minutes close it" the verb comes last
         elif cue.kinds & _ONLY_CONTENT and not ("if" in cue.kinds and first_of(following(clause, index, 6), _TRIGGERS)):
             reported = reported or bool(cue.kinds & (ENDINGS | kinds("staff", "thing_silence")))
             cue.become(*(["announced"] if cue.kinds & ENDINGS else []))
@@ -98,7 +112,7 @@ def _close_what(clause: list[Cue]) -> None:
         near = [*following(clause, index, 2), *preceding(clause, index, 3)]
         if first_of(following(clause, index, 0), kinds("soon")) or first_of(preceding(clause, index, 0), kinds("soon")):
             continue
-        if first_of(near, kinds("thing")) and not first_of(near, kinds("chat")):
+        if first_of(near, kinds("thing")) and not first_of(clause, kinds("chat", "from_reminder")):
             cue.become("thing_action")
 
 

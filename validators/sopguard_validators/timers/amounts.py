@@ -17,9 +17,14 @@ from sopguard_validators.timers.cues import (
 )
 
 _OPENS_WAIT = kinds("after", "at", "within", "more", "wait", "every", "total", "silence", "reply")
-_ENDS_WAIT = BREAKS | ENDINGS | kinds("more", "later", "after", "lack", "total", "say", "quote", "if", "at")
+_ENDS_WAIT = (
+    BREAKS | ENDINGS | kinds("more", "later", "after", "lack", "total", "say", "quote", "if", "at", "cap", "bye")
+)
 _COUNTED = kinds("times", "remind", "reply")
 _BLANK_ENDS = frozenset("]}>?…")
+_INTERVALS = kinds("duration", "vague", "number", "same")
+_NEARBY = 60
+_USUAL_REPEATS = 6
 _DAYTIME = frozenset(("am", "pm"))
 
 
@@ -31,27 +36,41 @@ def settle(cues: list[Cue], words: Sequence[str]) -> None:
             cue.value = 2 if "twice" in cue.kinds else 3
             cue.become("count")
         elif "clock" in cue.kinds or ("number" in cue.kinds and _DAYTIME.intersection(words[cue.end : cue.end + 1])):
-            _clock(cues, index, has_duration)
+            _clock(cue, words, has_duration)
+        elif "same" in cue.kinds and not first_of(
+            [*following(cues, index, 2), *preceding(cues, index, 2)], kinds("duration")
+        ):
+            cue.become("duration", "same", "from_previous")
         elif "number" in cue.kinds:
             _number(cues, index, words)
+        elif "every" in cue.kinds and not first_of(
+            [*following(cues, index, 2), *preceding(cues, index, 2)], _INTERVALS
+        ):
+            cue.become()  # "every customer"
     _blank(cues, words)
 
 
-def _clock(cues: list[Cue], index: int, has_duration: bool) -> None:
-    """Beside a real wait, 18:00 is the time of day that the rule applies. Beside a stopwatch, it may be the wait."""
+def _clock(cue: Cue, words: Sequence[str], has_duration: bool) -> None:
+    """Beside a real wait, 18:00 is the time of day that the rule applies. Alone, it may be a stopwatch's reading."""
     if has_duration:
-        cues[index].become("qualifier")
-    elif "clock" in cues[index].kinds and kinds_of(cues) & kinds("timer", "silence"):
-        cues[index].become("duration", "clock")
-        cues[index].unit = 1
+        cue.become("qualifier")
+    elif "clock" in cue.kinds:
+        cue.kinds = kinds("duration") if words[cue.start].startswith("00:") else kinds("duration", "clock")
+        cue.unit = 1
 
 
 def _number(cues: list[Cue], index: int, words: Sequence[str]) -> None:
     cue = cues[index]
     before, after = kinds_of(preceding(cues, index, 0)), kinds_of(following(cues, index, 0))
     counted = first_of(following(cues, index, 2), _COUNTED | BREAKS | kinds("duration", "lack", "not", "after"))
+    if cue.start <= 1 and "mark" in before and "times" in after or "step" in before:  # "article 7"
+        return
     if (counted and counted.kinds & _COUNTED) or "times" in before:
         cue.become("count")
+        return
+    if words[cue.end : cue.end + 1] == ["'"]:  # 5' is five minutes
+        cue.become("duration")
+        cue.value, cue.unit = cue.value * 60, 60
         return
     listed = following(cues, index, 3)
     partner = first_of(listed, kinds("duration"))
@@ -60,17 +79,35 @@ def _number(cues: list[Cue], index: int, words: Sequence[str]) -> None:
         partner and gap and gap[-1].end == partner.start and kinds_of(gap) <= kinds("comma", "and", "at", "after")
     )
     stands_alone = cue.end == len(words) or after & _ENDS_WAIT
+    if (
+        "more" in before
+        and not after & kinds("thing", "user")
+        and first_of(preceding(cues, index, 3), kinds("after", "if", "wait"))
+    ):
+        stands_alone = True
     labelled = "comma" in before and first_of(preceding(cues, index, 4), kinds("timer", "silence", "wait"))
-    if partner and in_a_list and after & BREAKS and words[cue.end] not in "|:)-":
+    if partner and ("between" in before or kinds_of(gap) & kinds("vague")):
+        partner.become("vague")
+    elif partner and partner.start == cue.end + 1 and partner.value == cue.value * partner.unit:  # "de 5 en 5 minutos"
+        cue.become("every")
+    elif partner and in_a_list and after & BREAKS and words[cue.end] not in "|:)-":
         cue.become("duration")
         cue.unit = partner.unit
         cue.value *= partner.unit or 1
-    elif "cap" in before and stands_alone:
+    elif (stands_alone and "cap" in before) or (
+        not before & kinds("after", "more", "wait") and _is_the_count(cues, cue)
+    ):
         cue.become("count")
     elif stands_alone and (before & _OPENS_WAIT or after & kinds("more", "later", "total", "lack") or labelled):
         cue.become("duration")
         cue.unit = named_unit(words[max(0, cue.start - 6) : cue.start]) if labelled else 0
         cue.value *= cue.unit or 1
+
+
+def _is_the_count(cues: list[Cue], number: Cue) -> bool:
+    """ "Every 10 minutes, three in all": a repeat needs a count, and this is the only number to hand."""
+    said = kinds_of(cues[:_NEARBY])
+    return "every" in said and not said & kinds("count", "twice", "thrice") and 2 <= number.value <= _USUAL_REPEATS
 
 
 def _blank(cues: list[Cue], words: Sequence[str]) -> None:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from itertools import chain
 
 from sopguard_validators.languages.unread import has_few_known_words, is_unread
+from sopguard_validators.timers.leftovers import find_loose_ends, note_denials
 from sopguard_validators.timers.sentences import Sentence
 from sopguard_validators.timers.sequence import Passage, find_passages
 from sopguard_validators.timers.steps import Step
@@ -21,6 +22,8 @@ class Analysis:
     steps: Sequence[Step]
     expected: Sequence[Expected]
     wording: Wording
+    loose_ends: Sequence[Sentence]
+    """Sentences that seem to be about timers, and hold a number or an action that no step accounts for."""
 
 
 def analyse(sentences: Sequence[Sentence], presumed: Container[Sentence] = ()) -> Analysis:
@@ -32,4 +35,6 @@ def analyse(sentences: Sequence[Sentence], presumed: Container[Sentence] = ()) -
     passages = find_passages(sentences, skipped, presumed)
     steps = [step for passage in passages for step in passage.steps]
     expected = build(steps)
-    return Analysis(sentences, unread, passages, steps, expected, sort_wording(sentences, passages))
+    note_denials(sentences, expected)
+    loose_ends = [sentence for sentence in find_loose_ends(sentences, steps) if sentence not in skipped]
+    return Analysis(sentences, unread, passages, steps, expected, sort_wording(sentences, passages), loose_ends)

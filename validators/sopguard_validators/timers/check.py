@@ -11,6 +11,7 @@ from sopguard_validators.text.passages import Lines, Span, subtract
 from sopguard_validators.timers import codes
 from sopguard_validators.timers.analysis import Analysis, analyse
 from sopguard_validators.timers.comparison import differences, is_unsummed, name
+from sopguard_validators.timers.cues import WAITS, kinds
 from sopguard_validators.timers.derivation import Derivation
 from sopguard_validators.timers.matching import pair
 from sopguard_validators.timers.reading import Reading, TimerCheck
@@ -22,6 +23,7 @@ _BLANK = re.compile(
 )
 _WHATSAPP_WINDOW = 24 * 3600
 _MOST_FINDINGS = 50
+_NUMBERS = WAITS | kinds("number", "silence", "close", "handoff", "remind")
 
 
 def check_timers(reading: Reading, timers: Sequence[Timer], removed: Sequence[Span]) -> TimerCheck:
@@ -61,8 +63,8 @@ def _sentences_in(sentences: Sequence[Sentence], removed: Sequence[Span]) -> set
 def _with_hypothesis(analysis: Analysis, timers: Sequence[Timer], taken: set[Sentence]) -> Analysis:
     """Read again if the candidate has timers to spare and removed a wait that the first reading passed over."""
     read = {part.sentence for step in analysis.steps for part in step.parts}
-    presumed = {sentence for sentence in taken if sentence.durations}
-    if len(timers) <= len(analysis.expected) and presumed <= read:
+    presumed = {sentence for sentence in taken if sentence.kinds & WAITS}
+    if presumed <= read and all(step.is_certain for step in analysis.steps):
         return analysis
     return analyse(analysis.sentences, presumed) if presumed and timers else analysis
 
@@ -113,11 +115,18 @@ class _Verdict:
                 yield codes.MESSAGE_CHANGED.found(
                     f"{name(timer)} sends {quote(timer.message)}, which the SOP never says"
                 )
+        elif self._is_unsettled() and (self._derivation.yields(timer.delay_seconds) or self._analysis.loose_ends):
+            yield codes.UNDECIDED.found(f"no rule that could be read asks for {name(timer)}: is it meant?")
         elif not any(step.ambiguity for step in self._analysis.steps):
             found = self._derivation.sentence_with(timer.delay_seconds)
             hint = f"; {quote(found.text)} is not one" if found else ""
             line = self._lines.number(found.span.start) if found else None
             yield codes.INVENTED.found(f"no timeout rule asks for {name(timer)}{hint}", line)
+
+    def _is_unsettled(self) -> bool:
+        """Whether the candidate removed a rule that was read only in part."""
+        doubted = [step.parts[0].sentence for step in self._analysis.steps if step.doubt]
+        return not self._taken.isdisjoint([*doubted, *self._analysis.loose_ends])
 
     def _missing(self) -> Iterator[Finding]:
         paired = set(self._pairs.values())
@@ -126,7 +135,7 @@ class _Verdict:
             if firing in paired or step.ambiguity:
                 continue
             was_removed = step.parts[0].sentence in self._taken and not step.repeats
-            if (not firing.is_optional and not (step.doubt and not self._taken)) or was_removed:
+            if was_removed or not (firing.is_optional or step.doubt):
                 due = f"{firing.actions[0]} at {describe(firing.delay)}"
                 yield codes.MISSING.found(
                     f"{step.wording} asks for a {due}, and no timer does that", self._line(firing)
@@ -142,6 +151,7 @@ class _Verdict:
                     yield codes.DEAD.found(message, self._line(self._pairs.get(position)))
 
     def on_source(self) -> Iterator[Finding]:
+        used = {firing.step for firing in self._pairs.values()}
         for step in self._analysis.steps:
             line = self._lines.number(step.parts[0].sentence.span.start)
             if step.is_conditional:
@@ -149,7 +159,13 @@ class _Verdict:
             elif step.ambiguity:
                 yield codes.AMBIGUOUS.found(f"{step.wording}: {step.ambiguity}", line)
             elif step.doubt:
-                yield codes.UNDECIDED.found(f"{step.wording}: {step.doubt}", line)
+                is_left_alone = step not in used and not step.is_certain and step.parts[0].sentence not in self._taken
+                is_the_users = step.kinds >= kinds("silence", "user") and not step.actions
+                code = codes.POSSIBLE_RULE if is_left_alone and not is_the_users else codes.UNDECIDED
+                yield code.found(f"{step.wording}: {step.doubt}", line)
+        for sentence in self._analysis.loose_ends:
+            message = f"{quote(sentence.text)} speaks of timing, but no rule could be read from it: is it one?"
+            yield codes.POSSIBLE_RULE.found(message, self._lines.number(sentence.span.start))
         for sentence in self._analysis.unread[:1]:
             message = f"{quote(sentence.text)} is in a language with no word table: does the SOP have these timers?"
             yield codes.UNKNOWN_LANGUAGE.found(message, self._lines.number(sentence.span.start))
@@ -165,7 +181,18 @@ class _Verdict:
         return timer.model_copy(update={"rule": firing.step.rule, "message": message})
 
     def unread_rules(self) -> list[Span]:
-        return [sentence.span for sentence in self._analysis.unread]
+        """Text that a timer may stand for, though no rule could be read from it."""
+        doubted = {step.parts[0].sentence.line for step in self._analysis.steps if step.doubt}
+        has_spare = len(self._pairs) < len(self._timers) and self._is_unsettled()
+        spare = [
+            sentence
+            for sentence in self._taken
+            if has_spare and (sentence.line in doubted or sentence.kinds & _NUMBERS)
+        ]
+        return [
+            sentence.span
+            for sentence in (*self._analysis.unread, *spare, *(self._analysis.loose_ends if has_spare else ()))
+        ]
 
     def summed(self, filled: Sequence[Timer]) -> tuple[Timer, ...] | None:
         if len(self._pairs) < len(filled) or any(firing.step.doubt for firing in self._pairs.values()):

@@ -74,6 +74,13 @@ UNDECIDED = Code(
     "The wording allows more than one reading, or the word tables do not know it, so the timers are unconfirmed.",
     "Compare the timers with the rule and approve them, or reword the rule to answer the finding's question.",
 )
+POSSIBLE_RULE = Code(
+    "timer.possible_rule",
+    "info",
+    "Text that was left in `instructions` is probably business, but has some marks of a timeout rule. "
+    "The rules engine holds such an SOP rather than guess.",
+    "If it is a timeout rule, say whose silence it is about, how long, and what happens. If not, nothing.",
+)
 MESSAGE_BLANK = Code(
     "timer.message_blank",
     "warning",
@@ -106,6 +113,7 @@ CODES = (
     CONDITION_DROPPED,
     CONDITIONAL,
     UNDECIDED,
+    POSSIBLE_RULE,
     MESSAGE_BLANK,
     UNKNOWN_LANGUAGE,
     OUTSIDE_WINDOW,

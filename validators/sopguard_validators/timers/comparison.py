@@ -6,6 +6,7 @@ from sopguard_validators.config import Action, Mode, Timer
 from sopguard_validators.findings import Code, quote
 from sopguard_validators.text.durations import describe
 from sopguard_validators.timers import codes
+from sopguard_validators.timers.cues import kinds
 from sopguard_validators.timers.timeline import Expected
 
 _COUNTS_FROM: dict[Mode, str] = {"idle": "the user's last message", "fixed": "the start of the conversation"}
@@ -27,15 +28,27 @@ def differences(timer: Timer, firing: Expected, source: str) -> Iterator[tuple[C
             yield codes.WRONG_MODE, says
         else:
             yield codes.UNDECIDED, f"{step.wording}: does it count from {_COUNTS_FROM[timer.mode]}?"
-    if timer.action not in firing.actions:
+    if timer.action not in firing.actions and not _hints_at(firing, timer.action):
         yield codes.WRONG_ACTION, f"{step.wording} asks for a {firing.actions[0]}, not a {timer.action}"
     elif timer.action != firing.actions[0] and not step.doubt:
         yield codes.UNDECIDED, f"{step.wording}: is that a {timer.action}, or a {firing.actions[0]}?"
     if timer.delay_seconds not in map(round, firing.delays):
-        yield _wrong_delay(timer, firing)
+        if not (step.is_adrift and timer.delay_seconds > firing.delay):
+            yield _wrong_delay(timer, firing)
+    elif timer.delay_seconds != round(firing.delay) and not step.doubt:
+        likelier = f"at {describe(firing.delay)}, as it seems, or at {describe(timer.delay_seconds)}"
+        yield codes.UNDECIDED, f"{step.wording}: is it due {likelier}? Say what the wait counts from."
     if timer.message is not None and not _is_quoted(timer.message, firing, source):
         quoted = f"says {quote(step.messages[0].of(source))}" if step.messages else "quotes no such message"
         yield codes.MESSAGE_CHANGED, f"{name(timer)} sends {quote(timer.message)}, but its rule {quoted}"
+
+
+def _hints_at(firing: Expected, action: Action) -> bool:
+    """A plain "send" or "tell" is thin evidence against an ending that the same words mention."""
+    said = firing.step.kinds
+    if firing.ends or said & kinds("remind", "quote", "soon", "before_end"):
+        return False
+    return "announced" in said or (action == "handoff" and "route" in said)
 
 
 def is_unsummed(timer: Timer, firing: Expected) -> bool:

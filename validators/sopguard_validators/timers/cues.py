@@ -7,20 +7,20 @@ from typing import Literal, TypeAlias
 from sopguard_validators.text.passages import Span
 
 TableKind: TypeAlias = Literal[
-    "user", "party", "staff", "chat", "thing",
-    "silence", "other_silence", "reply", "receive", "lack", "not", "not_after", "dont", "refused",
+    "user", "they", "between", "same", "ignored", "party", "staff", "chat", "thing",
+    "silence", "other_silence", "reply", "receive", "lack", "not", "not_after", "dont", "refused", "kept_open",
     "last", "begin", "start", "running", "regardless", "restart", "cap", "unresolved", "timer",
-    "more", "later", "then", "still", "total", "after", "afterward", "at", "within", "before", "until", "wait",
+    "more", "later", "then", "still", "total", "stacked", "after", "afterward", "at", "mark", "within", "before", "until", "wait",
     "every", "repeat", "times", "twice", "thrice", "first", "second", "third", "step", "vague",
     "say", "remind", "bye", "close", "handoff", "route", "soon", "label",
-    "if", "and", "comma", "unless", "qualifier", "other",
+    "if", "and", "so", "unless", "qualifier", "only", "past", "other",
 ]  # fmt: skip
 """The keys of a table's `[timers]` section."""
 
 Kind: TypeAlias = (
     TableKind
     | Literal[
-        "stop", "quote", "number", "clock", "duration", "count", "unstated",
+        "comma", "stop", "quote", "number", "clock", "duration", "count", "unstated",
         "last_message", "maybe_silence", "thing_silence", "thing_action",
         "from_reminder", "from_previous", "from_event", "before_end", "announced",
     ]
@@ -40,7 +40,7 @@ MESSAGES = kinds("say", "remind", "bye")
 ENDINGS = kinds("close", "handoff")
 ACTIONS = MESSAGES | ENDINGS
 WAITS = kinds("duration", "vague")
-BREAKS = kinds("comma", "stop", "and", "then")
+BREAKS = kinds("comma", "so", "stop", "and", "then")
 
 
 @dataclass(slots=True, eq=False)

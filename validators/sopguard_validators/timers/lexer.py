@@ -18,7 +18,7 @@ QUOTE = "\ufffc"
 """Stands for a whole quotation, so that nothing inside a message is read as a rule."""
 
 _PUNCTUATION: dict[str, Kinds] = {
-    **dict.fromkeys([*",:()|=-、→⇒➡➔➜▶·•【】", "->", "=>", "-->"], kinds("comma")),
+    **dict.fromkeys([*",:()|=->、→⇒➡➔➜▶·•【】", "->", "=>", "-->"], kinds("comma")),
     **dict.fromkeys(";.?!。؛", kinds("stop")),
     "+": kinds("more"),
     QUOTE: kinds("quote"),
@@ -46,9 +46,16 @@ def tag(
         return cues
     taken = {index for duration in durations for index in range(*duration.span)}
     cues = [cue for cue in cues if cue.start not in taken or _survives(cue, taken)]
+    numbered = {cue.end for cue in cues if "step" in cue.kinds or "remind" in cue.kinds}
     for duration in durations:
-        is_range = duration.up_to is not None
-        cues.append(Cue(*duration.span, _VAGUE if is_range else _DURATION, duration.seconds, duration.unit))
+        cue = Cue(*duration.span, _DURATION, duration.seconds, duration.unit)
+        if (
+            duration.up_to is not None and cue.start in numbered and duration.seconds < 5 * duration.unit
+        ):  # "step 2 - 5 min" is no range
+            cue.value = duration.up_to
+        elif duration.up_to is not None:
+            cue.kinds = _VAGUE
+        cues.append(cue)
     return sorted(cues, key=attrgetter("start"))
 
 

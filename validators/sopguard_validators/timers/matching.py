@@ -13,7 +13,7 @@ _ROUNDS: tuple[_Keys, ...] = (
     (lambda t: (t.delay_seconds, t.action), lambda e: [(round(d), a) for d in e.delays for a in e.actions]),
     (lambda t: (t.mode, t.delay_seconds, t.action), lambda e: [(e.mode, round(e.step.seconds or 0), a) for a in e.actions]),
     (lambda t: (t.mode, t.delay_seconds), lambda e: [(e.mode, round(d)) for d in e.delays]),
-    (lambda t: (t.mode, t.action), lambda e: [] if e.is_optional else [(e.mode, a) for a in e.actions]),
+    (lambda t: (t.mode, t.action), lambda e: [] if e.is_optional and not e.step.is_adrift else [(e.mode, a) for a in e.actions]),
     (lambda t: t.delay_seconds, lambda e: [round(d) for d in e.delays]),
 )  # fmt: skip
 

@@ -6,9 +6,11 @@ from sopguard_validators.timers import actions, amounts, baselines, silence
 from sopguard_validators.timers.cues import ACTIONS, WAITS, Cue, Kinds, clauses, kinds
 
 _OF_SILENCE = kinds("silence", "reply", "not", "regardless")
-_OF_BASELINES = kinds("last", "begin", "restart", "after", "afterward", "before", "more", "later", "remind", "first")
+_OF_BASELINES = kinds(
+    "last", "begin", "restart", "after", "afterward", "before", "more", "later", "remind", "first", "ignored"
+)
 _OF_ACTIONS = ACTIONS | kinds("route")
-_OF_AMOUNTS = WAITS | kinds("number", "clock", "twice", "thrice", "silence", "timer")
+_OF_AMOUNTS = WAITS | kinds("number", "clock", "twice", "thrice", "silence", "timer", "same", "every")
 
 
 def settle(cues: list[Cue], words: Sequence[str], mentioned: Kinds) -> None:

@@ -36,6 +36,14 @@ class Part:
     wait: Cue | None
 
     @property
+    def unknown_words(self) -> int:
+        """How many of its words are in no table. The more there are, the less the reading can be trusted."""
+        known = {index for cue in self.cues for index in range(cue.start, cue.end)}
+        common, words = self.sentence.spoken[0].common, self.sentence.words
+        unknown = [words[at] for at in range(self.start, self.end) if at not in known and words[at] not in common]
+        return round(sum(1 if len(word) > 2 else 0.5 * (not word.isascii()) for word in unknown if word.isalpha()))
+
+    @property
     def span(self) -> Span:
         return self.sentence.locate(self.start, self.end)
 

@@ -15,7 +15,7 @@ def read_timeouts(source: str) -> Reading:
     analysis = analyse(split(source))
     settled = [firing for firing in analysis.expected if not firing.step.doubt and not firing.step.ambiguity]
     open_steps = [step for step in analysis.steps if (step.doubt or step.ambiguity) and not step.is_conditional]
-    sure = not open_steps and not analysis.unread
+    sure = not (open_steps or analysis.unread or analysis.loose_ends)
     return Reading(
         source,
         analysis,

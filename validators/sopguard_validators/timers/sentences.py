@@ -14,19 +14,20 @@ from sopguard_validators.text import passages
 from sopguard_validators.text.durations import Duration, durations_among
 from sopguard_validators.text.fold import Folded, fold
 from sopguard_validators.text.passages import Span
-from sopguard_validators.timers.cues import Cue, Kinds, kinds_of
+from sopguard_validators.timers.cues import Cue, Kinds, kinds, kinds_of
 from sopguard_validators.timers.lexer import QUOTE, tag
 from sopguard_validators.timers.meaning import settle
 
 Role: TypeAlias = Literal["heading", "row", "item", "prose"]
 
 _MARKER = re.compile(
-    r"(?:[-*•·+>–]\s+|\(?(?:\d{1,2}(?:\.\d{1,2})*|[a-zA-Z])(?:[.)]\s+|[、）])|\d{1,2}\.(?=[\u3400-\u9fff]))+"
+    r"(?:[-*•·+>–]\s+|\d{1,2}(?:\.\d{1,2})+\s+(?=[A-Z])|[(（]?(?:\d{1,2}(?:\.\d{1,2})*|[a-zA-Z]|[ivx]{2,4})(?:[.)]\s+|[、）º°])|\d{1,2}\.(?=[\u3400-\u9fff]))+"
 )
 _HEADING = re.compile(r"#{1,6}\s.*|\*\*[^*]{1,80}\*\*[:：]?|【[^】]{1,40}】|\[[^\]]{1,60}\]|={2,}[^=]{1,80}={2,}|<\w+>")
-_QUOTATION = re.compile(
-    rf"{passages.QUOTED}|‘[^‘]{{1,600}}?’(?![a-z])|(?<![\w'])'(?:[^']|(?<=\w)'(?=\w)){{2,600}}'(?!\w)"
-)
+_QUOTATION = re.compile(passages.QUOTED)
+_CELL_BORDER = re.compile(r"[|｜]|\w\t+\w")
+_LONGEST_ROW = 400
+_FIGURES = kinds("duration", "number")
 _JSON_MEMBER = re.compile(r'[{\[\s]*"[\w -]{1,40}"\s*:')
 _SHORTENED = re.compile(r"(?:\d|\w\s)\s?(?P<unit>[^\W\d_]{2,4})\.$|\d\.$")
 
@@ -38,6 +39,7 @@ class Sentence:
     """Without its list marker."""
     line: Span
     role: Role
+    opens_line: bool = True
     index: int = 0
     default_language: Language | None = field(default=None, repr=False)
 
@@ -54,12 +56,22 @@ class Sentence:
         return QUOTE.ljust(len(quotation[0]))
 
     @property
+    def marker(self) -> Span:
+        """The list marker before it, which is empty unless it opens an item."""
+        return Span(self.line.start if self.opens_line else self.span.start, self.span.start)
+
+    @property
     def text(self) -> str:
         return self.span.of(self.source)
 
     @cached_property
     def durations(self) -> list[Duration]:
         return list(durations_among(self.words))
+
+    @property
+    def has_figures(self) -> bool:
+        """Whether it holds a number, or a blank for one."""
+        return bool(self.kinds & _FIGURES) or "{" in self.words
 
     @cached_property
     def spoken(self) -> tuple[Language, ...]:
@@ -113,8 +125,9 @@ def split(source: str) -> list[Sentence]:
 
 def _of_line(source: str, line: Span) -> Iterator[Sentence]:
     text = line.of(source)
-    if _HEADING.fullmatch(text) or text.count("|") > 1:
-        yield Sentence(source, line, line, "row" if text.count("|") > 1 else "heading")
+    is_row = bool(_CELL_BORDER.search(text)) and len(text) <= _LONGEST_ROW
+    if is_row or _HEADING.fullmatch(text):
+        yield Sentence(source, line, line, "row" if is_row else "heading")
         return
     marker = _MARKER.match(text)
     body = Span(line.start + (marker.end() if marker else 0), line.end)
@@ -124,7 +137,7 @@ def _of_line(source: str, line: Span) -> Iterator[Sentence]:
             spans[-1] = Span(spans[-1].start, span.end)
         else:
             spans.append(span)
-    yield from (Sentence(source, span, line, "item" if marker else "prose") for span in spans)
+    yield from (Sentence(source, span, line, "item" if marker else "prose", span == spans[0]) for span in spans)
 
 
 def _stop_is_an_abbreviation(source: str, left: Span, right: Span) -> bool:

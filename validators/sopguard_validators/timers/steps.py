@@ -11,7 +11,9 @@ from sopguard_validators.timers.cues import (
     ENDINGS,
     MESSAGES,
     WAITS,
+    Cue,
     Kinds,
+    following,
     clauses,
     first_of,
     kinds,
@@ -43,6 +45,8 @@ class Step:
     """The step just before it in the same passage."""
     mode_is_stated: bool = True
     is_conditional: bool = False
+    is_adrift: bool = False
+    """True if it counts from a step that could not be read, so that any longer delay may be right."""
     is_certain: bool = True
     """False if it may be no timeout rule at all."""
     doubt: str | None = None
@@ -68,7 +72,13 @@ class Step:
 
     @property
     def repeats(self) -> bool:
-        return "every" in self.kinds and self.actions[:1] not in (("close",), ("handoff",))
+        is_one_of_a_series = bool(self.follows and not self.count and self.kinds & kinds("second", "third"))
+        is_counted = (self.count or 0) > 1 and self.actions == ("message",) and not self.kinds & kinds("from_reminder")
+        return ("every" in self.kinds or is_counted) and not self.ends and not is_one_of_a_series
+
+    @property
+    def ends(self) -> bool:
+        return self.actions[:1] in (("close",), ("handoff",))
 
     def take(self, part: Part) -> None:
         """Add what a part says to do."""
@@ -90,6 +100,8 @@ def step_of(part: Part) -> Step:
         step.mode_is_stated = False
     if "remind" in part.kinds and "then" in kinds_of(part.cues[1:]) and part.kinds & ENDINGS and not step.repeats:
         _doubt_unseparated(step, part)
+    if step.count and not part.wait and "silence" in part.kinds:  # "after two unanswered messages"
+        step.is_conditional = True
     _read_condition(step, part)
     return step
 
@@ -98,6 +110,8 @@ def mode_of(said: Kinds) -> Mode | None:
     if said >= FIXED:
         return "fixed"
     if said & IDLE:
+        return "idle"
+    if said & kinds("restart", "maybe_silence") and not said & (FIXED | kinds("running")):
         return "idle"
     is_a_limit = "cap" in said and "chat" in said and not said & kinds("count", "every")
     return "fixed" if said & FIXED or "running" in said or is_a_limit else None
@@ -113,8 +127,15 @@ def actions_of(part: Part) -> tuple[Action, ...]:
         return ("close", "message")
     if said & MESSAGES or _messages(part):
         return ("message",)
-    names_only_staff = "staff" in said and not said & kinds("other_silence", "refused", "thing_action", "within")
-    return ("handoff",) if names_only_staff and _ends_on_staff(part) else ()
+    if said & kinds("other_silence", "thing_action") or (said & kinds("refused", "within") and "route" not in said):
+        return ()
+    if "staff" in said and _ends_on_staff(part):
+        return ("handoff",)
+    return (
+        ("handoff", "message")
+        if "route" in said and "thing" not in said and said & (IDLE | FIXED | kinds("chat"))
+        else ()
+    )
 
 
 def count_of(part: Part) -> int | None:
@@ -124,7 +145,7 @@ def count_of(part: Part) -> int | None:
 def _ends_on_staff(part: Part) -> bool:
     """ "10 min idle → human agent"."""
     staff = first_of(reversed(part.cues), kinds("staff"))
-    return bool(staff and part.wait and staff.start > part.wait.start and part.end - staff.end <= 3)
+    return bool(staff and part.wait and staff.start > part.wait.start and part.end - staff.end <= 5)
 
 
 def _messages(part: Part) -> list[Span]:
@@ -140,14 +161,19 @@ def _link(part: Part) -> Link:
     said = part.kinds
     if "before_end" in said:
         return "before_end"
-    if said & kinds("last_message", "start") or ("total" in said and "count" not in said):
+    is_total = "total" in said and not said & kinds("count", "from_reminder", "from_previous")
+    if said & kinds("last_message", "start") or is_total:
         return "baseline"
     if "from_reminder" in said:
         return "reminder"
-    if "from_previous" in said or ("wait" in said and ("silence" not in said or said & kinds("then", "still"))):
+    if said & kinds("from_previous", "stacked") or (
+        "wait" in said and ("silence" not in said or said & kinds("then", "still"))
+    ):
         return "previous"
-    if part.wait and first_of(preceding(part.cues, part.cues.index(part.wait), 0), kinds("at")) and "still" not in said:
-        return "unmarked"
+    if part.wait and first_of(preceding(part.cues, part.cues.index(part.wait), 0), kinds("mark")):
+        return "baseline"
+    if "from_event" in said and ("thing" not in said or "silence" in said):
+        return "previous"
     return "sequel" if said & kinds("then", "still", "wait", "from_event") else "unmarked"
 
 
@@ -157,6 +183,17 @@ def _doubt_unseparated(step: Step, part: Part) -> None:
         step.doubt = "how long after the reminder does the conversation end?"
 
 
+def _is_restricted(clause: list[Cue]) -> bool:
+    """ "Only" singles out some users or times, unless it is about the wait or the count: "only after", "only once"."""
+    for index, cue in enumerate(clause):
+        if "only" in cue.kinds:
+            near = kinds_of([*following(clause, index, 2), *preceding(clause, index, 1)])
+            return "timer" not in kinds_of(clause) and not near & (
+                _ABOUT_THE_WAIT | kinds("times", "if", "quote", "after", "afterward", "step", "then")
+            )
+    return False
+
+
 def _read_condition(step: Step, part: Part) -> None:
     if "qualifier" in part.kinds:
         step.is_conditional = True
@@ -164,7 +201,13 @@ def _read_condition(step: Step, part: Part) -> None:
         said = kinds_of(clause)
         if "unless" in said and not said & (IDLE | kinds("reply")):
             step.is_conditional = True
+        elif _is_restricted(clause):
+            step.is_conditional = True
         elif "unresolved" in said and "silence" not in part.kinds:
             step.doubt = "does it apply to every conversation that is still open? A timer cannot tell what is resolved."
-        elif "if" in said and not said & _ABOUT_THE_WAIT:
+        elif "if" not in said or said & _ABOUT_THE_WAIT:
+            continue
+        elif said & kinds("thing", "number") and part.wait and clause[0].start < part.wait.start:
+            step.is_conditional = True
+        elif said & kinds("user", "staff", "party") and "they" not in said:
             step.doubt = "does it apply to every conversation? A timer cannot test a condition."

@@ -38,16 +38,27 @@ class Expected:
 
 def build(steps: Sequence[Step]) -> list[Expected]:
     """Also notes on each step any doubt or ambiguity that shows only beside the others."""
+    _excuse_introductions(steps)
     timeline = _Timeline()
     timed = [step for step in steps if step.seconds is not None and not step.is_conditional]
     # A step may refer to a reminder or a close that the SOP describes further down.
     waiting = [step for step in timed if not timeline.place(step)]
-    for step in waiting:
+    for step in [step for step in waiting if not timeline.place(step)]:
         if not timeline.place(step):
             timeline.place_alone(step)
     firings = _merge_restatements(_resolve_actionless(timeline.firings))
     _note_conflicts(firings)
     return firings
+
+
+def _excuse_introductions(steps: Sequence[Step]) -> None:
+    """ "Remind silent customers, then close" is no ambiguous rule if the next sentences give the waits."""
+    timed = {step.actions[:1] for step in steps if step.seconds is not None}
+    for step in steps:
+        wait = step.parts[0].wait
+        if step.ambiguity and not (wait and (wait.unit or wait.value)) and step.actions[:1] in timed:
+            is_another = step.follows and step.follows.seconds and step.kinds & kinds("still", "then", "second", "more")
+            step.ambiguity = step.ambiguity if is_another else None
 
 
 class _Timeline:
@@ -64,10 +75,11 @@ class _Timeline:
             if self._ending:
                 self._add(step, self._ending.mode, tuple(delay - wait for delay in self._ending.delays))
             return self._ending is not None
-        if step.follows and step.follows.seconds is not None and step.follows not in self._last_of:
-            return step.follows.is_conditional and self._place_after(step, None)
         if step.link == "reminder":
             return bool(self._messages) and self._place_after(step, self._reminder_for(step))
+        last = step.follows
+        if step.link == "previous" and last and last.seconds and not last.is_conditional and last not in self._last_of:
+            return False
         return self._place_after(step, self._predecessor(step))
 
     def place_alone(self, step: Step) -> None:
@@ -101,10 +113,23 @@ class _Timeline:
         if before and before.mode != mode and step.link in ("reminder", "previous"):
             step.doubt = "what does the wait count from? It follows a step of the other mode."
         chained = tuple(delay + wait for delay in before.delays) if before else ()
+        if before and (before.step.is_adrift or (before.step.repeats and not before.step.count)):
+            step.is_adrift, step.doubt = True, step.doubt or "when is it due? The step before it is not settled."
+        if (
+            not before
+            and step.link != "baseline"
+            and step.kinds & kinds("from_previous", "from_reminder")
+            and not step.repeats
+        ):
+            step.doubt = step.doubt or "what does the wait count from? No step stands before it."
+            step.is_adrift = True
+        if step.repeats and "every" not in step.kinds and len(step.parts) == 1:
+            step.doubt = step.doubt or f"how far apart are the {step.count} messages?"
         if step.repeats:
             self._add_repeats(step, mode, before)
         elif not before or not _is_chained(step, before):
-            self._add(step, mode, (wait, *(chained if step.doubt else ())))
+            could_chain = step.doubt or (step.link == "unmarked" and before and not before.ends)
+            self._add(step, mode, (wait, *(chained if could_chain else ())))
         else:
             self._add(step, mode, (*chained, *((wait,) if step.doubt and wait > before.delay else ())), before)
         return True
@@ -134,7 +159,11 @@ class _Timeline:
         elif before and count and not step.kinds & kinds("more", "repeat", "from_previous"):
             step.doubt = f"do the {count} times include the first message?"
         if count is None or count > _MOST_REPEATS:
-            step.ambiguity = "how many times?" if count is None else f"are {count} repeats really meant?"
+            question = "how many times?" if count is None else f"are {count} repeats really meant?"
+            if count is None and step.parts[0].sentence.kinds & kinds("number", "count", "until", "third", "cap"):
+                step.doubt = question
+            else:
+                step.ambiguity = question
             count = 1
         for _ in range(count):
             before = self._add(step, mode, tuple(d + wait for d in before.delays) if before else (wait,), before)
@@ -153,12 +182,16 @@ def _is_chained(step: Step, before: Expected) -> bool:
         return False
     question = f"is that {describe(wait)} in all, or {describe(wait)} after the step before?"
     if wait > before.delay:
-        if step.link == "sequel":
+        stands_alone = (
+            step.kinds & kinds("silence", "at", "regardless", "running", "cap")
+            or step.parts[0].sentence.role != "prose"
+        )
+        if step.link == "sequel" or not (stands_alone or before.step.link == "baseline"):
             step.doubt = question
         return False
-    if step.link == "sequel":
+    if step.link == "sequel" and "before" not in step.kinds:
         return True
-    if step.actions and "at" not in step.kinds and not step.kinds & kinds("before"):
+    if step.actions and "before" not in step.kinds:
         step.doubt = question
         return True
     return False
@@ -168,6 +201,8 @@ def _resolve_actionless(firings: list[Expected]) -> list[Expected]:
     """A wait with no action is fine as a link in a chain or as a restatement. Otherwise its action is unknown."""
     acted = {(firing.mode, delay): firing for firing in firings if firing.actions for delay in firing.delays[::-1]}
     extended = {firing.after for firing in firings}
+    latest = {mode: delay for mode, delay in sorted(acted)}
+    followed = {firing.step.follows for firing in firings}
     kept = []
     for firing in firings:
         step = firing.step
@@ -178,8 +213,11 @@ def _resolve_actionless(firings: list[Expected]) -> list[Expected]:
             same.restated_by.append(step)
             if len(same.delays) > 1 and step.link == "baseline":
                 same.delays, same.step.doubt = (firing.delay,), None
-        elif firing in extended and step.parts[0].end - step.parts[0].start <= _bare_length(step):
+        elif firing in extended and step.parts[0].unknown_words <= ("wait" in step.kinds) * 2:
             continue
+        elif step.is_certain and firing.delay < latest.get(firing.mode, 0) and step in followed:
+            firing.actions = step.actions = ("message",)  # anything else would end the conversation too soon
+            kept.append(firing)
         elif firing.mode == "idle" or firing.after or firing in extended:
             firing.actions, firing.is_optional = _ANY_ACTION, True
             step.doubt, step.is_certain = "what happens then: a message, a close or a handoff?", False
@@ -187,11 +225,6 @@ def _resolve_actionless(firings: list[Expected]) -> list[Expected]:
         else:
             step.is_certain = False
     return kept
-
-
-def _bare_length(step: Step) -> int:
-    """How long a part can be with no room for an action in words that the table lacks."""
-    return sum(cue.end - cue.start for cue in step.parts[0].cues) + 4
 
 
 def _merge_restatements(firings: list[Expected]) -> list[Expected]:

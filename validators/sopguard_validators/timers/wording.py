@@ -7,15 +7,20 @@ from itertools import groupby, pairwise
 from sopguard_validators.text.cues import states_rule
 from sopguard_validators.text.fold import fold
 from sopguard_validators.text.passages import Span
-from sopguard_validators.timers.cues import ACTIONS, ENDINGS, WAITS, Cue, kinds, kinds_of
+from sopguard_validators.timers.cues import ACTIONS, ENDINGS, WAITS, Cue, first_of, kinds, kinds_of
 from sopguard_validators.timers.parts import Part
 from sopguard_validators.timers.sentences import Sentence
 from sopguard_validators.timers.sequence import Passage
 from sopguard_validators.timers.steps import FIXED, IDLE, Step
 
-_TIMER_TALK = IDLE | FIXED | kinds("timer", "restart", "total", "from_reminder", "maybe_silence", "running")
-_CORE = _TIMER_TALK | WAITS | ENDINGS | kinds("remind", "bye", "quote", "count", "announced", "before_end")
-_LOOSE_TALK = ACTIONS | kinds("reply", "wait", "count", "times", "step", "chat", "more", "still", "if", "repeat")
+_TIMER_TALK = IDLE | FIXED | kinds("timer", "restart", "total", "from_reminder", "maybe_silence", "running", "stacked")
+_CORE = (
+    _TIMER_TALK
+    | WAITS
+    | ENDINGS
+    | kinds("remind", "bye", "quote", "count", "announced", "before_end", "cap", "second", "third")
+)
+_LOOSE_TALK = ENDINGS | kinds("reply", "wait", "count", "step", "chat", "more", "repeat")
 _BUSINESS = kinds("thing", "qualifier", "number", "duration", "thing_silence", "other_silence", "thing_action")
 _SHORT = 8
 """The words in a title or a fragment."""
@@ -49,6 +54,7 @@ def sort_wording(sentences: Sequence[Sentence], passages: Sequence[Passage]) -> 
         for direction in (1, -1):
             _sort_neighbours(sentences, index, direction, kept, gone, wording)
     _sort_headings(sentences, anchors, gone, wording)
+    wording.optional += [sentences[index].marker for index in sorted({*anchors, *gone})]
     return wording
 
 
@@ -104,12 +110,16 @@ def _verdict(part: Part, span: Span, cues: list[Cue], length: int) -> str:
     is_rule = states_rule(fold(span.of(part.sentence.source)))
     core = [cue for cue in part.cues if cue.kinds & (WAITS | IDLE | ENDINGS)]
     leads = bool(core) and span.end <= part.sentence.locate(core[0].start, core[0].end).start
-    if "say" in said and not (leads and is_rule) and not (is_rule and "stop" in cues[0].kinds):
+    if "say" in said and not leads and not (is_rule and "stop" in cues[0].kinds):
         return "rule"
+    if first_of(part.cues, kinds("so")) and leads and not said & _BUSINESS:
+        return "rule"  # the rule's reason
     if is_rule and not said & kinds("chat", "refused", "times", "reply"):
         return "business"
     if leads:
-        return "business" if said & _BUSINESS and length > 3 else "rule"
+        if said & _BUSINESS and length > 3:
+            return "business"
+        return "unclear" if length > 6 and not said & kinds("chat", "if", "user") else "rule"
     if cues and "stop" in cues[0].kinds and not said & (_LOOSE_TALK | kinds("refused")):
         return "business" if said & _BUSINESS else "unclear"
     return "rule"
@@ -124,6 +134,10 @@ def _sort_neighbours(
         sentence = sentences[index]
         shares_line = sentence.line == sentences[index - direction].line
         place = _place_of(sentence, shares_line, introduces=direction < 0, wording=wording)
+        if place is None and _is_between_steps(sentences, index, kept) and not sentence.durations:
+            place = wording.unclear if states_rule(sentence.folded) or sentence.kinds & _BUSINESS else wording.optional
+        if place is None and shares_line and _is_the_only_other(sentences, index, direction):
+            place = wording.unclear
         if place is None:
             return
         place.append(sentence.span)
@@ -133,28 +147,91 @@ def _sort_neighbours(
         index += direction
 
 
+def _is_the_only_other(sentences: Sequence[Sentence], index: int, direction: int) -> bool:
+    """The last sentence on a line of timeout rules is probably an aside on them, unless it shows signs of business."""
+    sentence, beyond = sentences[index], index + direction
+    ends_line = not 0 <= beyond < len(sentences) or sentences[beyond].line != sentence.line
+    is_a_paragraph = sentences[0].line == sentence.line
+    return ends_line and not is_a_paragraph and not sentence.kinds & _BUSINESS and not states_rule(sentence.folded)
+
+
+def _is_between_steps(sentences: Sequence[Sentence], index: int, kept: set[int]) -> bool:
+    """An aside of a few words, such as "No luck?"."""
+    if not {index - 1, index + 1} <= kept or len(sentences[index].words) > 5:
+        return False
+    return (
+        sentences[index].line in (sentences[index - 1].line, sentences[index + 1].line)
+        and sentences[index].text[-1] in "?？!！"
+    )
+
+
 def _place_of(sentence: Sentence, shares_line: bool, introduces: bool, wording: Wording) -> list[Span] | None:
+    """Where a sentence beside a rule belongs, or None if it is business."""
     said, mentions = sentence.kinds, sentence.mentions
-    if not any(word[0].isalnum() for word in sentence.words) and not sentence.quotes:
-        return wording.framing if sentence.role == "row" else wording.optional
+    letters = [word for word in sentence.words if word[0].isalpha()]
+    if (not letters and not sentence.quotes) or (shares_line and introduces and _is_a_label(sentence)):
+        return (
+            wording.framing if sentence.role == "row" or letters else wording.optional
+        )  # a rule line, or "Article 2."
     if sentence.role == "row":
         return wording.framing if introduces and not sentence.durations else None
-    if said & _BUSINESS and not (said & _TIMER_TALK and shares_line):
-        return wording.unclear if said & kinds("timer", "restart", "silence") and "duration" not in said else None
-    is_title = len(sentence.words) <= _SHORT and (sentence.text.endswith((":", "：")) or sentence.text[-1].isalnum())
-    if said & _TIMER_TALK:
-        is_plain = shares_line or (is_title and introduces) or said & kinds("timer", "restart", "last_message")
-        return wording.framing if is_plain and "refused" not in said else wording.optional
-    if "remind" in mentions:
-        return wording.optional
+    is_title = introduces and len(letters) <= _SHORT and sentence.text[-1] not in ".。!！"
     is_rule = states_rule(sentence.folded)
-    if shares_line:
-        if len(sentence.words) <= 3 or (mentions & _LOOSE_TALK and not is_rule):
-            return wording.optional
-        return wording.unclear if not is_rule or mentions & (ENDINGS | kinds("times", "count")) else None
-    if introduces and is_title and not is_rule and sentence.text.endswith((":", "：")):
+    if _is_about_timers(sentence, is_title, is_rule):
+        if said & _BUSINESS and not shares_line:
+            return None if sentence.durations else wording.unclear
+        is_plain = (
+            (is_title and sentence.text.endswith((":", "：", "?", "？")))
+            or (shares_line and not is_rule and not said & _BUSINESS)
+            or said & kinds("restart", "last_message")
+        )
+        return wording.framing if is_plain and "refused" not in said else wording.optional
+    if said & _BUSINESS:
+        return None
+    if "remind" in mentions and mentions & kinds(
+        "times", "count", "cap", "more", "only", "step", "first", "second", "last", "refused"
+    ):
         return wording.optional
-    return wording.unclear if mentions & ENDINGS and "chat" in mentions and not is_rule else None
+    if "remind" in said and (shares_line or is_title):
+        return wording.optional if is_title else wording.unclear
+    if is_title and not is_rule and sentence.text.endswith((":", "：")):
+        return wording.optional
+    if not shares_line:
+        return None
+    if len(letters) <= 4 and mentions & kinds("times", "count", "if", "step", "more"):
+        return wording.optional
+    return wording.unclear if len(mentions & _LOOSE_TALK) >= 2 + is_rule else None
+
+
+def _is_a_label(sentence: Sentence) -> bool:
+    words = [word for word in sentence.words if word[0].isalnum()]
+    return (
+        sentence.opens_line
+        and len(words) == 2
+        and (words[1][0].isdecimal() or len(words[1]) == 1)
+        and words[1].isascii()
+    )
+
+
+def _is_about_timers(sentence: Sentence, is_title: bool, is_rule: bool) -> bool:
+    """One word is not enough outside a title: "never reset a password" and "note the meter count" are business."""
+    talk = sentence.kinds & _TIMER_TALK
+    if talk == kinds("maybe_silence") and is_rule:
+        return False
+    if "silence" in talk and is_rule and not sentence.mentions & kinds("user", "chat", "timer", "if"):
+        return False
+    if not talk or (is_title and not is_rule) or talk & IDLE:
+        return bool(talk)
+    if (
+        sentence.kinds & kinds("stacked", "total")
+        and not is_rule
+        and "thing" not in sentence.mentions
+        or ("timer" in talk and not is_rule and sentence.kinds & kinds("number"))
+    ):
+        return True
+    return len(talk) > 1 or bool(
+        sentence.mentions & kinds("reply", "step", "remind", "close", "every", "wait", "after", "chat")
+    )
 
 
 def _sort_headings(sentences: Sequence[Sentence], anchors: list[int], gone: set[int], wording: Wording) -> None:
