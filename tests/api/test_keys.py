@@ -105,4 +105,4 @@ def test_without_keys_only_this_machine_is_served(client):
     assert client.get("/api/v1/chatbots", headers=bearer("sg_of_another_store")).status_code == 401
     with TestClient(sopguard.create_app(), client=("192.0.2.7", 4000)) as stranger:  # in process: only a label
         assert stranger.get("/api/v1/chatbots").json()["code"] == "local-only"
-        assert stranger.get("/api/v1/health").status_code == 200
+        assert stranger.get("/api/v1/health").status_code == stranger.head("/api/v1/health").status_code == 200

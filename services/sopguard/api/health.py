@@ -30,6 +30,7 @@ class HealthReport(Shape):
     provider: Literal["none", "up", "backing_off"]
 
 
+@router.head("/health", include_in_schema=False)  # as some probes ask
 @router.get("/health", openapi_extra={"security": []}, responses={503: {"model": HealthReport}})
 async def health(runtime: Running, response: Response) -> HealthReport:
     """200 while configs can be served, even from memory alone. 503 until the store has answered once."""
