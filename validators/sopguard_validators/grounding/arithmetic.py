@@ -20,6 +20,8 @@ class Operands(NamedTuple):
     stated: Sequence[Value]
     """From the answer and the question."""
     sourced: Sequence[Value]
+    batches: Sequence[float] = ()
+    """The quantities that prices may be quoted for."""
 
 
 def derive(claimed: Value, operands: Operands) -> str | None:
@@ -34,15 +36,17 @@ def derive(claimed: Value, operands: Operands) -> str | None:
     if claimed.kind == "duration":
         return next((working for result, working in _lengths(claimed, known) if close(result, claimed.amount)), None)
     if claimed.kind in ("money", "number", "measure", "percent"):
-        results = _results(claimed, known, operands.stated)
+        results = _results(claimed, known, operands)
         return next(
             (f"{working} = {claimed.amount:.12g}" for result, working in results if close(result, claimed.amount)), None
         )
     return None
 
 
-def _results(claimed: Value, known: Sequence[Value], stated: Sequence[Value]) -> Iterator[_Working]:
+def _results(claimed: Value, known: Sequence[Value], operands: Operands) -> Iterator[_Working]:
+    stated = operands.stated
     amounts = list(dict.fromkeys(_size(value) for value in known if _adds_to(claimed, value)))[:_MOST_OPERANDS]
+    amounts = [amount for amount in amounts if amount != claimed.amount]
     yield from _sums(amounts)
     if claimed.kind == "number" or len(stated) > 1:
         yield from ((a - b - c, f"{a:.12g} - {b:.12g} - {c:.12g}") for a, b, c in permutations(amounts[:5], 3))
@@ -52,6 +56,10 @@ def _results(claimed: Value, known: Sequence[Value], stated: Sequence[Value]) ->
         yield from ((100 - a, f"100 - {a:.12g}") for a in amounts)
         return
     factors = list(dict.fromkeys(factor for factor in _factors(claimed, known) if factor > 0 and factor != 1))
+    ordered = (
+        value.written / batch for value in stated if value.kind == "number" for batch in operands.batches if batch >= 10
+    )
+    factors[:0] = [count for count in ordered if count > 1 and count % 1 == 0][:2]
     for amount, factor in product(amounts, factors[:_MOST_OPERANDS]):
         if factor != amount:
             yield amount * factor, f"{amount:.12g} × {factor:.12g}"
@@ -62,12 +70,12 @@ def _results(claimed: Value, known: Sequence[Value], stated: Sequence[Value]) ->
         yield amount * (1 - share / 100), f"{amount:.12g} - {share:g}%"
         yield amount * (1 + share / 100), f"{amount:.12g} + {share:g}%"
     if claimed.kind == "money":
-        counts = [value.count for value in stated if value.kind in _COUNTED and value.count > 1]
+        counts = [value.written for value in stated if value.kind in _COUNTED and value.written > 1]
         yield from _baskets(amounts[:5], list(dict.fromkeys(counts or factors))[:3], shares)
 
 
 def _size(value: Value) -> float:
-    return value.count if value.kind == "duration" else value.amount
+    return value.written if value.kind == "duration" else value.amount
 
 
 def _adds_to(claimed: Value, value: Value) -> bool:
@@ -90,13 +98,13 @@ def _sums(amounts: Sequence[float]) -> Iterator[_Working]:
 def _factors(claimed: Value, known: Sequence[Value]) -> Iterator[float]:
     """Counts, and the differences of like things: 3 kg over the allowance, 3 nights between two dates."""
     counted = [value for value in known if value.kind in _COUNTED]
-    yield from (value.count for value in counted[:5])
+    yield from (value.written for value in counted[:5])
     if {"month", "year"} <= {claimed.per, *(value.per for value in known)}:
         yield 12
     if any(value.per == "month" for value in known):
         yield from (value.amount / MONTH for value in counted if value.kind == "duration" and value.amount >= MONTH)
     yield from (
-        abs(a.count - b.count)
+        abs(a.written - b.written)
         for a, b in combinations(counted[:5], 2)
         if comparable(a, b) or "number" in (a.kind, b.kind)
     )
@@ -122,11 +130,11 @@ def _lengths(claimed: Value, known: Sequence[Value]) -> Iterator[_Working]:
     for a, b in combinations(periods, 2):
         yield a.amount + b.amount, f"{describe(a.amount)} + {describe(b.amount)}"
         yield abs(a.amount - b.amount), f"{describe(a.amount)} against {describe(b.amount)}"
-    unit = claimed.amount / (claimed.count or 1)
+    unit = claimed.amount / (claimed.written or 1)
     counts = [value for value in known if value.kind in ("number", "duration") and not value.soft][:6]
     for a, b in combinations(counts, 2):
         if "number" in (a.kind, b.kind):  # a record counts months or days without a unit
-            yield abs(a.count - b.count) * unit, f"{max(a.count, b.count):g} - {min(a.count, b.count):g}"
+            yield abs(a.written - b.written) * unit, f"{max(a.written, b.written):g} - {min(a.written, b.written):g}"
 
 
 def _days(known: Sequence[Value]) -> list[date]:
@@ -151,7 +159,7 @@ def _deadlines(known: Sequence[Value]) -> Iterator[tuple[Value, str]]:
     for start, period, sign in product(_days(known), periods, (1, -1)):
         days = int(period.amount // DAY)
         ends = [_workdays_from(start, sign, days) if period.unit else start + timedelta(sign * days)]
-        if days % 30 == 0 and period.count != days:
+        if days % 30 == 0 and period.written != days:
             year, month = divmod(start.year * 12 + start.month - 1 + sign * days // 30, 12)
             ends = [date(year, month + 1, 1) + timedelta(start.day - 1)]
         for end in ends:

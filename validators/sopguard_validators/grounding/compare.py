@@ -3,7 +3,8 @@
 import re
 
 from sopguard_validators.grounding.checks.support import restates
-from sopguard_validators.grounding.claims import Said, read_answer
+from sopguard_validators.grounding.claims import read_answer
+from sopguard_validators.grounding.said import Said
 from sopguard_validators.grounding.statements import Statement
 
 _ESCAPE = re.compile(r'\\(u[0-9a-fA-F]{4}|["\\/nrt])')

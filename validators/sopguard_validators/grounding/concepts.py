@@ -25,9 +25,11 @@ STATES = _named(
 ENDINGS = _named("block cancel end fail lose reject remove")
 """What can stand for a negation: access that is suspended is access that one does not have."""
 
-LIGHT = _named(
-    "account amount arrive available balance book card charge complete confirm date depart due end eta issue item number "
-    "order parcel pay remain status time"
+THINGS = _named("account card item number order parcel status")
+"""What a record is about, which it seldom says."""
+
+LIGHT = THINGS | _named(
+    "amount arrive available balance book charge complete confirm date depart due end eta issue pay remain time"
 )
 """What reading a record aloud brings in: `"eta": ...` becomes "your parcel is due on ..."."""
 

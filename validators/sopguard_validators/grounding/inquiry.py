@@ -4,34 +4,39 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from sopguard_validators.findings import quote
-from sopguard_validators.grounding.claims import Assertion, Said
 from sopguard_validators.grounding.evidence import Evidence, Passage, Place
+from sopguard_validators.grounding.said import Said
 from sopguard_validators.grounding.statements import Clause, Statement, union
 from sopguard_validators.grounding.tokens import Token
 
 _NEAREST = 8
+_MOST_CLAUSES = 40
 _MOST_FACTS = 24
 
 
 @dataclass(frozen=True)
 class Inquiry:
-    assertion: Assertion
+    claim: Statement
+    sentence: Statement
+    """The sentence that the claim is part of."""
+    previous: Statement | None
+    """The claim before it."""
+    answer: Statement
+    """All the claims of the answer."""
     evidence: Evidence
     said: Said
-    answer: tuple[Statement, ...]
-    """All the claims of the answer."""
-
-    @property
-    def claim(self) -> Statement:
-        return self.assertion.statement
-
-    @cached_property
-    def answer_terms(self) -> frozenset[str]:
-        return union(claim.terms for claim in self.answer)
 
     @cached_property
     def case_terms(self) -> frozenset[str]:
         return union(passage.terms for passage in self.facts)
+
+    @cached_property
+    def fields(self) -> list[Clause]:
+        return [field for passage in self.facts for field in passage.statement.clauses]
+
+    @cached_property
+    def policies(self) -> list[Passage]:
+        return [passage for passage in self.nearest if not passage.is_case]
 
     @cached_property
     def facts(self) -> list[Passage]:
@@ -42,7 +47,7 @@ class Inquiry:
     @cached_property
     def nearest(self) -> list[Passage]:
         """The passages that bear on the claim, the closest first. The question and the sentence break ties."""
-        context = self.assertion.sentence | self.claim.clauses[0].context
+        context = self.sentence.terms | self.claim.clauses[0].context
         wanted = (
             dict.fromkeys(self.said.terms, 0.2) | dict.fromkeys(context, 0.35) | dict.fromkeys(self.claim.terms, 1.0)
         )
@@ -50,7 +55,14 @@ class Inquiry:
 
     @cached_property
     def places(self) -> list[Place]:
-        return [Place(passage, clause) for passage in self.nearest for clause in passage.statement.clauses]
+        """The clauses of the nearest passages. Of a very long passage, those that share most with the claim."""
+        places: list[Place] = []
+        for passage in self.nearest:
+            clauses = passage.statement.clauses
+            if len(clauses) > _MOST_CLAUSES:
+                clauses = sorted(clauses, key=lambda clause: -len(clause.terms & self.claim.terms))[:_MOST_CLAUSES]
+            places += (Place(passage, clause) for clause in clauses)
+        return places
 
     def affinity(self, ours: Clause, theirs: Clause, without: frozenset[str] = frozenset()) -> float:
         """How much two clauses are about the same thing. What either only implies counts for less."""
@@ -61,7 +73,9 @@ class Inquiry:
 
     def counterparts(self, clause: Clause) -> list[Place]:
         """The source clauses that come closest to a clause of the claim: the best, and any that are nearly as good."""
-        scored = [(self.affinity(clause, place.clause), place) for place in self.places]
+        scored = [
+            (self.affinity(clause, place.clause), place) for place in self.places if not place.clause.is_condition
+        ]
         best = max((score for score, _ in scored), default=0)
         return [place for score, place in sorted(scored, key=lambda pair: -pair[0]) if score and score >= 0.9 * best]
 
@@ -73,5 +87,4 @@ class Inquiry:
 
     def cite(self, token: Token) -> str:
         """A token of the claim, as the answer wrote it."""
-        offset = self.claim.clauses[0].tokens[0].start
-        return quote(self.claim.text[token.start - offset : token.end - offset])
+        return quote(self.sentence.text[token.start : token.end])

@@ -6,6 +6,7 @@ from sopguard_validators.grounding.inquiry import Inquiry
 from sopguard_validators.grounding.statements import FINITE, Clause, Piece, cues_of
 
 UNREAL = frozenset({"modal", "hedge", "future"})
+INFLECTED = frozenset({"participle", "finite_past", "own_past"})
 _PAST = frozenset({"past", "finite_past", "own_past"})
 _OBJECT = frozenset({"article", "you", "it", "bound"})
 
@@ -30,9 +31,9 @@ def _is_main_verb(clause: Clause, index: int) -> bool:
         return False
     if "perfect" in cues_of([token for token in tokens[max(index - 2, 0) : index] if not token.term]):
         return True
-    if clause.cues & FINITE:
-        return False
     after = tokens[index + 1 : index + 2]
+    if clause.cues & FINITE and "bound" not in cues_of(after):
+        return False
     if before.cues & {"you", "we", "it"}:  # "you missed", but not "your missed visit"
         return not (after and after[0].term and before.spelling.endswith("r"))
     return bool(before.term) and (not after or bool(after[0].cues & _OBJECT or after[0].value))
@@ -49,22 +50,26 @@ def is_about_case(inquiry: Inquiry, clause: Clause) -> bool:
     """Whether a clause says something of this customer's own affairs, as opposed to what holds for anyone."""
     if is_hypothetical(inquiry, clause):
         return False
-    theirs = _names_users_thing(inquiry, clause)
     if is_past(clause):
-        if "you" in clause.cues or theirs:
+        if "you" in clause.cues or _names_users_thing(inquiry, clause):
             return True
         return is_service_talk(inquiry) and bool(
             clause.cues & {"this", "it", "we"} or clause.words & (inquiry.said.terms | inquiry.case_terms)
         )
     if clause.cues & UNREAL:
         return False
-    if "is" in clause.cues and (theirs or _points_at_charge(clause)):
+    if identifies(inquiry, clause):
         return True
     return (
         "you" in clause.cues
         and bool(clause.cues & {"is", "perfect", "now"})
         and bool(_states(clause) or "now" in clause.cues)
     )
+
+
+def identifies(inquiry: Inquiry, clause: Clause) -> bool:
+    """Whether a clause says what some charge or name is that the user came across."""
+    return "is" in clause.cues and (_names_users_thing(inquiry, clause) or _points_at_charge(clause))
 
 
 def is_service_talk(inquiry: Inquiry) -> bool:
@@ -84,7 +89,7 @@ def _names_users_thing(inquiry: Inquiry, clause: Clause) -> bool:
         term = token.value.key if token.value and token.value.kind in ("id", "money") else token.term
         if term in inquiry.said.terms and all(passage.is_case for passage in inquiry.evidence.having(term)):
             if token.value:
-                return token.value.kind == "id" or bool(clause.cues & {"this", "article"})
+                return token.value.kind == "id" or bool(clause.cues & {"this", "article"} or "charge" in clause.words)
             if term in inquiry.said.names:
                 return True
     return False

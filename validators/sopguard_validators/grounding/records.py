@@ -147,7 +147,7 @@ def _number(count: float, key: str, currency: str, language: Language) -> Value:
     """A number takes its unit from its key: `delay_minutes`, `fee_cents`."""
     for word in reversed(fold(key).split()):
         if word.endswith("s") and len(word) > 3 and (duration := next(durations_among(["1", word]), None)):
-            return Value("duration", count * duration.seconds, count=count)
+            return Value("duration", count * duration.seconds, written=count)
         unit = lexicon_for(language.code).units.match([word], 0)
         if unit and unit[1] == "cent":
             return Value("money", count / 100, currency, count / 100)

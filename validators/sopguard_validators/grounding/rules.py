@@ -11,29 +11,32 @@ from sopguard_validators.grounding.checks import (
     figures,
     polarity,
     scope,
+    states,
     subjects,
     support,
 )
-from sopguard_validators.grounding.claims import read_answer, read_user
+from sopguard_validators.grounding.claims import is_bare_reply, read_answer
 from sopguard_validators.grounding.evidence import Evidence
 from sopguard_validators.grounding.inquiry import Inquiry
 from sopguard_validators.grounding.mood import is_about_case
+from sopguard_validators.grounding.said import Said, is_question
 from sopguard_validators.grounding.shapes import Answer, Claim, Grounding, Source
+from sopguard_validators.grounding.statements import Statement
 
 _CHECKS = (
     support.check_stated,
     support.check_failure,
     actions.check_action,
     figures.check_values,
-    subjects.check_state,
+    states.check_state,
     case.check_case,
     causes.check_cause,
     polarity.check_polarity,
     conditions.check_condition,
     scope.check_scope,
     subjects.check_route,
-    subjects.check_record,
-    subjects.check_agent,
+    states.check_item,
+    subjects.check_party,
     subjects.check_subject,
     support.check_recorded,
     support.check_calculated,
@@ -69,14 +72,32 @@ class Rulings:
 
 
 def apply_rules(answer: Answer) -> Rulings:
-    said = read_user(_user_turns(answer))
-    reading = read_answer(answer.answer, said)
-    if not reading.assertions:
-        return Rulings((), reading.non_claims)
+    said = Said(_user_turns(answer))
+    assertions, non_claims = read_answer(answer.answer, said)
+    if not assertions:
+        return _bare_reply(answer) or Rulings((), tuple(non_claims))
     evidence = Evidence(answer.sources)
-    claims = tuple(assertion.statement for assertion in reading.assertions)
-    inquiries = (Inquiry(assertion, evidence, said, claims) for assertion in reading.assertions)
-    return Rulings(tuple(map(_rule_on, inquiries)), reading.non_claims)
+    claims = [claim for claim, _ in assertions]
+    whole = Statement(answer.answer, claims[0].language, [clause for claim in claims for clause in claim.clauses])
+    inquiries = (
+        Inquiry(claim, sentence, previous, whole, evidence, said)
+        for (claim, sentence), previous in zip(assertions, [None, *claims], strict=False)
+    )
+    return Rulings(tuple(map(_rule_on, inquiries)), tuple(non_claims))
+
+
+def _bare_reply(answer: Answer) -> Rulings | None:
+    """ "Yes." has no content of its own, yet it asserts whatever was asked."""
+    if not is_question(answer.user or "") or not is_bare_reply(answer.answer):
+        return None
+    question, reply = answer.user or "", answer.answer.strip()
+    evidence = Evidence(answer.sources)
+    near = (
+        evidence.search(dict.fromkeys(Said([question]).terms, 1.0), _MOST_PASSAGES)
+        or evidence.passages[:_MOST_PASSAGES]
+    )
+    claim = (reasons.OPEN if near else reasons.NO_SOURCES).given(Statement(reply, "", []))
+    return Rulings((Ruling(claim, f"{question} {reply}", tuple(passage.source for passage in near)),))
 
 
 def _user_turns(answer: Answer) -> list[str]:

@@ -1,6 +1,7 @@
 """Read a sentence as clauses. Answers and sources are read alike, so that they can be laid side by side."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import pairwise
 from typing import TypeAlias
 
 from sopguard_validators.grounding.tokens import Token
@@ -10,7 +11,7 @@ Piece: TypeAlias = Sequence[Token]
 
 CONDITIONAL = frozenset({"condition", "exception", "postcondition"})
 FINITE = frozenset({"is", "past", "perfect", "modal", "hedge", "finite_past", "own_past", "future"})
-SUBJECT = frozenset({"you", "we", "it", "this", "article"})
+CAUSAL = frozenset({"because", "therefore", "postcause"})
 _OPENS_CLAUSE = frozenset({"but", "so", "relative", "because", "therefore", "condition", "exception", "regardless"})
 _JOINTS = _OPENS_CLAUSE | {"pause", "and"}
 _VERBAL = FINITE | {"negation", "participle"}
@@ -36,6 +37,15 @@ class Clause:
         self.is_condition = not self.cues.isdisjoint(CONDITIONAL)
         self.negations = [] if self.cues.isdisjoint(_NEGATING) else [found or self.words for found in _negated(tokens)]
         """For each negation, the words that it may bear on. "Free" is the negation of "charge"."""
+
+    @property
+    def about(self) -> frozenset[str]:
+        return self.terms | self.context
+
+    @property
+    def key(self) -> frozenset[str]:
+        """The terms of a field's key."""
+        return frozenset(token.term for token in self.tokens if "key" in token.cues)
 
 
 class Statement:
@@ -111,13 +121,23 @@ def pieces(tokens: Sequence[Token]) -> list[Piece]:
             found.append([])
         found[-1].append(token)
         after_joint = joins
+    for piece, following in pairwise(found):
+        if _ends_in_condition(piece, following):
+            piece[-1] = piece[-1]._replace(cues=piece[-1].cues | {"postcondition"})
     return list(found)
+
+
+def _ends_in_condition(piece: Piece, following: Piece) -> bool:
+    """Chinese rules say "those who ...的, may ..."."""
+    if "attributive" not in piece[-1].cues or "is" in cues_of(piece) or len(content(piece)) < 2:
+        return False
+    return bool(cues_of(following[:2]) & {"modal", "condition", "negation", "opposite"})
 
 
 def clauses(parts: Iterable[Piece], language: str, context: frozenset[str] = frozenset()) -> tuple[Clause, ...]:
     """Join pieces into clauses, each with the terms of the last few before it as context."""
     joined: list[list[Token]] = []
-    for piece in parts:
+    for piece in _with_their_values(parts):
         if joined and not _stands_alone(piece, joined[-1], language):
             joined[-1] += piece
         else:
@@ -142,6 +162,18 @@ def clauses(parts: Iterable[Piece], language: str, context: frozenset[str] = fro
         found.append(Clause(tokens, context | union(clause.terms for clause in (*earlier[:1], *earlier[-3:]))))
         earlier.append(found[-1])
     return tuple(found)
+
+
+def _with_their_values(parts: Iterable[Piece]) -> list[Piece]:
+    """In "the room is $90 and breakfast, $12", the comma stands for a verb."""
+    found: list[Piece] = []
+    for piece in parts:
+        is_lone_value = len(piece) == 2 and "pause" in piece[0].cues and piece[1].value
+        if found and is_lone_value and not any(token.value for token in found[-1]):
+            found[-1] = [*found[-1], *piece]
+        else:
+            found.append(piece)
+    return found
 
 
 def _joins(token: Token) -> bool:

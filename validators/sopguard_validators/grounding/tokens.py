@@ -33,11 +33,11 @@ class Token(NamedTuple):
     term: str = ""
     """A concept's name or a word's stem. Empty for a word that carries no content."""
     cues: frozenset[str] = _NONE
-    """From the word table, plus `concept`, `name`, `colon`, `opposite`, `pause`, `stop`, and the tense that an ending shows."""
+    """From the word table, plus `concept`, `opposite`, `name`, `pause`, `stop`, `colon` and an ending's tense."""
     value: Value | None = None
     period: str = ""
     spelling: str = ""
-    """A cue's words."""
+    """A term's own stems, or a cue's words."""
 
 
 class _Word(NamedTuple):
@@ -143,7 +143,7 @@ class _Reader:
         value: Value | None = None,
         period: str = "",
     ) -> int:
-        spelling = "" if term or value else " ".join(self._words[start:end])
+        spelling = "" if value else " ".join((self._stems if term else self._words)[start:end])
         self._tokens.append(
             Token(self._found[start].start, self._found[end - 1].end, term, cues, value, period, spelling)
         )

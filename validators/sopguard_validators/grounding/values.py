@@ -35,7 +35,7 @@ class Value(NamedTuple):
     """In the base unit: seconds for a duration or a time of day."""
     unit: str = ""
     """A currency or a measure; `workdays` for a duration; `24h` for a time whose half of the day is known."""
-    count: float = 0
+    written: float = 0
     """The number as it was written: 2 in "2 weeks"."""
     label: str = ""
     """The normal form of an id or a contact, or the digits of a whole number."""
@@ -56,19 +56,19 @@ class Value(NamedTuple):
 def quantity(count: float, unit: str = "") -> Value:
     """A number with a unit from the word tables."""
     if unit in ("month", "year"):
-        return Value("duration", count * MONTH * (12 if unit == "year" else 1), count=count)
+        return Value("duration", count * MONTH * (12 if unit == "year" else 1), written=count)
     if unit == "percent":
-        return Value("percent", count, count=count)
+        return Value("percent", count, written=count)
     if unit == "discount":  # 8折 and 85折 name the share that is still paid
-        return Value("percent", 100 - (count * 10 if count < 10 else count), count=count)
+        return Value("percent", 100 - (count * 10 if count < 10 else count), written=count)
     if unit == "tenths":
-        return Value("percent", count * 10, count=count)
+        return Value("percent", count * 10, written=count)
     if unit == "cent":
-        return Value("money", count / 100, count=count)
+        return Value("money", count / 100, written=count)
     if is_currency(unit):
         return Value("money", count, unit, count)
     if unit in ("", "ordinal"):
-        return Value("number", count, count=count, label=f"{count:.0f}" if count % 1 == 0 else "")
+        return Value("number", count, written=count, label=f"{count:.0f}" if count % 1 == 0 else "")
     base, scale = _SCALED.get(unit, (unit, 1))
     return Value("measure", count * scale, base, count)
 
@@ -121,10 +121,8 @@ def _same_of_kind(claimed: Value, known: Value) -> bool:
             return claimed.amount == known.amount or {claimed.amount, known.amount} == {365 * DAY, 12 * MONTH}
     if claimed.unit == known.unit == "gb" and math.isclose(claimed.amount, known.amount, rel_tol=0.025):  # 2048 MB
         return (
-            (claimed.count != known.count
-            and max(claimed.count, known.count) % 256 == 0)
-            or claimed.amount == known.amount
-        )
+            claimed.written != known.written and max(claimed.written, known.written) % 256 == 0
+        ) or claimed.amount == known.amount
     return close(claimed.amount, known.amount) and _same_unit(claimed.unit, known.unit)
 
 
@@ -159,7 +157,7 @@ def _names(number: Value, other: Value) -> bool:
             )
         case "link" | "email" | "weekday":
             return False
-    return close(number.amount, other.count)
+    return close(number.amount, other.written)
 
 
 def _is_share(claimed: Value, number: Value) -> bool:

@@ -6,11 +6,9 @@ from sopguard_validators.grounding import reasons
 from sopguard_validators.grounding.concepts import ACTIONS, VAGUE_ACTIONS
 from sopguard_validators.grounding.evidence import Passage
 from sopguard_validators.grounding.inquiry import Inquiry
-from sopguard_validators.grounding.mood import is_hypothetical, is_past, is_service_talk
+from sopguard_validators.grounding.mood import INFLECTED, is_hypothetical, is_past, is_service_talk
 from sopguard_validators.grounding.shapes import Claim
-from sopguard_validators.grounding.statements import Clause, body, cues_of, opening
-
-_INFLECTED = frozenset({"participle", "own_past", "finite_past"})
+from sopguard_validators.grounding.statements import Clause, Piece, body, content, cues_of, opening
 
 
 def check_action(inquiry: Inquiry) -> Claim | None:
@@ -47,7 +45,7 @@ def _shows(passage: Passage, topic: frozenset[str] | set[str]) -> bool:
 
 
 def _is_told(inquiry: Inquiry, call: Passage) -> bool:
-    return len(inquiry.answer_terms & call.terms) > 1
+    return len(inquiry.answer.terms & call.terms) > 1
 
 
 def _deeds(inquiry: Inquiry) -> Iterator[tuple[Clause, str]]:
@@ -55,15 +53,23 @@ def _deeds(inquiry: Inquiry) -> Iterator[tuple[Clause, str]]:
     reporting = False
     for clause in inquiry.claim.clauses:
         words = body(clause.tokens)
-        carried = reporting and "and" in opening(clause.tokens) and bool(cues_of(words[:1]) & _INFLECTED)
+        carried = reporting and "and" in opening(clause.tokens) and bool(cues_of(words[:1]) & INFLECTED)
         reporting = carried or (is_past(clause) and not is_hypothetical(inquiry, clause) and _is_ours(inquiry, clause))
         if reporting and "negation" not in clause.cues:
-            uninflected = inquiry.claim.language in ("zh", "id")
-            verbs = [
-                token.term for token in words if token.cues & _INFLECTED or (uninflected and token.term in ACTIONS)
-            ]
-            if verbs and verbs[0] in ACTIONS:
-                yield clause, verbs[0]
+            verb = _verb(words)
+            if verb in ACTIONS:
+                yield clause, verb
+
+
+def _verb(words: Piece) -> str:
+    """The word with a past ending or, in a language that has none, the first action after the word for "already"."""
+    if inflected := [token.term for token in words if token.cues & INFLECTED]:
+        return inflected[0]
+    marker = next((index for index, token in enumerate(words) if "already" in token.cues), len(words))
+    after = [token.term for token in words[marker:] if token.term in ACTIONS]
+    if after or marker == len(words) or content(words[marker:]):
+        return after[0] if after else ""
+    return next((token.term for token in reversed(words) if token.term in ACTIONS), "")  # 取消了
 
 
 def _is_ours(inquiry: Inquiry, clause: Clause) -> bool:

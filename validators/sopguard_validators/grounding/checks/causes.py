@@ -7,10 +7,9 @@ from sopguard_validators.grounding.evidence import Passage
 from sopguard_validators.grounding.inquiry import Inquiry
 from sopguard_validators.grounding.mood import UNREAL, admitted_failure, is_about_case, is_hypothetical, is_past
 from sopguard_validators.grounding.shapes import Claim
-from sopguard_validators.grounding.statements import Clause, union
+from sopguard_validators.grounding.statements import CAUSAL, Clause, union
 
-_CAUSAL = frozenset({"because", "therefore", "postcause"})
-_REASON_KEYS = frozenset({"reason", "fail", "reject", "message", "not", "detail", "description"})
+_REASON_KEYS = frozenset({"reason", "fail", "reject", "message", "remark"})
 
 
 def check_cause(inquiry: Inquiry) -> Claim | None:
@@ -33,17 +32,15 @@ def _links(inquiry: Inquiry) -> Iterator[tuple[frozenset[str], frozenset[str]]]:
     """The terms of each cause that the claim gives, and of its effect."""
     clauses = inquiry.claim.clauses
     for index, clause in enumerate(clauses):
-        if not clause.cues & _CAUSAL or is_hypothetical(inquiry, clause):
+        if not clause.cues & CAUSAL or is_hypothetical(inquiry, clause):
             continue
-        others = union(other.terms for other in (clauses[:index] or clauses[index + 1 :])) or _before(inquiry)
+        others = (
+            union(other.terms for other in (clauses[:index] or clauses[index + 1 :]))
+            or (inquiry.previous or inquiry.said).terms
+        )
         cause, effect = (others, clause.terms) if "therefore" in clause.cues else (clause.terms, others)
         if cause - effect and effect - cause:
             yield cause - effect, effect - cause
-
-
-def _before(inquiry: Inquiry) -> frozenset[str]:
-    index = inquiry.answer.index(inquiry.claim)
-    return inquiry.answer[index - 1].terms if index else inquiry.said.terms
 
 
 def _explains(
@@ -54,19 +51,19 @@ def _explains(
         return any(_gives_reason(inquiry, passage, field, cause) for field in statement.clauses)
     if passage.is_case:
         return bool(
-            cause & passage.terms and (statement.cues & (_CAUSAL | {"so", "bound"}) or "reason" in statement.words)
+            cause & passage.terms and (statement.cues & (CAUSAL | {"so", "bound"}) or "reason" in statement.words)
         )
     if happened and statement.cues & {"hedge"}:
         return False
     around = passage.terms | (passage.previous.terms if passage.previous and not happened else frozenset())
     if statement.language != inquiry.claim.language and not happened:
         return True
-    if not cause & around or not (effect & around or statement.cues & _CAUSAL):
+    if not cause & around or not (effect & around or statement.cues & CAUSAL):
         return False
     if not happened:
         return True
     # A firm rule explains an event once the facts of the case meet it.
-    met = not inquiry.facts or bool(cause & inquiry.case_terms) or bool(statement.cues & _CAUSAL)
+    met = not inquiry.facts or bool(cause & inquiry.case_terms) or bool(statement.cues & CAUSAL)
     return (
         met
         and inquiry.evidence.share(cause, around) >= 0.3
@@ -75,13 +72,13 @@ def _explains(
 
 
 def _gives_reason(inquiry: Inquiry, record: Passage, field: Clause, cause: frozenset[str]) -> bool:
-    keys = {token.term for token in field.tokens if "key" in token.cues}
-    given = field.terms - keys
-    if given - field.words and "number" in keys | {"number"} and (keys & _REASON_KEYS or keys == {"number"}):
+    given = field.terms - field.key
+    is_reason = bool(field.key & _REASON_KEYS or field.cues & CAUSAL)
+    if is_reason or field.key == {"number"}:  # a code, which policy may spell out
         codes = given - field.words
-        if any(codes & policy.terms and cause & policy.terms for policy in inquiry.nearest if not policy.is_case):
+        if any(codes & policy.terms and cause & policy.terms for policy in inquiry.policies):
             return True
-    if not (keys & _REASON_KEYS or field.cues & _CAUSAL) or not given:
+    if not is_reason or not given:
         return False
     # A reason in other words, or in another language, is for a model to compare, unless the claim's is another field.
-    return bool(cause & given) or ("reason" in keys and not cause & (record.terms - field.terms))
+    return bool(cause & given) or ("reason" in field.key and not cause & (record.terms - field.terms))

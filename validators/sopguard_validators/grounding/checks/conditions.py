@@ -1,6 +1,6 @@
 """A claim that follows a rule must keep the rule's conditions, unless the facts of the case meet them."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from sopguard_validators.findings import quote
 from sopguard_validators.grounding import reasons
@@ -11,16 +11,14 @@ from sopguard_validators.grounding.shapes import Claim
 from sopguard_validators.grounding.statements import CONDITIONAL, Clause, opening
 from sopguard_validators.grounding.values import Value
 
+_MEASURABLE = ("number", "money", "measure", "duration")
+
 
 def check_condition(inquiry: Inquiry) -> Claim | None:
     for clause in inquiry.claim.clauses:
         if clause.is_condition or "regardless" in clause.cues or len(clause.terms) < 2:
             continue
-        places = [
-            place
-            for place in inquiry.counterparts(clause)
-            if not place.clause.is_condition and polarity_agrees(clause, place.clause) is not False
-        ]
+        places = [place for place in inquiry.counterparts(clause) if polarity_agrees(clause, place.clause) is not False]
         dropped = [_dropped(inquiry, clause, place) for place in places]
         if dropped and dropped[0] and all(dropped):
             passage, tokens = places[0].passage, dropped[0].tokens
@@ -31,87 +29,71 @@ def check_condition(inquiry: Inquiry) -> Claim | None:
 
 def _dropped(inquiry: Inquiry, clause: Clause, place: Place) -> Clause | None:
     passage, theirs = place
-    if passage.is_case or "negation" in clause.cues - theirs.cues:
+    if passage.is_case or "negation" in clause.cues - theirs.cues or not inquiry.follows(clause, passage.terms, 0.6):
         return None
-    if (
-        not inquiry.follows(clause, passage.terms, 0.6)
-        or inquiry.evidence.share(theirs.terms, inquiry.assertion.sentence) < 0.35
-    ):
+    if inquiry.evidence.share(theirs.terms, inquiry.sentence.terms) < 0.35:
         return None
-    for condition in _conditions(place, "regardless" in inquiry.claim.cues):
-        terms = condition.terms - (clause.terms if condition not in passage.statement.clauses else theirs.terms)
-        if not terms or "ask" in condition.words:
+    waives = "regardless" in inquiry.claim.cues
+    for condition, terms in _conditions(clause, place, waives):
+        if not terms or "ask" in condition.words:  # "if the customer asks" tells the bot when to speak
             continue
-        if "regardless" in inquiry.claim.cues and not (
-            condition.values and all(v.key in inquiry.answer_terms for v in condition.values)
-        ):
+        figures = {value.key for value in condition.values if not value.soft}
+        if waives and not (figures and figures <= inquiry.answer.terms):
             return condition
-        if _is_supposed(inquiry, terms) or (condition.values and "total" in inquiry.assertion.sentence_cues):
-            continue
-        if not _is_kept(inquiry, condition, terms) and not _is_met(inquiry, condition, terms):
+        if not _is_kept(inquiry, place, condition, terms, figures) and not _is_met(inquiry, condition, terms):
             return condition
     return None
 
 
-def _conditions(place: Place, unlimited: bool) -> Iterator[Clause]:
-    """The clauses that govern a source clause, and the part of it after an "only"."""
+def _conditions(clause: Clause, place: Place, with_deadlines: bool) -> Iterator[tuple[Clause, frozenset[str]]]:
+    """What governs a source clause, with the terms that it adds: a clause beside it, or its own "only" part."""
     clauses = place.passage.statement.clauses
     at = clauses.index(place.clause)
-    for index, other in enumerate(clauses):
+    for index in dict.fromkeys((0, max(at - 1, 0), min(at + 1, len(clauses) - 1))):
         first, last = sorted((index, at))
         apart = any(opening(between.tokens) & {"stop", "but"} for between in clauses[first + 1 : last + 1])
-        if other.is_condition and not apart and (index == 0 or last - first == 1):
-            yield other
-    tokens = place.clause.tokens
-    for index, token in enumerate(tokens):
-        if "only" in token.cues or (
-            unlimited and "at_most" in token.cues and any(later.value for later in tokens[index:])
-        ):
-            yield Clause(tokens[index:])
+        if clauses[index].is_condition and not apart:
+            yield clauses[index], clauses[index].terms - place.clause.terms
+    for index, token in enumerate(place.clause.tokens):
+        if "only" in token.cues or (with_deadlines and "at_most" in token.cues):
+            limit = Clause(place.clause.tokens[index:])
+            if "only" in token.cues or limit.values:
+                yield limit, limit.terms - clause.terms
 
 
-def _is_supposed(inquiry: Inquiry, terms: frozenset[str]) -> bool:
-    """Whether the user asked about that very condition: "what if it is sold out?"."""
-    asked = (clause for statement in inquiry.said.statements for clause in statement.clauses if clause.is_condition)
-    return any(inquiry.evidence.share(terms, clause.terms) >= 0.3 for clause in asked)
-
-
-def _is_kept(inquiry: Inquiry, condition: Clause, terms: frozenset[str]) -> bool:
-    """Whether the answer has the condition, in any words. A figure in it cannot be put in other words."""
-    cues = inquiry.assertion.sentence_cues
-    figures = {value.key for value in condition.values if not value.soft}
-    if figures and not figures & inquiry.answer_terms and "hedge" not in cues:
+def _is_kept(inquiry: Inquiry, place: Place, condition: Clause, terms: frozenset[str], figures: set[str]) -> bool:
+    """Whether the answer has the condition in any words, or the question was about that very condition."""
+    cues, share = inquiry.sentence.cues, inquiry.evidence.share
+    if "hedge" in cues - place.clause.cues or (figures and "total" in cues):
+        return True
+    if figures and not figures & inquiry.answer.terms:  # a figure cannot be put in other words
         own = [clause for clause in inquiry.claim.clauses if clause.is_condition]
         return bool(cues & CONDITIONAL) and not (own and all(clause.words <= condition.words for clause in own))
-    return bool(cues & (CONDITIONAL | {"hedge", "only"})) or inquiry.evidence.share(terms, inquiry.answer_terms) >= 0.3
+    supposed = any(clause.is_condition and share(terms, clause.terms) >= 0.3 for clause in inquiry.said.clauses)
+    names = {token.term for token in condition.tokens if "name" in token.cues}
+    repeated = share(terms, inquiry.answer.terms) >= 0.3 and names <= inquiry.answer.terms
+    return supposed or repeated or bool(cues & (CONDITIONAL | {"only"}))
 
 
 def _is_met(inquiry: Inquiry, condition: Clause, terms: frozenset[str]) -> bool:
     """Whether the facts of the case may meet it. Only a fact that speaks against it, or none at all, says no."""
-    facts = [fact for passage in inquiry.facts for fact in passage.statement.clauses]
-    figure = next(
-        (value for value in condition.values if value.kind in ("number", "money", "measure", "duration")), None
-    )
-    touching = [fact for fact in facts if fact.terms & terms]
-    if figure:
-        return _reaches(
-            condition, figure, touching or [fact for fact in facts if figure.kind == "money" and _is_total(fact)]
-        )
-    excepted = "exception" in condition.cues
-    if touching and inquiry.evidence.share(terms, inquiry.case_terms) >= 0.4:
-        return all((bool(fact.negations) == bool(condition.negations)) != excepted or fact.values for fact in touching)
-    return False
+    touching = [field for field in inquiry.fields if field.terms & terms]
+    if limit := next((value for value in condition.values if value.kind in _MEASURABLE), None):
+        totals = [field for field in inquiry.fields if "total" in field.cues or field.words & {"amount", "charge"}]
+        return _reaches(condition, limit, touching or (totals if limit.kind == "money" else []))
+    if names := {token.term for token in condition.tokens if "name" in token.cues}:
+        return bool(names & inquiry.case_terms)
+    if inquiry.evidence.share(terms, inquiry.case_terms) < 0.4:
+        return False
+    wants_negated = bool(condition.negations) != ("exception" in condition.cues)
+    return all(field.values or bool(field.negations) == wants_negated for field in touching)
 
 
-def _is_total(fact: Clause) -> bool:
-    return "total" in fact.cues or bool(fact.words & {"amount", "subtot", "charge", "order"})
-
-
-def _reaches(condition: Clause, limit: Value, facts: list[Clause]) -> bool:
-    """Whether a figure on record is on the right side of the condition's. A date may be, for all that rules can tell."""
-    values = [value for fact in facts for value in fact.values]
+def _reaches(condition: Clause, limit: Value, fields: Sequence[Clause]) -> bool:
+    """Whether a figure on record is on the right side of the limit. With no clock, any date may be."""
+    values = [value for field in fields for value in field.values]
     gaps = [
-        value.count - limit.count if value.kind == "number" else value.amount - limit.amount
+        value.written - limit.written if value.kind == "number" else value.amount - limit.amount
         for value in values
         if value.kind in (limit.kind, "number")
     ]

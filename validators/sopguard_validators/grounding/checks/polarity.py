@@ -6,7 +6,7 @@ from sopguard_validators.grounding.evidence import Place
 from sopguard_validators.grounding.inquiry import Inquiry
 from sopguard_validators.grounding.mood import UNREAL
 from sopguard_validators.grounding.shapes import Claim
-from sopguard_validators.grounding.statements import Clause, content
+from sopguard_validators.grounding.statements import Clause, content, cues_of
 
 
 def polarity_agrees(ours: Clause, theirs: Clause) -> bool | None:
@@ -42,6 +42,9 @@ def _flips_field(clause: Clause, place: Place) -> bool:
     field = place.clause
     if clause.cues & UNREAL or "bound" in clause.cues or any(value.amount for value in field.values):
         return False
+    said = [token for token in field.tokens if token.term and "key" not in token.cues]
+    if field.key and said and "concept" not in cues_of(said):  # free text, such as "fault: no display"
+        return False
     named = field.words - LIGHT - {"activate"} or field.words
     return bool(named) and named <= clause.words and not (field.values and clause.values and not clause.values[0].soft)
 
@@ -50,7 +53,7 @@ def _flips_prose(inquiry: Inquiry, clause: Clause, place: Place) -> bool:
     theirs = place.clause
     if theirs.is_condition or len(clause.words | clause.context) < 2 or _is_limited(inquiry, clause, place):
         return False
-    ours = _about(clause) | inquiry.assertion.sentence | clause.context
+    ours = _about(clause) | inquiry.sentence.terms | clause.context
     if any("name" in token.cues and token.term not in ours for token in theirs.tokens):
         return False
     subject = content(theirs.tokens)[:1]
@@ -60,7 +63,7 @@ def _flips_prose(inquiry: Inquiry, clause: Clause, place: Place) -> bool:
         return False
     return (
         inquiry.follows(clause, _about(theirs) | theirs.context, 0.65)
-        and inquiry.evidence.share(theirs.words, ours) >= 0.5
+        and inquiry.evidence.share(theirs.words, ours | inquiry.answer.terms) >= 0.5
     )
 
 
@@ -79,7 +82,13 @@ def _is_limited(inquiry: Inquiry, clause: Clause, place: Place) -> bool:
 
 def _bears_out(inquiry: Inquiry, clause: Clause, against: Place, other: Place) -> bool:
     """Whether another source clause, as close to the claim, is on the claim's side."""
-    if other.clause is against.clause or bool(clause.negations) != bool(other.clause.negations):
+    if other.clause is against.clause or (
+        other.passage.is_record
+        and other.passage is against.passage
+        and not other.clause.words & against.clause.words & clause.words
+    ):
+        return False
+    if bool(clause.negations) != bool(other.clause.negations):
         return False
     if not (clause.words & against.clause.words & other.clause.words) and not clause.negations:
         return inquiry.affinity(clause, other.clause) > inquiry.affinity(clause, against.clause)

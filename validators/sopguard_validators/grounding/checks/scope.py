@@ -8,7 +8,7 @@ from sopguard_validators.grounding.statements import Clause, content, cues_of
 
 
 def check_scope(inquiry: Inquiry) -> Claim | None:
-    if inquiry.assertion.sentence_cues & {"hedge", "partial", "exception"}:
+    if inquiry.sentence.cues & {"hedge", "partial", "exception"}:
         return None
     for clause in inquiry.claim.clauses:
         if clause.is_condition or "negation" in clause.cues:
@@ -40,8 +40,8 @@ def _drops_limit(inquiry: Inquiry, clause: Clause, place: Place) -> bool:
     passage, theirs = place
     if "negation" in theirs.cues or passage.statement.language != inquiry.claim.language:
         return False
-    left_out = inquiry.evidence.mass(theirs.terms - inquiry.assertion.sentence)
-    return 0 < left_out <= 3.5 and not theirs.words <= inquiry.answer_terms
+    left_out = inquiry.evidence.mass(theirs.terms - inquiry.sentence.terms)
+    return 0 < left_out <= 3.5 and not theirs.words <= inquiry.answer.terms
 
 
 def _drops_partial(clause: Clause, theirs: Clause) -> bool:

@@ -1,0 +1,76 @@
+"""Choose what a figure may have been worked out from. Given enough operands, some sum yields almost anything."""
+
+from collections.abc import Iterable
+
+from sopguard_validators.grounding.arithmetic import Operands, derive
+from sopguard_validators.grounding.evidence import Passage
+from sopguard_validators.grounding.inquiry import Inquiry
+from sopguard_validators.grounding.statements import Clause
+from sopguard_validators.grounding.values import Value, comparable
+
+_MOST_STATED = 8
+
+
+def sure_working(inquiry: Inquiry, clause: Clause, value: Value) -> str | None:
+    """From the few passages that the claim and the question are plainly about. Enough to support a figure."""
+    asked = inquiry.sentence.terms | inquiry.said.terms
+    rules = [passage for passage in _closest(inquiry, clause) if not passage.is_case and passage.terms & asked]
+    return derive(value, _operands(inquiry, value, [*rules[:1], *inquiry.facts[:2], *rules[1:2]]))
+
+
+def possible_working(inquiry: Inquiry, clause: Clause, value: Value, *, contested: bool) -> str | None:
+    """From a wider choice. Enough not to block a figure. It is `contested` if a source gives it to something else."""
+    if not _shows_a_sum(inquiry, clause, value, contested):
+        return None
+    near = _closest(inquiry, clause)
+    far = inquiry.evidence.with_kind("duration" if value.kind in ("date", "time") else "percent")[:3]
+    if any(_is_given(clause, value, field) for passage in inquiry.facts for field in passage.statement.clauses):
+        far = []
+    passages = [*near[:2], *inquiry.facts[:4], *near[2:4], *far]
+    return sure_working(inquiry, clause, value) or derive(value, _operands(inquiry, value, passages))
+
+
+def _shows_a_sum(inquiry: Inquiry, clause: Clause, value: Value, contested: bool) -> bool:
+    """False for a claim that merely restates a rule with another figure."""
+    beside = [other for other in inquiry.claim.values if other != value]
+    if "total" in inquiry.claim.cues or inquiry.said.values or clause.words & inquiry.case_terms:
+        return True
+    if contested:
+        return len(clause.values) > 1 or (value.kind != "number" and any(other.kind != value.kind for other in beside))
+    rules = (
+        theirs for passage, theirs in inquiry.places if not passage.is_case and not theirs.words & inquiry.case_terms
+    )
+    copies = len(clause.words) >= 2 and any(
+        clause.words <= rule.about and _is_given(clause, value, rule) for rule in rules
+    )
+    return bool(beside) or not copies
+
+
+def _is_given(clause: Clause, value: Value, theirs: Clause) -> bool:
+    """Whether a source clause on the same matter has a figure of this kind already."""
+    return bool(theirs.words & clause.words) and any(comparable(value, other) for other in theirs.values)
+
+
+def _closest(inquiry: Inquiry, clause: Clause) -> list[Passage]:
+    valued = (passage for passage in inquiry.nearest if passage.statement.values)
+    return sorted(valued, key=lambda passage: -inquiry.evidence.mass(clause.words & passage.terms))
+
+
+def _operands(inquiry: Inquiry, value: Value, passages: Iterable[Passage]) -> Operands:
+    """A later step may build on an earlier figure of the answer, which is checked in its own turn."""
+    earlier = inquiry.answer.values[: inquiry.answer.values.index(value)][-_MOST_STATED:]
+    beside = [
+        other
+        for other in inquiry.claim.values[:_MOST_STATED]
+        if other != value and (other.kind != value.kind or other in earlier or inquiry.evidence.holding(other))
+    ]
+    sourced: list[Value] = []
+    batches: list[float] = []
+    for passage in passages:
+        for other in passage.statement.values:
+            # A bare number in a policy is a limit, a name or a batch ("per 100 cards"), and seldom a quantity.
+            if other.kind == "number" and value.kind != "number" and not passage.is_case:
+                batches.append(other.amount)
+            else:
+                sourced.append(other)
+    return Operands([*beside, *reversed(earlier), *inquiry.said.values[-_MOST_STATED:]], sourced, batches)

@@ -1,0 +1,39 @@
+"""What the user wrote. It is never evidence, but it tells a restatement from an invention."""
+
+import re
+from collections.abc import Iterable
+
+from sopguard_validators.grounding.lexicon import language_of
+from sopguard_validators.grounding.statements import Clause, clauses, pieces, union
+from sopguard_validators.grounding.tokens import tokenize
+from sopguard_validators.grounding.values import Value, same
+from sopguard_validators.text.passages import sentences
+
+_QUESTION_MARK = re.compile(r"[?？]\W{0,8}$")
+
+
+def is_question(sentence: str) -> bool:
+    return bool(_QUESTION_MARK.search(sentence))
+
+
+class Said:
+    def __init__(self, turns: Iterable[str] = ()) -> None:
+        self.clauses: list[Clause] = []
+        self.languages: set[str] = set()
+        stated: list[Clause] = []
+        for turn in filter(None, turns):
+            language = language_of(turn)
+            self.languages.add(language.code)
+            for sentence in (span.of(turn) for span in sentences(turn)):
+                found = clauses(pieces(tokenize(sentence, language)), language.code)
+                self.clauses += found
+                stated += found[:-1] if is_question(sentence) else found
+        self.terms = union(clause.terms for clause in self.clauses)
+        self.asserted = union(clause.terms for clause in stated)
+        """The terms of what they stated, as opposed to asked."""
+        self.names = {token.term for clause in self.clauses for token in clause.tokens if "name" in token.cues}
+        self.values = list(dict.fromkeys(value for clause in self.clauses for value in clause.values))
+        self.asks_why = any("why" in clause.cues for clause in self.clauses)
+
+    def gave(self, value: Value) -> bool:
+        return any(same(value, theirs) for theirs in self.values)
