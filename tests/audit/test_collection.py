@@ -63,7 +63,8 @@ def test_an_earlier_platforms_cache_is_checked_and_only_read(database, mongo_url
     assert (ran.code, error["source"], report["contexts"], report["unreadable"]) == (2, "cache/junk", 125, 1)
     assert blame(report).items() >= BLAME.items()
     assert {name for names in blame(report).values() for name in names} == {fault["config_hash"] for fault in FAULTS}
-    assert commands - {"profile"} == {"listCollections", "find", "getMore"}
+    assert commands - {"profile", "listCollections"} == {"find", "getMore"}
+    assert set(database.list_collection_names()) == {"cache", "system.profile"}
 
 
 def test_our_own_documents_give_the_reason_that_they_were_held(database, mongo_url, tmp_path, monkeypatch):
@@ -87,6 +88,12 @@ def test_an_export_of_a_collection_is_audited_alike(tmp_path):
     ran = sopguard("audit", tmp_path / "configs.json", "--json")
     assert (ran.code, ran.err) == (1, "")
     assert blame(ran.objects[0]).items() >= BLAME.items()
+
+
+def test_timers_of_a_foreign_shape_do_not_hide_a_leak():
+    document = FAULTS[0] | {"timers": [{"wait": "20m"}]}
+    (report,) = sopguard("audit", "-", "--json", stdin=json_util.dumps(document)).objects
+    assert {"ownership.invalid_field", "ownership.sibling_serialized"} <= blame(report).keys()
 
 
 def test_a_wrong_collection_is_never_a_clean_bill(database, mongo_url):

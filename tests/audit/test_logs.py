@@ -101,7 +101,7 @@ def test_fields_are_found_by_dotted_paths_and_only_configured_text_counts():
     system = {"role": "system", "content": [{"type": "text", "text": LEAK}]}
     ran = audit(
         [
-            record(7, [system, {"role": "developer", "content": LEAK}]),
+            record(7, [system, {"role": "sys", "content": LEAK}]),
             record("7", json.dumps([system])),
             record({"$numberLong": "7"}, [{"role": role, "content": LEAK} for role in ("user", "assistant", "tool")]),
             record(8, INNOCENT["host's skills"]),
@@ -113,7 +113,7 @@ def test_fields_are_found_by_dotted_paths_and_only_configured_text_counts():
     (report,) = ran.objects
     assert blamed(report) == [("7", 2, 3, 3)]
     assert [report[key] for key in ("contexts", "chatbots", "conversations", "undecided", "skipped")] == [4, 2, 2, 1, 1]
-    assert ran.err == ""
+    assert ran.err.startswith("warning: 1 of the prompts have no system message")
 
 
 def test_json_in_a_known_sop_is_not_counted(tmp_path):

@@ -72,6 +72,11 @@ def test_without_the_raw_config_skills_are_not_called_identical():
     ("before", "after", "shown"),
     [
         ("Refund within 30 days.", "Refund within 60 days.", [(1, "Refund within [-30-][+60+] days.")]),
+        (
+            "Apologise, escalate.",
+            "Investigate, compensate.",
+            [(1, "[-Apologise, escalate-][+Investigate, compensate+].")],
+        ),
         ("Do refund it.", "Do not refund it.", [(1, "Do [+not +]refund it.")]),
         ("退款不得超过三十天。", "退款不得超过六十天。", [(1, "退款不得超过[-三-][+六+]十天。")]),
         ("One.\r\nThree.", "One.\nTwo.\nThree.", [(1, "One."), (None, "[+Two.+]"), (2, "Three.")]),

@@ -94,6 +94,9 @@ def _audit_files(
     keys = f"the first record has {', '.join(log.sample_keys) or 'no keys'}"
     if report.skipped and not report.contexts:
         raise InputError(f"no record has {names.prompt!r}; name the prompt's field with --prompt-field ({keys})")
+    if log.without_text:
+        note = f"warning: {log.without_text:,} of the prompts have no system message; is it in another field? ({keys})"
+        console(stderr=True).print(plain(note))
     if "prompt" not in log.never_seen:
         for name in sorted(log.never_seen - {"tenant"} if names.tenant == "tenant_id" else log.never_seen):
             note = f"warning: no prompt has {getattr(names, name)!r}; name the field with --{name}-field ({keys})"

@@ -3,8 +3,8 @@
 import asyncio
 import math
 import sys
-from collections.abc import AsyncIterator, Iterator
-from contextlib import AsyncExitStack
+from collections.abc import AsyncGenerator, Iterator
+from contextlib import AsyncExitStack, aclosing
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -30,6 +30,7 @@ if TYPE_CHECKING:
 app = typer.Typer(add_completion=False)
 
 _Input = SourcedConfig | SourcedEnhanced | InputError
+_Diffs = AsyncGenerator[Diff | InputError, None]
 
 
 @app.command()
@@ -90,7 +91,7 @@ def _read(paths: list[str], encoding: str | None, skills: Path | None, tenant_id
             yield from configs_in(item, attached, tenant_id)
 
 
-async def _of_files(items: list[_Input], originals: Originals, settings: Settings) -> AsyncIterator[Diff | InputError]:
+async def _of_files(items: list[_Input], originals: Originals, settings: Settings) -> _Diffs:
     from sopguard.configs.diff import diff_enhanced, diff_result
 
     for error in originals.errors:
@@ -115,7 +116,7 @@ async def _of_files(items: list[_Input], originals: Originals, settings: Setting
 
 async def _of_stored(
     chatbot_id: str, tenant_id: str, earlier: str | None, later: str | None, settings: Settings
-) -> AsyncIterator[Diff | InputError]:
+) -> _Diffs:
     from sopguard.configs.diff import diff_result, diff_versions
 
     async with AsyncExitStack() as stack:
@@ -133,21 +134,22 @@ async def _open(settings: Settings, stack: AsyncExitStack) -> "ConfigService":
     return await stack.enter_async_context(ConfigService.open(settings))
 
 
-async def _print(diffs: AsyncIterator[Diff | InputError], *, as_json: bool, as_html: bool) -> int:
+async def _print(diffs: _Diffs, *, as_json: bool, as_html: bool) -> int:
     code = FINE
     page = []
-    async for found in diffs:
-        if isinstance(found, InputError):
-            code = BAD_INPUT
-            report_bad_item(found, as_json=as_json)
-            continue
-        code = max(code, FLAGGED if found.status == "held" else FINE)
-        if as_html:
-            page.append(found)
-        elif as_json:
-            print_json(found.to_dict())
-        else:
-            print_diff(console(), found)
+    async with aclosing(diffs):  # if the reader of a pipe leaves, the store must still be closed in this task
+        async for found in diffs:
+            if isinstance(found, InputError):
+                code = BAD_INPUT
+                report_bad_item(found, as_json=as_json)
+                continue
+            code = max(code, FLAGGED if found.status == "held" else FINE)
+            if as_html:
+                page.append(found)
+            elif as_json:
+                print_json(found.to_dict())
+            else:
+                print_diff(console(), found)
     if page:
         from sopguard.console.diff_page import render_diff_page
 

@@ -10,6 +10,8 @@ from sopguard_validators.text.passages import Span
 
 _LINE_BREAK = re.compile(r"\r\n?|\n")
 _BLANK = re.compile(r"\s*")
+_MOST_WEIGHT = 80
+"""A change counts as at most this long, or one long insertion would swallow the unchanged text around it."""
 
 
 def word_diff(before: str, after: str) -> tuple[Segment, ...]:
@@ -42,9 +44,9 @@ def _without_chance_matches(changes: Iterable[Change]) -> list[Change]:
 
 
 def _match_by_chance(first: Change, second: Change) -> bool:
-    """Whether less lies between two changes than either of them writes."""
-    between = second.removed.start - first.removed.end
-    return all(between < change.added.end - change.added.start for change in (first, second))
+    """Whether both changes write something, and on average more than lies between them."""
+    written = [min(change.added.end - change.added.start, _MOST_WEIGHT) for change in (first, second)]
+    return all(written) and 2 * (second.removed.start - first.removed.end) < sum(written)
 
 
 def _with_spacing(text: str, added: Span, *, follows_word: bool) -> str:

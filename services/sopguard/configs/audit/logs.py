@@ -12,7 +12,8 @@ from sopguard_validators.config import RawConfig
 from sopguard_validators.findings import quote
 from sopguard_validators.ownership import SIBLING_SERIALIZED
 
-_CONFIG_ROLES = ("system", "developer")
+_CONVERSATION_ROLES = ("user", "human", "customer", "assistant", "ai", "model", "bot", "tool", "function")
+"""Any other role is read, so that a host's own word for `system` cannot earn a clean report."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -37,6 +38,8 @@ class LogReader:
             copies = find_leaks(raw.instruction).copies
             self._written[raw.tenant_id, raw.chatbot_id] = self._written[None, raw.chatbot_id] = copies
         self.never_seen = {field.name for field in fields(names)}
+        self.without_text = 0
+        """Prompts that hold only the conversation, so that nothing in them was checked."""
         self.sample_keys: list[str] = []
         """The keys of the first record, to show someone who named a field wrongly."""
 
@@ -51,7 +54,9 @@ class LogReader:
         )
         if not isinstance(prompt, str | list):
             raise item.error(f"{self._names.prompt} must be text or a list of chat messages")
-        leaks = find_leaks("\n".join(_configured_text(prompt)))
+        text = "\n".join(_configured_text(prompt))
+        self.without_text += not text
+        leaks = find_leaks(text)
         message = f"the prompt holds a serialized copy of {', '.join(leaks.fields)}: {quote(leaks.excerpt)}"
         copies = leaks.copies - self._written.get((tenant, chatbot), 0)
         findings = (SIBLING_SERIALIZED.found(message),) * copies if copies > 0 else ()
@@ -95,7 +100,7 @@ def _configured_text(prompt: object) -> Iterator[str]:
             yield from _configured_text(part)
     elif isinstance(prompt, dict):
         role = prompt.get("role", prompt.get("type"))
-        if str(role).lower() in (*_CONFIG_ROLES, "text", "input_text", "none"):
+        if str(role).strip().lower().partition("_")[0] not in _CONVERSATION_ROLES:
             yield from _configured_text([prompt.get(key) for key in ("content", "parts", "text")])
 
 
