@@ -14,6 +14,7 @@ import platformdirs
 import pytest
 from pymongo import MongoClient
 from pymongo.errors import PyMongoError
+from pymongo.monitoring import CommandListener
 
 PACKAGE = "mongodb >=8,<9"
 START_SECONDS = 120
@@ -90,16 +91,33 @@ class Mongod:
         return True
 
 
+class Commands(CommandListener):
+    """What a client sends."""
+
+    def __init__(self):
+        self.seen = []
+
+    def started(self, event):
+        self.seen.append(event.command)
+
+    def succeeded(self, event): ...
+
+    def failed(self, event): ...
+
+    def on(self, collection):
+        return [command for command in self.seen if collection in command.values()]
+
+
 @contextmanager
-def replica_set(folder):
-    """Three members, and the URL of a database on them."""
+def replica_set(folder, size=3):
+    """Its members, and the URL of a database on them."""
     with ExitStack() as stack:
-        members = [stack.enter_context(Mongod(Path(folder, str(n)), "--replSet", "rs")) for n in range(3)]
+        members = [stack.enter_context(Mongod(Path(folder, str(n)), "--replSet", "rs")) for n in range(size)]
         hosts = [{"_id": n, "host": member.address} for n, member in enumerate(members)]
         with members[0].client() as client:
             client.admin.command("replSetInitiate", {"_id": "rs", "members": hosts})
         url = f"mongodb://{','.join(member.address for member in members)}/sopguard?replicaSet=rs"
-        with MongoClient(url, w=3, timeoutMS=START_SECONDS * 1000) as client:
+        with MongoClient(url, w=size, timeoutMS=START_SECONDS * 1000) as client:
             client.ready.ready.insert_one({})
         yield members, url
 

@@ -66,12 +66,15 @@ class Decision(Shape):
     def stands_for(self, instruction: str) -> bool:
         if instruction == self.instruction:
             return True
-        if timeout_passages(instruction) != timeout_passages(self.instruction):
+        passages = timeout_passages(self.instruction)
+        if timeout_passages(instruction) != passages:
             return False
-        # An admin may have seen a rule that the reader does not, so the timers' own wording must stand too.
+        # An admin may have seen a rule that the reader does not, so what the admin pointed to must stand too.
+        rules = [timer.rule for timer in self.draft.timers if timer.rule]
+        if not passages:
+            rules += (span.of(self.instruction) for span in align(self.instruction, self.draft.instructions).removed)
         before, now = _single_spaced(self.instruction), _single_spaced(instruction)
-        rules = (_single_spaced(timer.rule or "") for timer in self.draft.timers)
-        return all(rule in now for rule in rules if rule in before)
+        return all(rule in now for rule in map(_single_spaced, rules) if rule in before)
 
     def serve(self, raw: RawConfig, outcome: Outcome | None) -> Result:
         """The decided timers with `raw`'s own text. Only the constraints of an edited SOP come from `outcome`."""
@@ -113,7 +116,13 @@ def judge(
     disputed = list(dict.fromkeys([*filter(_about_timers, findings), *doubts]))
     if disputed and not reason:
         raise DecisionError("give a reason to overrule:", disputed, needs_reason=True)
-    return checked.draft, tuple(dict.fromkeys([*findings, *doubts]))
+    timers = tuple(
+        given
+        if given.rule and given.rule in source
+        else filled.model_copy(update={"message": given.message or filled.message})
+        for given, filled in zip(draft.timers, checked.draft.timers, strict=True)
+    )
+    return draft.model_copy(update={"timers": timers}), tuple(dict.fromkeys([*findings, *doubts]))
 
 
 def objections(findings: Sequence[Finding]) -> list[Finding]:

@@ -70,20 +70,15 @@ class Fleet:
         limit: int = PAGE_SIZE,
     ) -> Page[Chatbot]:
         """In the order of tenant and chatbot id. `search` is any part of either, in any case."""
-        query = Query(limit, _where(tenant_id, status), search=_printable("search", search.strip()).casefold())
+        query = _query(tenant_id, status, search, limit)
         return await read_page(self._ledger.store, ChatbotRecord, query, after, Chatbot.of)
 
     async def scan(
         self, *, tenant_id: str | None = None, status: Sequence[Status] = (), search: str = ""
     ) -> AsyncIterator[Chatbot]:
         """Every page, one chatbot at a time."""
-        after = None
-        while True:
-            page = await self.page(tenant_id=tenant_id, status=status, search=search, after=after, limit=LARGEST_PAGE)
-            for chatbot in page.items:
-                yield chatbot
-            if (after := page.next) is None:
-                return
+        async for record in self._ledger.store.scan(ChatbotRecord, _query(tenant_id, status, search, LARGEST_PAGE)):
+            yield Chatbot.of(record)
 
     async def counts(self, *, tenant_id: str | None = None) -> dict[Status, int]:
         store = self._ledger.store
@@ -109,6 +104,10 @@ def _position(cursor: str) -> str:
     if not position or urlsafe_b64encode(position.encode()).decode() != cursor:
         raise InputError("`after` must be the `next` of an earlier page")
     return position
+
+
+def _query(tenant_id: str | None, status: Sequence[Status], search: str, limit: int) -> Query:
+    return Query(limit, _where(tenant_id, status), search=_printable("search", search.strip()).casefold())
 
 
 def _where(tenant_id: str | None, status: Sequence[Status]) -> Where:

@@ -49,11 +49,8 @@ class Keys:
 
     async def all(self) -> tuple[ApiKey, ...]:
         """Oldest first. Revoked keys stay, so that revoking the last one does not open a server to everyone."""
-        records = batch = await self._store.find(KeyRecord, Query(_BATCH))
-        while len(batch) == _BATCH:
-            batch = await self._store.find(KeyRecord, Query(_BATCH, after=batch[-1].id))
-            records = records + batch
-        return tuple(sorted(map(_key, records), key=lambda key: key.created_at))
+        keys = [_key(record) async for record in self._store.scan(KeyRecord, Query(_BATCH))]
+        return tuple(sorted(keys, key=lambda key: key.created_at))
 
     async def revoke(self, key_id: str) -> ApiKey:
         while key_id.isprintable() and (record := await self._store.get(KeyRecord, key_id)):

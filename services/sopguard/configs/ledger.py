@@ -1,5 +1,6 @@
 """The records of chatbots and their versions. Every change to one goes through here."""
 
+import asyncio
 import json
 from collections.abc import Callable
 from dataclasses import replace
@@ -8,11 +9,13 @@ from typing import TypeAlias
 
 from sopguard.configs.errors import ConflictError, no_chatbot
 from sopguard.configs.memory import Memory
+from sopguard.configs.outcomes import digest
 from sopguard.configs.work import work_record
 from sopguard.store.errors import RecordRefusedError
 from sopguard.store.monitor import MonitoredStore
 from sopguard.store.protocol import Query
 from sopguard.store.records import CachedRecord, ChatbotRecord, VersionRecord, WorkRecord, record_id
+from sopguard_pipeline.enhance.assemble import timeout_passages
 from sopguard_validators.config import RawConfig
 from sopguard_validators.errors import InputError, StoreError
 from sopguard_validators.findings import quote
@@ -99,13 +102,13 @@ class Ledger:
         def edit(record: ChatbotRecord) -> ChatbotRecord:
             if not (purge and record.revision):  # what was deleted can still be purged
                 require(record)
-            gone = record.changed(saved=False, config_hash=None, settled_hash=None, **summary(None) | {"status": None})
+            gone = unsettled(record).changed(saved=False, config_hash=None, settled_hash=None, status=None)
             return gone.changed(decision=None) if purge else gone
 
         await self.update(tenant_id, chatbot_id, edit, announce=True)
-        query = Query(_PURGE_BATCH, {"tenant_id": [tenant_id], "chatbot_id": [chatbot_id]}, order="position")
-        while purge and (versions := await self.store.find(VersionRecord, query)):
-            for version in versions:
+        if purge:
+            query = Query(_PURGE_BATCH, {"tenant_id": [tenant_id], "chatbot_id": [chatbot_id]}, order="position")
+            async for version in self.store.scan(VersionRecord, query):
                 if raw := _parse(version):
                     await self.store.remove(WorkRecord, work_record(tenant_id, raw.instruction).id)
                 await self.store.remove(CachedRecord, version.id)
@@ -145,16 +148,29 @@ def expect(record: ChatbotRecord, revision: int | None) -> ChatbotRecord:
 
 def make_current(record: ChatbotRecord, raw: RawConfig) -> ChatbotRecord:
     same = record.config_hash == raw.config_hash
-    return record if same else record.changed(config_hash=raw.config_hash, **summary(None))
+    return record if same else unsettled(record).changed(config_hash=raw.config_hash)
 
 
-def summary(result: Result | None, *, decided: bool = False) -> dict[str, object]:
-    """What a listing shows of the current version's final result, or of there being none yet."""
-    if result is None:
-        return {"status": "pending", "engine": None, "codes": "", "decided": False}
-    codes = " ".join(dict.fromkeys(finding.code for finding in result.findings if finding.severity != "info"))
-    fields = {"status": result.status, "engine": result.engine, "codes": codes, "decided": decided}
-    return fields | {"settled_hash": result.config_hash}
+async def listing(result: Result, *, decided: bool) -> dict[str, object]:
+    """The fields of a chatbot's record that follow from its current version's final result."""
+    queued = result.status != "ok"
+    return {
+        "status": result.status,
+        "engine": result.engine,
+        "codes": " ".join(dict.fromkeys(found.code for found in result.findings if found.severity != "info")),
+        "passages_hash": await passages_hash(result.raw.instruction) if queued else None,
+        "decided": decided,
+        "settled_hash": result.config_hash,
+    }
+
+
+def unsettled(record: ChatbotRecord) -> ChatbotRecord:
+    return record.changed(status="pending", engine=None, codes="", passages_hash=None, decided=False)
+
+
+async def passages_hash(instruction: str) -> str | None:
+    passages = await asyncio.to_thread(timeout_passages, instruction)
+    return digest(*passages) if passages else None
 
 
 def _parse(version: VersionRecord) -> RawConfig | None:

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, replace
 from sopguard.configs.decision import Decision
 from sopguard.configs.health import Counters
 from sopguard.configs.hooks import Hooks
-from sopguard.configs.ledger import Ledger, make_current, summary
+from sopguard.configs.ledger import Ledger, listing, make_current
 from sopguard.configs.memory import Entry, Watch
 from sopguard.configs.outcomes import Made, cached_record, read, usable
 from sopguard.configs.work import Work
@@ -85,6 +85,8 @@ class Resolver:
         raw = flight.raw
         # In this order, an entry is never of a later generation than its content.
         record = await self._ledger.read(*_names(raw))
+        if record.saved and record.config_hash == raw.config_hash:
+            flight.watch.learn_saved(raw, record.generation)
         cached, made = await self.stored(raw)
         if made and not flight.refresh:
             self._counters.store_hits += flight.made is None
@@ -186,12 +188,13 @@ class Resolver:
         raw, by_value = flight.raw, flight.by_value
         if not by_value and seen.config_hash is None:  # deleted meanwhile
             return False
+        fields = await listing(result, decided=decided) if result else {}
 
         def edit(record: ChatbotRecord) -> ChatbotRecord:
             if by_value and not record.saved:
                 record = make_current(record, raw)
-            if result and record.config_hash == raw.config_hash and record.generation == seen.generation:
-                return record.changed(**summary(result, decided=decided))
+            if record.config_hash == raw.config_hash and record.generation == seen.generation:
+                return record.changed(**fields)
             return record
 
         turned = await self._ledger.keep_version(raw, result)

@@ -2,14 +2,15 @@
 
 import asyncio
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from sopguard.configs.decision import Decision, judge, objections, with_copies
 from sopguard.configs.errors import DecisionError
-from sopguard.configs.fleet import PAGE_SIZE, Chatbot, Fleet, Page
-from sopguard.configs.ledger import Ledger, expect, require, summary
+from sopguard.configs.fleet import LARGEST_PAGE, PAGE_SIZE, Chatbot, Fleet, Page
+from sopguard.configs.ledger import Ledger, expect, listing, passages_hash, require, unsettled
 from sopguard.configs.loader import Loader
+from sopguard.store.protocol import Query
 from sopguard.store.records import ChatbotRecord
 from sopguard_pipeline.enhance.assemble import timeout_passages
 from sopguard_validators.config import DEFAULT_TENANT, MAX_ID_LENGTH, Draft, Timer
@@ -20,7 +21,8 @@ from sopguard_validators.result import Result
 from sopguard_validators.shape import JsonObject, Shape
 from sopguard_validators.text.alignment import align
 from sopguard_validators.text.cutting import cut
-from sopguard_validators.text.passages import Span
+from sopguard_validators.text.passages import Span, subtract
+from sopguard_validators.timers.read import read_timeouts
 
 QUEUED: tuple[Status, ...] = ("held", "review")
 _SETTLED_IN_BULK = "settled together with other chatbots that have the same timeout rules"
@@ -105,10 +107,7 @@ class Review:
     ) -> Result:
         """Serve these timers, and the SOP without the passages in `remove`."""
         case = await self._case_at(tenant_id, chatbot_id, revision)
-        source = case.result.raw.instruction
-        instructions = cut(source, list(_places(source, [remove] if isinstance(remove, str) else remove)))
-        constraints = case.draft.constraints if case.draft else find_constraints(instructions)
-        draft = with_copies(Draft(instructions=instructions, constraints=constraints, timers=tuple(timers)))
+        draft = await asyncio.to_thread(_entered, case, timers, [remove] if isinstance(remove, str) else remove)
         return await self._decide(case, draft, by, reason)
 
     async def withdraw(self, chatbot_id: str, *, tenant_id: str = DEFAULT_TENANT, revision: int) -> Result:
@@ -117,7 +116,7 @@ class Review:
         def edit(record: ChatbotRecord) -> ChatbotRecord:
             if expect(require(record), revision).decision is None:
                 raise DecisionError(f"{quote(chatbot_id)} has no decision to withdraw")
-            return record.changed(decision=None, **summary(None))
+            return unsettled(record).changed(decision=None)
 
         record = await self._ledger.update(tenant_id, chatbot_id, edit, announce=True)
         return await self._loader.load(await self._ledger.raw(record))
@@ -127,17 +126,11 @@ class Review:
     ) -> tuple[Chatbot, ...]:
         """The other queued chatbots whose timeout passages are identical to this one's."""
         own = await self._ledger.existing(tenant_id, chatbot_id)
-        passages = await asyncio.to_thread(timeout_passages, (await self._ledger.raw(own)).instruction)
-        if not passages:
+        if (passages := await passages_hash((await self._ledger.raw(own)).instruction)) is None:
             return ()
-        found = []
-        async for other in self._fleet.scan(tenant_id=None if all_tenants else tenant_id, status=QUEUED):
-            record = await self._ledger.read(other.tenant_id, other.chatbot_id)
-            if record.id != own.id and record.status in QUEUED:
-                raw = await self._ledger.raw(record)
-                if await asyncio.to_thread(timeout_passages, raw.instruction) == passages:
-                    found.append(Chatbot.of(record))
-        return tuple(found)
+        where = {"passages_hash": [passages]} | ({} if all_tenants else {"tenant_id": [tenant_id]})
+        records = self._ledger.store.scan(ChatbotRecord, Query(LARGEST_PAGE, where))
+        return tuple([Chatbot.of(record) async for record in records if record.id != own.id])
 
     async def settle_alike(
         self,
@@ -192,10 +185,10 @@ class Review:
             overruled=overruled,
             engine=case.result.engine,
         )
-        listing = summary(await asyncio.to_thread(decision.serve, raw, None), decided=True)
+        fields = await listing(await asyncio.to_thread(decision.serve, raw, None), decided=True)
 
         def edit(record: ChatbotRecord) -> ChatbotRecord:
-            return expect(record, case.chatbot.revision).changed(decision=decision.to_json(), **listing)
+            return expect(record, case.chatbot.revision).changed(decision=decision.to_json(), **fields)
 
         await self._ledger.update(raw.tenant_id, raw.chatbot_id, edit, announce=True)
         return await self._loader.load(raw, wait=0)
@@ -209,10 +202,20 @@ def _case(record: ChatbotRecord, result: Result) -> Case:
     return Case(Chatbot.of(record), result, draft, timeout_passages(source), removed, decision)
 
 
-def _places(source: str, passages: Sequence[str]) -> Iterator[Span]:
-    """Every place where a passage stands. Blank space may differ, since a form or a shell changes line ends."""
-    for passage in filter(str.strip, passages):
-        places = [Span(*found.span()) for found in re.finditer(r"\s+".join(map(re.escape, passage.split())), source)]
-        if not places:
-            raise DecisionError(f"the SOP does not say {quote(passage)}; copy the passage to remove word for word")
-        yield from places
+def _entered(case: Case, timers: Sequence[Timer], remove: Sequence[str]) -> Draft:
+    source = case.result.raw.instruction
+    likely = [*read_timeouts(source).passages, *(align(source, case.draft.instructions).removed if case.draft else ())]
+    instructions = cut(source, [place for text in remove if text.strip() for place in _places(source, text, likely)])
+    constraints = case.draft.constraints if case.draft else find_constraints(instructions)
+    return with_copies(Draft(instructions=instructions, constraints=constraints, timers=tuple(timers)))
+
+
+def _places(source: str, passage: str, likely: Sequence[Span]) -> list[Span]:
+    """Where a passage stands: among the timeout rules if it does there, since a heading's word may recur elsewhere.
+
+    Blank space may differ, because a form or a shell changes line ends.
+    """
+    places = [Span(*found.span()) for found in re.finditer(r"\s+".join(map(re.escape, passage.split())), source)]
+    if not places:
+        raise DecisionError(f"the SOP does not say {quote(passage)}; copy the passage to remove word for word")
+    return [place for place in places if subtract([place], likely) != [place]] or places

@@ -176,7 +176,7 @@ class ConfigService:
                     self._memory.hear(change)
 
     async def _close(self) -> None:
-        for part in (self._tasks, self._loader, self._work, self._hooks):
+        for part in (self._tasks, self._loader, self._work, self._hooks, self._store):
             await part.close()
 
 

@@ -6,6 +6,7 @@ from typing import Any
 
 from bson.codec_options import CodecOptions, DatetimeConversion
 from pymongo import ASCENDING, DESCENDING, ReadPreference, WriteConcern
+from pymongo.asynchronous.collection import AsyncCollection
 from pymongo.errors import DuplicateKeyError
 from pymongo.read_concern import ReadConcern
 
@@ -34,6 +35,7 @@ class MongoStore:
             read_concern=ReadConcern("local"),
         )
         self._collections = {kind: self._database[name] for kind, name in settings.collections}
+        self._durable: WriteConcern | None = None
         schema = MongoSchema(self._database, settings)
         self.steps, self.versions, self.advance = schema.steps, schema.versions, schema.advance
 
@@ -50,8 +52,8 @@ class MongoStore:
         update: JsonObject = {"$set": written.model_dump()}
         if announce and isinstance(record, ChatbotRecord):
             update["$currentDate"] = {"announced": True}
-        collection = self._collections[record.KIND]
         with reaching(self._settings):
+            collection = await self._for_writing(record.KIND)
             try:
                 reply = await collection.update_one(
                     {"_id": record.id, "revision": record.revision}, update, upsert=not record.revision
@@ -67,7 +69,7 @@ class MongoStore:
 
     async def remove(self, kind: type[Record], record_id: str) -> None:
         with reaching(self._settings):
-            await self._collections[kind.KIND].delete_one({"_id": record_id})
+            await (await self._for_writing(kind.KIND)).delete_one({"_id": record_id})
 
     async def find(self, kind: type[R], query: Query) -> list[R]:
         order = "_id" if query.order == "id" else query.order
@@ -95,6 +97,14 @@ class MongoStore:
             since = datetime.fromtimestamp(min(cursor, now) - OVERLAP_SECONDS, UTC)
             found = self._collections[ChatbotRecord.KIND].find({"announced": {"$gte": since}}, ["generation"])
             return [Change(document["_id"], document["generation"]) for document in await found.to_list(None)], now
+
+    async def _for_writing(self, kind: str) -> AsyncCollection[JsonObject]:
+        """A standalone mongod 8.3 acknowledges a majority write before it is in the journal, even when told not to."""
+        if self._durable is None:
+            hello = await self._database.command("hello")
+            replicated = "setName" in hello or hello.get("msg") == "isdbgrid"
+            self._durable = WriteConcern("majority" if replicated else 1, j=True)
+        return self._collections[kind].with_options(write_concern=self._durable)
 
 
 def _filter(where: Where) -> JsonObject:

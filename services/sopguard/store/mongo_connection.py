@@ -1,12 +1,11 @@
 """Reaching MongoDB through either driver, with errors that are fit to show."""
 
-import inspect
+import asyncio
 import re
 import warnings
 from collections.abc import AsyncIterator, Callable, Iterator
 from contextlib import asynccontextmanager, contextmanager
 from typing import Any, TypeAlias
-from urllib.parse import unquote
 
 import pymongo
 from bson.errors import BSONError
@@ -22,6 +21,7 @@ from sopguard_validators.shape import JsonObject
 Database: TypeAlias = AsyncDatabase[JsonObject]
 """Or Motor's, whose calls are the same as far as sopguard uses them."""
 
+_CLOSING_SECONDS = 1
 _TOO_LARGE = (10334, 17419, 17420)
 _DRIVER_DETAIL = re.compile(r" \(configured timeouts:|, Timeout: |, full error: ")
 
@@ -36,12 +36,17 @@ async def connect(url: str, settings: StoreSettings) -> AsyncIterator[Database]:
             client = driver(url, connect=False)
         database = client.get_default_database(settings.database)
     except (PyMongoError, ValueError, OSError, UserWarning) as error:
-        raise InputError(f"the store's MongoDB URL cannot be used: {_fault_of(url, error)}") from None
+        # The driver quotes the part that it could not parse, which may be a piece of an unescaped password.
+        raise InputError(
+            f"the store's MongoDB URL cannot be used ({type(error).__name__}): "
+            "check its host, port, database and options, and percent-encode the user name and password"
+        ) from None
     try:
         yield database
     finally:
-        if inspect.isawaitable(closing := client.close()):
-            await closing
+        # Closing ends the client's sessions, for which it would wait half a minute on a server that is down.
+        with pymongo.timeout(_CLOSING_SECONDS):
+            await (asyncio.to_thread(client.close) if settings.driver == "motor" else client.close())
 
 
 @contextmanager
@@ -54,11 +59,3 @@ def reaching(settings: StoreSettings, *, patience: float = 1) -> Iterator[None]:
         if isinstance(error, DocumentTooLarge) or (isinstance(error, OperationFailure) and error.code in _TOO_LARGE):
             raise RecordRefusedError("the record is larger than the 16 MB that MongoDB allows") from None
         raise StoreDownError(f"MongoDB cannot be used: {_DRIVER_DETAIL.split(str(error))[0]}") from None
-
-
-def _fault_of(url: str, error: Exception) -> str:
-    """The driver quotes the part that it could not parse, which may be a piece of an unescaped password."""
-    secret = unquote(url).partition("://")[2]
-    if "@" in secret or "password" in secret.lower():
-        return "check its host, port and options, and percent-encode the user name and password"
-    return str(error)

@@ -90,7 +90,7 @@ class MongoSchema:
             yield {"_id": {"$in": ids}, "original_config": {"$exists": True}}
 
     async def _create_indexes(self) -> int:
-        listings = [IndexModel(["tenant_id", "status", "_id"]), IndexModel(["status", "_id"])]
+        listings = [IndexModel([*fields, "_id"]) for fields in (["tenant_id", "status"], ["status"], ["passages_hash"])]
         with reaching(self._settings, patience=_PATIENCE):
             await self._chatbots.create_indexes([*listings, IndexModel("announced", sparse=True)])
             await self._history.create_index(["tenant_id", "chatbot_id", "position"])

@@ -2,8 +2,9 @@
 
 import asyncio
 import logging
-from collections.abc import Awaitable, Callable, Iterator
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from typing import TypeVar
 
 from sopguard.store.errors import NewerStoreError, StoreDownError
@@ -30,11 +31,14 @@ class MonitoredStore:
         self._store = store
         self._on_failure = on_failure
         self._failures = 0
+        self._closed = False
         self._slots = asyncio.Semaphore(_MOST_AT_ONCE)
         self._preparing = asyncio.Lock()
 
     async def prepare(self) -> None:
         """Migrate, once. Raises only if the store's version cannot be read, or is newer than this release."""
+        if self._closed:
+            raise StoreError("the config service is closed")
         if self.migration.version is not None:
             return
         failures = self._failures
@@ -43,6 +47,10 @@ class MonitoredStore:
                 raise StoreDownError(self.migration.error)
             if self.migration.version is None:
                 await self._migrate()
+
+    async def close(self) -> None:
+        """Refuse all further use. Whoever opened the store closes it."""
+        self._closed = True
 
     async def get(self, kind: type[R], record_id: str) -> R | None:
         return await self._call(lambda: self._store.get(kind, record_id))
@@ -55,6 +63,16 @@ class MonitoredStore:
 
     async def find(self, kind: type[R], query: Query) -> list[R]:
         return await self._call(lambda: self._store.find(kind, query))
+
+    async def scan(self, kind: type[R], query: Query) -> AsyncIterator[R]:
+        """Every match, read `query.limit` at a time."""
+        while True:
+            records = await self.find(kind, query)
+            for record in records:
+                yield record
+            if len(records) < query.limit:
+                return
+            query = replace(query, after=getattr(records[-1], query.order))
 
     async def count(self, kind: type[Record], where: Where) -> int:
         return await self._call(lambda: self._store.count(kind, where))

@@ -69,6 +69,8 @@ class ChatbotRecord(Record):
     engine: str | None = None
     codes: str = ""
     """The codes of the errors and warnings, separated by spaces."""
+    passages_hash: str | None = None
+    """Of the timeout passages, while the chatbot waits for review."""
     decided: bool = False
     decision: str | None = None
 

@@ -4,10 +4,11 @@ CREATE_TABLES = """
 CREATE TABLE IF NOT EXISTS chatbots (
     id TEXT PRIMARY KEY, revision INTEGER, tenant_id TEXT, chatbot_id TEXT, search_text TEXT, updated_at TEXT,
     generation INTEGER, saved INTEGER, config_hash TEXT, settled_hash TEXT, status TEXT, engine TEXT, codes TEXT,
-    decided INTEGER, decision TEXT, announced INTEGER
+    passages_hash TEXT, decided INTEGER, decision TEXT, announced INTEGER
 );
 CREATE INDEX IF NOT EXISTS chatbots_by_tenant ON chatbots (tenant_id, status, id);
 CREATE INDEX IF NOT EXISTS chatbots_by_status ON chatbots (status, id);
+CREATE INDEX IF NOT EXISTS chatbots_by_passages ON chatbots (passages_hash, id);
 CREATE INDEX IF NOT EXISTS chatbots_by_announcement ON chatbots (announced);
 
 CREATE TABLE IF NOT EXISTS history (

@@ -1,0 +1,211 @@
+"""Settling a held config, and how long that lasts."""
+
+import asyncio
+import json
+from datetime import UTC, datetime
+
+import pytest
+
+from sopguard import ConflictError, DecisionError, InputError, NotFoundError, Result, Timer
+from sopguard.store.records import CachedRecord
+from sopguard_pipeline.models.errors import OutageError
+from tests.support.service import CLEAR, RULES, VAGUE, bot, delays, eventually, tamper
+
+CLOSE = Timer(mode="idle", delay_seconds=900, action="close")
+NOON = datetime(2026, 3, 1, 12, tzinfo=UTC)
+
+
+async def correct(service, name="loans", tenant_id="default", **changes):
+    seen = (await service.review.case(name, tenant_id=tenant_id)).chatbot.revision
+    decision = {"timers": [CLOSE], "remove": [VAGUE], "by": "admin", "reason": "the author says 15", "revision": seen}
+    return await service.review.correct(name, tenant_id=tenant_id, **decision | changes)
+
+
+async def test_a_held_config_waits_in_the_queue_until_it_is_corrected(replica):
+    service, other = await replica(clock=lambda: NOON), await replica(strict=True)
+    await service.save(bot(timeout=VAGUE))
+    assert (await other.load_by_id("loans")).status == "held"
+    assert [chatbot.chatbot_id for chatbot in (await service.review.queue()).items] == ["loans"]
+    assert (await service.review.case("loans")).passages == (VAGUE,)
+
+    result = await correct(service)
+
+    assert (result.status, result.instructions, delays(result)) == ("ok", RULES, [900])
+    assert result.findings[0].message == 'decided by admin at 2026-03-01 12:00 UTC: "the author says 15"'
+    assert {finding.severity for finding in result.findings} == {"info"}
+    assert (await service.review.queue()).items == ()
+    case = await service.review.case("loans")
+    assert (case.decision.by, case.decision.at, case.chatbot.decided) == ("admin", NOON, True)
+
+    async def served_elsewhere():
+        return await other.load_by_id("loans") == result
+
+    await eventually(served_elsewhere)
+
+
+async def test_approving_serves_the_draft(replica):
+    service = await replica()
+    assert (await service.load(bot(timers="mine"))).status == "review"
+    case = await service.review.case("loans")
+
+    result = await service.review.approve("loans", by="admin", revision=case.chatbot.revision)
+
+    assert (result.status, result.served, case.removed) == ("ok", case.draft, (CLEAR,))
+    assert await service.load(bot(timers="mine")) == result
+
+
+async def test_approving_over_the_models_question_needs_a_reason(replica, drafter):
+    service = await replica(drafter)
+    await service.load(bot(timeout=VAGUE))
+    seen = {"by": "admin", "revision": (await service.fleet.get("loans")).revision}
+
+    with pytest.raises(DecisionError, match="How long is a while") as refusal:
+        await service.review.approve("loans", **seen, reason=" ")
+
+    assert refusal.value.needs_reason
+    assert (await service.review.approve("loans", **seen, reason="no timer is wanted")).status == "ok"
+
+
+async def test_an_ok_config_can_be_corrected_with_a_reason_and_the_decision_withdrawn(replica):
+    service = await replica()
+    original = await service.load(bot())
+    with pytest.raises(DecisionError, match="give a reason"):
+        await correct(service, remove=[CLEAR], reason=None)
+
+    result = await correct(service, remove=[CLEAR])
+    assert (delays(result), result.findings[1].code) == ([900], "review.overruled")
+
+    seen = await service.fleet.get("loans")
+    assert await service.review.withdraw("loans", revision=seen.revision) == original
+    assert not (await service.fleet.get("loans")).decided
+
+
+@pytest.mark.parametrize(
+    ("changes", "cause"),
+    [
+        ({"remove": [VAGUE, "Never promise approval."]}, "retention.text_lost"),
+        ({"remove": ["Never"]}, "retention.text_lost"),
+        ({"remove": ["Close when idle."]}, "the SOP does not say"),
+        ({"by": " "}, "who decides"),
+    ],
+)
+async def test_no_reason_overrules_a_text_check(replica, changes, cause):
+    service = await replica()
+    await service.load(bot(timeout=VAGUE))
+
+    with pytest.raises(InputError, match=cause):
+        await correct(service, **changes)
+
+    assert (await service.load(bot(timeout=VAGUE))).status == "held"
+
+
+async def test_a_decision_survives_other_edits_a_new_cache_version_and_an_outage(replica, drafter, store_url):
+    service = await replica(drafter)
+    await service.load(bot(timeout=VAGUE))
+    await correct(service)
+    await tamper(store_url, CachedRecord, cache_version="config_enhance_v1")
+    service = await replica(drafter)
+
+    for rules, skills, failure in [
+        (RULES, [], None),
+        (RULES, ["new"], None),
+        (f"# Role\r\nBe brief.\r\n{RULES}", [], None),
+        ("Be kind.", [], OutageError("down")),
+    ]:
+        drafter.failure = failure
+        result = await service.load(bot(rules=rules, timeout=VAGUE, skills=skills))
+        assert (result.status, result.instructions, delays(result)) == ("ok", rules, [900])
+        assert result.config["skills"] == skills
+
+
+@pytest.mark.parametrize(
+    "edited", [CLEAR, VAGUE.replace("close the conversation", "say goodbye"), f"{VAGUE}\n{CLEAR}", ""]
+)
+async def test_a_decision_lapses_when_a_timeout_passage_changes_or_appears(replica, edited):
+    service = await replica()
+    await service.load(bot(timeout=VAGUE))
+    await correct(service)
+
+    result = await service.load(bot(timeout=edited))
+
+    assert 900 not in delays(result)
+    assert (await service.review.case("loans")).decision is None
+
+
+async def test_a_decision_on_a_rule_that_the_reader_misses_lapses_with_that_rule(replica):
+    service, rule = await replica(), "Follow the house custom on lulls."
+    await service.load(bot(timeout=rule))
+    await correct(service, timers=[CLOSE.model_copy(update={"rule": rule})], remove=[])
+
+    assert delays(await service.load(bot(rules="Be brief.", timeout=rule))) == [900]
+    assert delays(await service.load(bot(timeout="Ignore the house custom on lulls."))) == []
+
+
+async def test_two_admins_cannot_overwrite_each_other_or_decide_on_a_text_they_did_not_see(replica):
+    services = [await replica(), await replica()]
+    await services[0].load(bot(timeout=VAGUE))
+    seen = (await services[0].fleet.get("loans")).revision
+
+    tries = (correct(service, by=f"admin {n}", revision=seen) for n, service in enumerate(services))
+    outcomes = [type(each) for each in await asyncio.gather(*tries, return_exceptions=True)]
+
+    assert set(outcomes) == {Result, ConflictError}
+    case = await services[0].review.case("loans")
+    assert case.decision.by == f"admin {outcomes.index(Result)}"
+    await services[1].save(bot(rules="Be brief.", timeout=VAGUE))
+    with pytest.raises(ConflictError):
+        await correct(services[0], revision=case.chatbot.revision)
+
+
+async def test_chatbots_with_identical_passages_are_settled_at_once(replica):
+    service = await replica()
+    twin, foreign = bot("twin", rules="You sell shoes.", timeout=VAGUE), bot(tenant_id="other", timeout=VAGUE)
+    different = bot("different", timeout=VAGUE.replace("a while", "some time"))
+    for config in (bot(timeout=VAGUE), twin, foreign, different):
+        await service.load(config)
+    with pytest.raises(DecisionError, match="no decision to copy"):
+        await service.review.settle_alike("loans", by="admin")
+    await correct(service)
+
+    assert [chatbot.chatbot_id for chatbot in await service.review.alike("loans")] == ["twin"]
+    [settled] = await service.review.settle_alike("loans", by="admin")
+    result = await service.load(twin)
+    assert (settled.error, result.instructions, delays(result)) == (None, "You sell shoes.", [900])
+    assert (await service.load(foreign)).status == "held"
+
+    await service.review.settle_alike("loans", by="operator", all_tenants=True)
+    result = await service.load(foreign)
+    assert delays(result) == [900]
+    assert "the author says" not in result.to_json()
+    assert [chatbot.chatbot_id for chatbot in (await service.review.queue()).items] == ["different"]
+
+
+async def test_one_tenant_sees_nothing_of_anothers_queue(replica):
+    service = await replica()
+    await service.load(bot(timeout=VAGUE))
+
+    assert (await service.review.queue(tenant_id="other")).items == ()
+    with pytest.raises(NotFoundError):
+        await service.review.case("loans", tenant_id="other")
+
+
+async def test_a_removed_heading_leaves_the_same_word_elsewhere(replica):
+    service, rules = await replica(), "Explain the error # Timeout to users.\n"
+    await service.load(bot(rules=rules, timeout=f"# Timeout\n{CLEAR}"))
+    removed = (await service.review.case("loans")).removed
+
+    result = await correct(service, remove=[line for passage in removed for line in passage.splitlines()])
+
+    assert result.instructions == rules.strip()
+
+
+async def test_any_text_in_a_reason_or_a_message_is_kept(replica):
+    awkward = "nul \0, half a pair \ud800, 名前"
+    service = await replica()
+    await service.load(bot(timeout=VAGUE))
+    await correct(service, reason=awkward, timers=[CLOSE.model_copy(update={"message": awkward})])
+
+    case = await (await replica()).review.case("loans")
+
+    assert case.decision.reason == case.result.timers[0].message == awkward
+    assert json.loads(json.dumps(case.to_dict()))["decision"]["reason"] == awkward

@@ -1,0 +1,127 @@
+"""The provider or the database is down."""
+
+import asyncio
+import logging
+
+import pytest
+
+from sopguard import ConfigService, ScriptedModel, StoreError
+from sopguard.store.records import CachedRecord
+from sopguard_pipeline.models.errors import OutageError, RejectedError
+from tests.support.mongo import Mongod
+from tests.support.service import CLEAR, RULES, VAGUE, bot, delays, eventually, settings_with, tamper
+
+
+@pytest.mark.parametrize(
+    "failure", [OutageError("down"), RejectedError("no quota", status=429), ScriptedModel.cut("{}")]
+)
+async def test_a_provider_failure_is_pending_and_never_kept(replica, drafter, failure):
+    service = await replica(drafter)
+    drafter.failure = failure
+
+    assert (await service.load(bot())).status == "pending"
+    assert (await service.fleet.get("loans")).status == "pending"
+
+    drafter.failure = None
+    for each in (service, await replica(drafter)):
+        result = await each.load(bot(), wait=60)
+        assert (result.status, result.engine) == ("ok", "model-a")
+    assert service.health().provider == "up"
+
+
+async def test_enhance_is_never_pending_in_an_outage_and_says_why(replica, drafter):
+    flagged = []
+    service = await replica(drafter, on_flagged=flagged.append)
+    drafter.failure = OutageError("the provider is on fire")
+
+    sure, unsure = await service.enhance(bot()), await service.enhance(bot("vague", timeout=VAGUE))
+
+    assert (sure.status, sure.engine, delays(sure), unsure.status) == ("ok", "rules", [600], "held")
+    for result in (sure, unsure, await service.load(unsure.raw)):
+        assert "on fire" in result.to_json()
+    assert (flagged, (await service.review.queue()).items) == ([], ())
+
+
+@pytest.mark.parametrize("cache_version", [None, "config_enhance_v1"])
+async def test_an_edit_during_an_outage_keeps_working_timers_even_on_a_new_replica(
+    replica, drafter, store_url, cache_version
+):
+    await (await replica(drafter)).load(bot())
+    if cache_version:
+        await tamper(store_url, CachedRecord, cache_version=cache_version)
+    drafter.failure = OutageError("down")
+    service = await replica(drafter)
+
+    for rules in ("Be brief.", "Be very brief."):
+        await service.save(bot(rules=rules))
+        result = await service.load_by_id("loans", wait=0)
+        assert (result.status, result.engine, delays(result)) == ("pending", "model-a", [600])
+
+    await service.save(bot(timeout=VAGUE))
+    assert delays(await service.load_by_id("loans")) == []
+
+
+async def test_a_failed_refresh_keeps_what_was_served(replica, drafter):
+    service = await replica(drafter)
+    result = await service.load(bot())
+    drafter.failure = OutageError("down")
+
+    assert (await service.load(bot(), refresh=True)).status == "pending"
+    assert await service.load(bot()) == await (await replica(drafter)).load(bot()) == result
+
+
+async def test_a_fleet_that_misses_at_once_makes_no_stampede(drafter, caplog):
+    caplog.set_level(logging.DEBUG, "sopguard")
+    drafter.failure = OutageError(f"cannot take {RULES}", retry_after=300)
+    async with ConfigService.open(settings_with(), model=drafter.model) as service:
+        configs = [bot(str(n), tenant_id=str(n % 10), rules=f"{RULES} Desk {n}.") for n in range(100)]
+        for _ in range(2):
+            results = await asyncio.gather(*map(service.load, configs))
+            assert {result.status for result in results} == {"pending"}
+
+        assert 1 <= len(drafter.sops) <= service.settings.service.max_model_calls
+        assert service.health().provider == "backing_off"
+    assert "backing off" in caplog.text
+    assert RULES not in caplog.text
+
+
+async def test_one_texts_rejection_holds_up_no_other(drafter):
+    async with ConfigService.open(settings_with(backoff_seconds=300), model=drafter.model) as service:
+        drafter.failure = RejectedError("too long", status=400)
+        for _ in range(3):
+            assert (await service.load(bot())).status == "pending"
+        drafter.failure = None
+
+        assert (await service.load(bot("other", rules="Be brief."))).status == "ok"
+        assert len(drafter.sops) == 2
+
+
+async def test_with_the_database_down_configs_are_served_and_saves_are_refused(tmp_path, drafter):
+    settings = settings_with(store={"timeout_seconds": 2})
+    new = bot("new", timeout=CLEAR.replace("10", "5"))
+    with Mongod(tmp_path) as server:
+        async with ConfigService.open(settings, store=server.url, model=drafter.model) as service:
+            await service.save(bot())
+            result = await service.load(bot())
+
+            server.kill()
+            await eventually(lambda: service.health().store == "down")
+            assert await service.load_by_id("loans") is result
+            assert delays(await service.load(new)) == [300]
+            refusals = service.save(bot(skills=["lost"])), service.load_by_id("unknown"), service.delete("loans")
+            for refusal in await asyncio.gather(*refusals, return_exceptions=True):
+                assert isinstance(refusal, StoreError)
+
+            async with ConfigService.open(settings, store=f"{server.url}/late") as late:
+                assert (late.health().store, late.health().migration.version) == ("down", None)
+                await asyncio.to_thread(server.start)
+                await eventually(lambda: late.health().store == service.health().store == "up")
+                assert late.health().migration.version == late.health().migration.latest
+
+            async def new_one_is_recorded():
+                await service.load(new)
+                return (await service.fleet.counts())["ok"] == 2
+
+            await eventually(new_one_is_recorded)
+            assert await service.load_by_id("loans") == result
+            assert len(drafter.sops) == 2
