@@ -2,6 +2,8 @@
 
 from typing import Self
 
+from pydantic import ValidationError
+
 from sopguard.api.settings import ServerSettings
 from sopguard.configs.settings import ServiceSettings
 from sopguard.store.settings import StoreSettings
@@ -9,6 +11,7 @@ from sopguard_pipeline.agent.settings import AgentSettings
 from sopguard_pipeline.answer.settings import GroundingSettings
 from sopguard_pipeline.enhance.settings import EnhanceSettings
 from sopguard_pipeline.models.settings import ModelSettings
+from sopguard_validators.errors import InputError
 from sopguard_validators.shape import Shape
 
 
@@ -28,5 +31,12 @@ class Settings(Shape):
     def with_model(self, name: str | None = None, base_url: str | None = None) -> Self:
         """These settings with another model or address, as the flags `--model` and `--base-url` give them."""
         given = {key: value for key, value in (("name", name), ("base_url", base_url)) if value is not None}
-        model = ModelSettings.model_validate(self.model.model_dump(exclude_unset=True) | given)
+        try:
+            model = ModelSettings.model_validate(self.model.model_dump(exclude_unset=True) | given)
+        except ValidationError as error:
+            problem = error.errors()[0]
+            flag = "--model" if problem["loc"][0] == "name" else "--base-url"
+            raise InputError(problem["msg"].removeprefix("Value error, "), flag) from None
+        if base_url and not (model.name or self.grounding.judge):
+            raise InputError("--base-url needs a model: add --model NAME")
         return self.model_copy(update={"model": model})

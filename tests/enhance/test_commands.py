@@ -98,3 +98,23 @@ def test_explain_prints_an_entry_or_the_nearest_code():
     ran = sopguard("explain", "chain_not_summed")
     assert ran.code == 2
     assert "did you mean timer.chain_not_summed?" in ran.err
+
+
+@pytest.mark.parametrize(
+    ("flags", "told"),
+    [
+        (["--base-url", "http://127.0.0.1:1/v1"], "needs a model"),
+        (["--model", "m", "--base-url", "localhost"], "--base-url: must be an http"),
+        (["--model", " "], "--model: "),
+        (["--model", "m"], "OPENAI_API_KEY"),
+    ],
+)
+def test_bad_model_flags_are_named(flags, told):
+    ran = sopguard("enhance", write("a.json", raw()), *flags)
+    assert (ran.code, ran.out) == (2, "")
+    assert told in ran.err
+
+
+def test_text_that_the_terminal_cannot_encode_is_escaped(monkeypatch):
+    monkeypatch.setenv("PYTHONIOENCODING", "ascii")
+    assert "\\u8d37" in sopguard("enhance", write("a.json", raw(chatbot_id="贷"))).out

@@ -82,5 +82,7 @@ def check_config(
         findings += validation.findings
     else:
         findings += owned
+        if isinstance(instructions := enhanced.get("instructions"), str):  # it went into prompts all the same
+            findings += check_leaks(raw.instruction, instructions)
     outcome = Outcome(status=status_of(findings), engine=EXTERNAL_ENGINE, draft=draft, findings=tuple(findings))
     return Result.of(raw, outcome, strict=strict)

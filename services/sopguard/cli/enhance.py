@@ -37,8 +37,6 @@ def enhance(
     With no model named, the rules engine drafts: no key and no network are needed.
     """
     settings = load_settings(config).with_model(model, base_url)
-    if base_url and not settings.model.name:
-        raise InputError("--base-url needs a model: add --model NAME")
     items = list(read_configs(paths, encoding=encoding, skills=skills, tenant_id=tenant))
     report = Report(as_json=as_json)
     asyncio.run(_enhance_all(items, settings, report, concurrency, refresh=refresh))

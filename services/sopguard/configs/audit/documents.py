@@ -13,7 +13,6 @@ from sopguard.inputs.items import Item
 from sopguard.store.settings import StoreSettings
 from sopguard_validators.errors import InputError
 from sopguard_validators.findings import Finding
-from sopguard_validators.ownership import check_leaks
 from sopguard_validators.result import Outcome
 from sopguard_validators.shape import JsonObject
 from sopguard_validators.text import strict_json
@@ -51,12 +50,7 @@ def _findings(item: Item) -> tuple[Finding, ...]:
     enhanced = enhanced_in(item)
     if isinstance(enhanced, InputError):
         raise enhanced
-    result = check_config(enhanced.fields, enhanced.original)
-    instructions = enhanced.fields.get("instructions")
-    if result.status == "held" and result.draft is None and isinstance(instructions, str):
-        # The checks stop at timers that they cannot read, but that text went into prompts all the same.
-        return (*result.findings, *check_leaks(result.raw.instruction, instructions))
-    return result.findings
+    return check_config(enhanced.fields, enhanced.original).findings
 
 
 async def read_collection(url: str, name: str, settings: StoreSettings) -> AsyncIterator[Item]:
