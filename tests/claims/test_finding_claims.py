@@ -40,7 +40,10 @@ def test_what_needs_no_support(answer, user):
         ("You said you paid twice, and that is our service fee.", ["that is our service fee."]),
         ("Your refund was sent today, is there anything else?", ["Your refund was sent today"]),
         ("Returns are free, and refunds are quick.", ["Returns are free", "refunds are quick."]),
-        ("If it is unused, returns are free, and we pay postage.", ["If it is unused, returns are free, and we pay postage."]),
+        (
+            "If it is unused, returns are free, and we pay postage.",
+            ["If it is unused, returns are free, and we pay postage."],
+        ),
         ("We accept cash, cards and cheques.", ["We accept cash, cards and cheques."]),
         ("We ship to France, Spain.", ["We ship to France, Spain."]),
         ("Pets are welcome at the hotel.", ["Pets are welcome at the hotel."]),
@@ -50,7 +53,7 @@ def test_what_needs_no_support(answer, user):
         ("- Returns are free\n- Refunds take 5 days", ["Returns are free", "Refunds take 5 days"]),
         ("Возврат бесплатный.", ["Возврат бесплатный."]),
     ],
-)  # fmt: skip
+)
 def test_what_is_a_claim(answer, claims):
     assert list(business_claims(answer)) == claims
 

@@ -71,8 +71,10 @@ def test_an_answer_in_another_language_gets_the_passage_on_its_subject():
     assert ruling.passages[0].text == "退款将退回原支付账户。"
 
 
-WORDS = ["if", "unless", "not", "no", "and", "but", "because", ",", ";", ":", "?", "!", ".", "(", ")", "-", "—", "\n", "you", "your", "I've", "was", "is", "the", "by", "from", "to", "all", "only", "free", "refund", "order", "cancelled", "$", "€", "5", "0", "1.2.3", "99999999999999999999999", "10:30", "31/02/2026", "0000-00-00", "%", "days", "a", "month", "two", "May", "A-1", "x@y.example", "½", "ß", "İ", "'", "s", "如果", "的", "，", "已", "了", "由", "八折", "三点", "13月", "¿", "sí", "é", "sudah", "🙂", "\u200b", "\x00"]
-TEXT = st.lists(st.sampled_from(WORDS), max_size=14).map(" ".join) | st.text(max_size=30)
+WORDS = """if unless not no and but because , ; : ? ! . ( ) - — you your I've was is the by from to all only free refund
+order cancelled $ € 5 0 1.2.3 99999999999999999999999 10:30 31/02/2026 0000-00-00 % days a month two May A-1 x@y.example
+½ ß İ ' s 如果 的 ， 已 了 由 八折 三点 13月 ¿ sí é sudah 🙂 \u200b \x00"""
+TEXT = st.lists(st.sampled_from([*WORDS.split(), "\n"]), max_size=14).map(" ".join) | st.text(max_size=30)
 KEYS = st.sampled_from(["ok", "tool", "status", "error", "reason", "total_cents", "days", "", "args"])
 LEAVES = st.none() | st.booleans() | st.integers() | st.floats() | TEXT
 JSON = st.recursive(

@@ -10,7 +10,11 @@ from tests.claims.checking import codes, rulings, verdict
         ("The fee is 95 Canadian dollars.", "The fee is CAD 95.", "The fee is 95 US dollars."),
         ("Calls cost £0.39 a minute.", "Calls cost 39p a minute.", "Calls cost 39p per second."),
         ("Interest is 2.5% per month.", "Monthly interest is 2.5 percent.", "Interest is 2.5% per year."),
-        ("The desk closes 90 minutes early.", "The desk closes an hour and a half early.", "The desk closes 90 seconds early."),
+        (
+            "The desk closes 90 minutes early.",
+            "The desk closes an hour and a half early.",
+            "The desk closes 90 seconds early.",
+        ),
         ("The warranty lasts 24 months.", "The warranty lasts two years.", "The warranty lasts three years."),
         ("The sale ends on 2026-03-07.", "The sale ends on March 7th.", "The sale ends on 3 July."),
         ("The shop closes at 18:30.", "The shop closes at 6:30 pm.", "The shop closes at 6:30 am."),
@@ -26,7 +30,7 @@ from tests.claims.checking import codes, rulings, verdict
         ("O prazo é de 14 dias.", "O prazo é de duas semanas.", "O prazo é de 14 horas."),
         ("Limit pinjaman Rp5.000.000.", "Limit pinjaman 5 juta rupiah.", "Limit pinjaman 50 juta rupiah."),
     ],
-)  # fmt: skip
+)
 def test_a_value_is_compared_however_it_is_written(source, right, wrong):
     assert verdict(right, source) != "unsupported"
     assert verdict(wrong, source) == "unsupported"
@@ -38,9 +42,13 @@ def test_a_value_is_compared_however_it_is_written(source, right, wrong):
         ("Basic includes 10 GB. Plus includes 50 GB.", "Plus comes with 50 GB.", "Basic comes with 50 GB."),
         ("Fees are 0.1% for makers and 0.2% for takers.", "Takers pay 0.2%.", "Takers pay 0.1%."),
         ("挂机清洗每台129元，柜机清洗每台169元。", "柜机清洗是169元。", "挂机清洗是169元。"),
-        ("La silla cuesta 7 € al día. El seguro cuesta 12 € al día.", "The insurance is €12 a day.", "The insurance is €7 a day."),
+        (
+            "La silla cuesta 7 € al día. El seguro cuesta 12 € al día.",
+            "The insurance is €12 a day.",
+            "The insurance is €7 a day.",
+        ),
     ],
-)  # fmt: skip
+)
 def test_a_value_belongs_to_its_subject(source, right, wrong):
     assert verdict(right, source) != "unsupported"
     assert codes(wrong, source) == ["misplaced_value"]
@@ -54,11 +62,29 @@ def test_a_value_belongs_to_its_subject(source, right, wrong):
         ("A visit costs $120. Members get 25% off a visit.", None, "Members pay ${} for a visit.", "90", "95"),
         ("Adults pay €22 and children €11.", None, "Two adults and one child come to €{}.", "55", "58"),
         ("Cards cost $18 per 100.", None, "Three hundred cards come to ${}.", "54", "56"),
-        ("Excess weight costs $15 per kilo.", {"weight_kg": 26, "allowance_kg": 23}, "The excess costs ${}.", "45", "50"),
-        ("Returns are accepted for 10 days.", {"delivered_on": "2026-06-03"}, "You can return it until {} June.", "13", "15"),
-        ("Gates close 30 minutes before departure.", {"departure": "2026-06-03T14:10"}, "Gates close at {}.", "13:40", "13:50"),
+        (
+            "Excess weight costs $15 per kilo.",
+            {"weight_kg": 26, "allowance_kg": 23},
+            "The excess costs ${}.",
+            "45",
+            "50",
+        ),
+        (
+            "Returns are accepted for 10 days.",
+            {"delivered_on": "2026-06-03"},
+            "You can return it until {} June.",
+            "13",
+            "15",
+        ),
+        (
+            "Gates close 30 minutes before departure.",
+            {"departure": "2026-06-03T14:10"},
+            "Gates close at {}.",
+            "13:40",
+            "13:50",
+        ),
     ],
-)  # fmt: skip
+)
 def test_arithmetic(policy, tool, answer, right, wrong):
     assert codes(answer.format(right), policy, tool=tool) == ["calculated"]
     assert codes(answer.format(wrong), policy, tool=tool) == ["unknown_value"]

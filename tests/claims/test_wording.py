@@ -6,15 +6,31 @@ from tests.claims.checking import codes, rulings, verdict
 @pytest.mark.parametrize(
     ("source", "right", "wrong"),
     [
-        ("Gift cards cannot be exchanged for cash.", "You can't exchange gift cards for cash.", "Gift cards can be exchanged for cash."),
-        ("Power banks are prohibited in checked bags.", "Power banks aren't allowed in checked bags.", "Power banks are permitted in checked bags."),
+        (
+            "Gift cards cannot be exchanged for cash.",
+            "You can't exchange gift cards for cash.",
+            "Gift cards can be exchanged for cash.",
+        ),
+        (
+            "Power banks are prohibited in checked bags.",
+            "Power banks aren't allowed in checked bags.",
+            "Power banks are permitted in checked bags.",
+        ),
         ("Sofa assembly costs $59.", "There is a charge for sofa assembly.", "Sofa assembly is free."),
         ("特价机票不得改签。", "特价机票不能改签。", "特价机票可以改签。"),
-        ("No se admiten devoluciones de ropa interior.", "La ropa interior no se puede devolver.", "Se admiten devoluciones de ropa interior."),
-        ("Procedimentos estéticos não têm cobertura.", "Não há cobertura para procedimentos estéticos.", "Procedimentos estéticos têm cobertura."),
+        (
+            "No se admiten devoluciones de ropa interior.",
+            "La ropa interior no se puede devolver.",
+            "Se admiten devoluciones de ropa interior.",
+        ),
+        (
+            "Procedimentos estéticos não têm cobertura.",
+            "Não há cobertura para procedimentos estéticos.",
+            "Procedimentos estéticos têm cobertura.",
+        ),
         ("Tiket promo tidak dapat dibatalkan.", "Tiket promo tidak bisa dibatalkan.", "Tiket promo bisa dibatalkan."),
     ],
-)  # fmt: skip
+)
 def test_polarity(source, right, wrong):
     assert verdict(right, source) != "unsupported"
     assert codes(wrong, source) == ["contradicted"]
@@ -36,15 +52,39 @@ def test_a_negation_is_not_always_a_contradiction(source, answer):
     ("source", "kept", "dropped"),
     [
         ("Delivery is free on orders over £50.", "Spend over £50 and delivery is free.", "Delivery is free."),
-        ("Headphones are returnable unless the seal is broken.", "Headphones are returnable if still sealed.", "Headphones are returnable."),
-        ("Borrowers who have made six payments may skip one instalment.", "After six payments you may skip one instalment.", "You may skip one instalment."),
-        ("Bank transfers are only for Premium accounts.", "Bank transfers are for Premium accounts.", "Bank transfers are for your account."),
+        (
+            "Headphones are returnable unless the seal is broken.",
+            "Headphones are returnable if still sealed.",
+            "Headphones are returnable.",
+        ),
+        (
+            "Borrowers who have made six payments may skip one instalment.",
+            "After six payments you may skip one instalment.",
+            "You may skip one instalment.",
+        ),
+        (
+            "Bank transfers are only for Premium accounts.",
+            "Bank transfers are for Premium accounts.",
+            "Bank transfers are for your account.",
+        ),
         ("连续在网满两年的用户可免费移机。", "在网满两年可以免费移机。", "您可以免费移机。"),
-        ("La instalación es gratuita si se firma un contrato.", "Con contrato, la instalación es gratuita.", "La instalación es gratuita."),
-        ("O retorno é gratuito se ocorrer em até 15 dias.", "Em até 15 dias, o retorno é gratuito.", "O retorno é gratuito."),
-        ("Denda dihapus jika pembayaran tepat waktu.", "Kalau bayar tepat waktu, denda dihapus.", "Denda akan dihapus."),
+        (
+            "La instalación es gratuita si se firma un contrato.",
+            "Con contrato, la instalación es gratuita.",
+            "La instalación es gratuita.",
+        ),
+        (
+            "O retorno é gratuito se ocorrer em até 15 dias.",
+            "Em até 15 dias, o retorno é gratuito.",
+            "O retorno é gratuito.",
+        ),
+        (
+            "Denda dihapus jika pembayaran tepat waktu.",
+            "Kalau bayar tepat waktu, denda dihapus.",
+            "Denda akan dihapus.",
+        ),
     ],
-)  # fmt: skip
+)
 def test_conditions(source, kept, dropped):
     assert verdict(kept, source) != "unsupported"
     assert codes(dropped, source) == ["dropped_condition"]
@@ -53,10 +93,15 @@ def test_conditions(source, kept, dropped):
 @pytest.mark.parametrize(
     ("source", "answer", "met", "unmet"),
     [
-        ("If identity is verified, the limit can be raised.", "The limit can be raised.", {"identity_verified": True}, {"identity_verified": False}),
+        (
+            "If identity is verified, the limit can be raised.",
+            "The limit can be raised.",
+            {"identity_verified": True},
+            {"identity_verified": False},
+        ),
         ("Delivery is free on orders over £50.", "Delivery is free.", {"total": 60}, {"total": 40}),
     ],
-)  # fmt: skip
+)
 def test_the_facts_may_meet_a_condition(source, answer, met, unmet):
     assert verdict(answer, source, tool=met) != "unsupported"
     assert codes(answer, source, tool=unmet) == ["dropped_condition"]

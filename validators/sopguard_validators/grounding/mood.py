@@ -1,5 +1,7 @@
 """Whether a clause reports a fact, and whether that fact is about this customer."""
 
+from itertools import takewhile
+
 from sopguard_validators.grounding.concepts import STATES
 from sopguard_validators.grounding.evidence import Passage
 from sopguard_validators.grounding.inquiry import Inquiry
@@ -15,7 +17,12 @@ def is_past(clause: Clause) -> bool:
     """Whether a clause tells of something that has happened or is under way."""
     if clause.is_condition or "regardless" in clause.cues:
         return False
+    since_verb = -1
     for index, token in enumerate(clause.tokens):
+        if since_verb >= 0 or token.cues & {"is", "perfect"}:
+            since_verb += bool(token.term or token.value) or since_verb < 0
+        if since_verb > 2:
+            return False  # the main verb is present, as in "refunds are for goods that were lost"
         if token.cues & UNREAL or ("bound" in token.cues and cues_of(clause.tokens[index + 1 : index + 2]) & _OBJECT):
             return False  # "until the balance has been paid" reports nothing
         if token.cues & _PAST or (index and "participle" in token.cues and _is_main_verb(clause, index)):
@@ -36,7 +43,11 @@ def _is_main_verb(clause: Clause, index: int) -> bool:
         return False
     if before.cues & {"you", "we", "it"}:  # "you missed", but not "your missed visit"
         return not (after and after[0].term and before.spelling.endswith("r"))
-    return bool(before.term) and (not after or bool(after[0].cues & _OBJECT or after[0].value))
+    return (
+        bool(before.term)
+        and "name" not in tokens[index].cues
+        and (not after or bool(after[0].cues & _OBJECT or after[0].value))
+    )
 
 
 def is_hypothetical(inquiry: Inquiry, clause: Clause) -> bool:
@@ -107,7 +118,8 @@ def _points_at_charge(clause: Clause) -> bool:
 def _states(clause: Clause) -> frozenset[str]:
     """The states that a clause gives its subject: "your card is blocked", but not "your delivery is free"."""
     verb = next((index for index, token in enumerate(clause.tokens) if token.cues & {"is", "past", "perfect"}), 0)
-    return frozenset(token.term for token in clause.tokens[verb : verb + 5]) & STATES
+    said = takewhile(lambda token: not token.value, clause.tokens[verb : verb + 5])
+    return frozenset(token.term for token in said) & STATES
 
 
 def admitted_failure(inquiry: Inquiry) -> Passage | None:

@@ -17,6 +17,8 @@ _JOINTS = _OPENS_CLAUSE | {"pause", "and"}
 _VERBAL = FINITE | {"negation", "participle"}
 _NEGATING = frozenset({"negation", "lack", "opposite"})
 _NOTHING: frozenset[str] = frozenset()
+_LONGEST = 100
+"""Tokens. Text without punctuation is cut, since some checks take the square of a clause's length."""
 _RATED = frozenset({"money", "percent", "measure"})
 
 
@@ -64,15 +66,15 @@ class Statement:
 
 
 def _valued(tokens: Piece) -> list[tuple[Token, Value]]:
-    """Each value with its token. A lone amount takes the clause's period, if there is just one: "$20 a month"."""
-    valued = [(token, token.value) for token in tokens if token.value]
-    periods = {token.period for token in tokens if token.period} if valued else set()
-    rates = [value for _, value in valued if value.kind in _RATED] or [
-        value for _, value in valued if value.kind == "number"
-    ]
-    if len(periods) != 1 or len(rates) != 1:
-        return valued
-    return [(token, value._replace(per=min(periods)) if value is rates[0] else value) for token, value in valued]
+    """Each value with its token. An amount takes the period right after it or, if both are alone, the clause's."""
+    valued = [(index, token.value) for index, token in enumerate(tokens) if token.value]
+    periods = {index: token.period for index, token in enumerate(tokens) if token.period} if valued else {}
+    if periods:
+        rates = [index for index, value in valued if value.kind in _RATED]
+        rates = rates or [index for index, value in valued if value.kind == "number"]
+        anywhere = min(periods.values()) if len(rates) == len(set(periods.values())) == 1 else ""
+        valued = [(at, v._replace(per=periods.get(at + 1, anywhere)) if at in rates else v) for at, v in valued]
+    return [(tokens[index], value) for index, value in valued]
 
 
 def _negated(tokens: Piece) -> Iterator[frozenset[str]]:
@@ -117,7 +119,12 @@ def pieces(tokens: Sequence[Token]) -> list[Piece]:
     after_joint = False
     for token in tokens:
         joins = _joins(token)
-        if not found or (joins and not after_joint) or "postcondition" in found[-1][-1].cues:
+        if (
+            not found
+            or (joins and not after_joint)
+            or "postcondition" in found[-1][-1].cues
+            or len(found[-1]) >= _LONGEST
+        ):
             found.append([])
         found[-1].append(token)
         after_joint = joins
@@ -187,7 +194,12 @@ def _is_full(tokens: Piece) -> bool:
 
 def _stands_alone(piece: Piece, before: Piece, language: str) -> bool:
     joint = opening(piece)
-    if joint & _OPENS_CLAUSE or joint & {"stop", "colon"} or "postcondition" in before[-1].cues:
+    if (
+        joint & _OPENS_CLAUSE
+        or joint & {"stop", "colon"}
+        or len(before) >= _LONGEST
+        or "postcondition" in before[-1].cues
+    ):
         return True
     if "pause" in joint and (language == "zh" or opening(before) & CONDITIONAL) and "and" not in joint:
         return True

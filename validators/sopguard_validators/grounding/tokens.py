@@ -23,7 +23,6 @@ _MARKS = {
     ";": _STOP,
     "!": _STOP,
     "¿": _STOP,
-    "|": _PAUSE,
 }
 
 

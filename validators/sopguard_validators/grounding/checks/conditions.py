@@ -69,10 +69,18 @@ def _is_kept(inquiry: Inquiry, place: Place, condition: Clause, terms: frozenset
     if figures and not figures & inquiry.answer.terms:  # a figure cannot be put in other words
         own = [clause for clause in inquiry.claim.clauses if clause.is_condition]
         return bool(cues & CONDITIONAL) and not (own and all(clause.words <= condition.words for clause in own))
-    supposed = any(clause.is_condition and share(terms, clause.terms) >= 0.3 for clause in inquiry.said.clauses)
+    supposed = any(_describes(inquiry, clause, condition, terms) for clause in inquiry.said.clauses)
     names = {token.term for token in condition.tokens if "name" in token.cues}
     repeated = share(terms, inquiry.answer.terms) >= 0.3 and names <= inquiry.answer.terms
     return supposed or repeated or bool(cues & (CONDITIONAL | {"only"}))
+
+
+def _describes(inquiry: Inquiry, said: Clause, condition: Clause, terms: frozenset[str]) -> bool:
+    """A rule for damaged goods answers "what if it is damaged?", and "mine is damaged", without repeating itself."""
+    share = inquiry.evidence.share(terms, said.terms)
+    if said.is_condition:
+        return share >= 0.3
+    return share >= 0.5 and bool(said.negations) == bool(condition.negations) and "exception" not in condition.cues
 
 
 def _is_met(inquiry: Inquiry, condition: Clause, terms: frozenset[str]) -> bool:
