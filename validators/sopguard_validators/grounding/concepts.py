@@ -28,6 +28,9 @@ ENDINGS = _named("block cancel end fail lose reject remove")
 THINGS = _named("account card item number order parcel status")
 """What a record is about, which it seldom says."""
 
+DEALINGS = _named("account appointment bill card charge order parcel pay refund")
+"""What marks a claim as business between the company and a customer."""
+
 LIGHT = THINGS | _named(
     "amount arrive available balance book charge complete confirm date depart due end eta issue pay remain time"
 )

@@ -83,9 +83,26 @@ class _Index:
             for clause in passage.statement.clauses:
                 for value in clause.values:
                     self.values[value].append(Place(passage, clause))
+        self._by_size: dict[int | None, list[Value]] = defaultdict(list)
+        for value in self.values:
+            for size in value.sizes or (None,):
+                self._by_size[size].append(value)
+
+    def holding(self, claimed: Value) -> Iterator[Place]:
+        sizes = claimed.sizes
+        alike = (value for size in (*sizes, None) for value in self._by_size.get(size, ())) if sizes else self.values
+        return (place for known in dict.fromkeys(alike) if same(claimed, known) for place in self.values[known])
 
 
-_indexed = lru_cache(maxsize=512)(_Index)
+# An index takes about a hundred times the memory of its text, so few long ones are kept.
+_short_index = lru_cache(maxsize=1024)(_Index)
+_long_index = lru_cache(maxsize=64)(_Index)
+
+
+def _indexed(kind: SourceKind, text: str) -> _Index:
+    if len(text) <= 2_000:
+        return _short_index(kind, text)
+    return _long_index(kind, text) if kind != "tool" and len(text) <= 200_000 else _Index(kind, text)
 
 
 class Evidence:
@@ -97,6 +114,7 @@ class Evidence:
         self.failed = [passage for index in self._indexes for passage in index.failed]
         self.case = [passage for passage in self.passages if passage.is_case]
         self._weights: dict[str, float] = {}
+        self._holders: dict[Value, list[Place]] = {}
 
     def having(self, term: str) -> list[Passage]:
         return [passage for index in self._indexes for passage in index.postings.get(term, ())]
@@ -138,13 +156,9 @@ class Evidence:
 
     def holding(self, claimed: Value) -> list[Place]:
         """Each clause that gives a value."""
-        return [
-            place
-            for index in self._indexes
-            for known, places in index.values.items()
-            if same(claimed, known)
-            for place in places
-        ]
+        if claimed not in self._holders:
+            self._holders[claimed] = [place for index in self._indexes for place in index.holding(claimed)]
+        return self._holders[claimed]
 
 
 def _passages(kind: SourceKind, text: str) -> Iterator[Passage]:

@@ -2,10 +2,10 @@
 
 from itertools import takewhile
 
-from sopguard_validators.grounding.concepts import STATES
+from sopguard_validators.grounding.concepts import DEALINGS, STATES
 from sopguard_validators.grounding.evidence import Passage
 from sopguard_validators.grounding.inquiry import Inquiry
-from sopguard_validators.grounding.statements import FINITE, Clause, Piece, cues_of
+from sopguard_validators.grounding.statements import FINITE, Clause, Piece, content, cues_of
 
 UNREAL = frozenset({"modal", "hedge", "future"})
 INFLECTED = frozenset({"participle", "finite_past", "own_past"})
@@ -17,17 +17,20 @@ def is_past(clause: Clause) -> bool:
     """Whether a clause tells of something that has happened or is under way."""
     if clause.is_condition or "regardless" in clause.cues:
         return False
-    since_verb = -1
-    for index, token in enumerate(clause.tokens):
-        if since_verb >= 0 or token.cues & {"is", "perfect"}:
-            since_verb += bool(token.term or token.value) or since_verb < 0
-        if since_verb > 2:
-            return False  # the main verb is present, as in "refunds are for goods that were lost"
-        if token.cues & UNREAL or ("bound" in token.cues and cues_of(clause.tokens[index + 1 : index + 2]) & _OBJECT):
+    tokens = clause.tokens
+    verb = _index_of(clause, {"is", "perfect"})
+    for index, token in enumerate(tokens):
+        if index > verb and len(content(tokens[verb : index + 1])) > 2:
+            return False  # the main verb is present, as in "refunds are for damaged goods that were returned"
+        if token.cues & UNREAL or ("bound" in token.cues and cues_of(tokens[index + 1 : index + 2]) & _OBJECT):
             return False  # "until the balance has been paid" reports nothing
         if token.cues & _PAST or (index and "participle" in token.cues and _is_main_verb(clause, index)):
             return True
     return False
+
+
+def _index_of(clause: Clause, cues: set[str]) -> int:
+    return next((index for index, token in enumerate(clause.tokens) if token.cues & cues), len(clause.tokens))
 
 
 def _is_main_verb(clause: Clause, index: int) -> bool:
@@ -84,14 +87,13 @@ def identifies(inquiry: Inquiry, clause: Clause) -> bool:
 
 
 def is_service_talk(inquiry: Inquiry) -> bool:
-    """One sentence of knowledge makes for talk about history or a film, where the past tense is nobody's case."""
+    """False for general chat over a single fact, such as a film's history, where the past tense is nobody's case."""
     passages = inquiry.evidence.passages
-    return len(passages) != 1 or passages[0].kind != "knowledge"
+    return len(passages) != 1 or passages[0].kind != "knowledge" or bool(inquiry.claim.words & DEALINGS)
 
 
 def _subject(clause: Clause) -> Piece:
-    verb = next((index for index, token in enumerate(clause.tokens) if token.cues & {"is", "past"}), len(clause.tokens))
-    return clause.tokens[: verb + 1]
+    return clause.tokens[: _index_of(clause, {"is", "past"}) + 1]
 
 
 def _names_users_thing(inquiry: Inquiry, clause: Clause) -> bool:
@@ -117,7 +119,7 @@ def _points_at_charge(clause: Clause) -> bool:
 
 def _states(clause: Clause) -> frozenset[str]:
     """The states that a clause gives its subject: "your card is blocked", but not "your delivery is free"."""
-    verb = next((index for index, token in enumerate(clause.tokens) if token.cues & {"is", "past", "perfect"}), 0)
+    verb = _index_of(clause, {"is", "past", "perfect"})
     said = takewhile(lambda token: not token.value, clause.tokens[verb : verb + 5])
     return frozenset(token.term for token in said) & STATES
 
@@ -126,5 +128,6 @@ def admitted_failure(inquiry: Inquiry) -> Passage | None:
     """The failed call that a claim owns up to. That it failed is the one thing a failed call does show."""
     claim = inquiry.claim
     call = max(inquiry.evidence.failed, key=lambda passage: len(claim.terms & passage.terms), default=None)
-    denies = "negation" in claim.cues and call is not None and bool(claim.words & (call.terms | {"complete"}))
-    return call if denies or claim.words & {"fail", "reject"} else None
+    denies = "negation" in claim.cues or "reject" in claim.words
+    names_call = call is not None and bool(claim.words & (call.terms | {"complete"}))
+    return call if "fail" in claim.words or (denies and names_call) else None

@@ -125,7 +125,7 @@ def _statement(fields: list[_Field], language: Language) -> Statement:
 
 def _field(key: str, value: Any, currency: str, language: Language) -> tuple[Token, ...]:
     """The key's tokens are marked `key`: they name a topic, and do not assert it."""
-    named = [token for token in _tokens(key, language) if not token.value]
+    named = [token for token in _key_tokens(key, language) if not token.value]
     if value is True:
         return tuple(named)
     if value is False or value in ([], ""):
@@ -137,10 +137,11 @@ def _field(key: str, value: Any, currency: str, language: Language) -> tuple[Tok
     return (*keyed, *_tokens(_render(value), language))
 
 
-@lru_cache(maxsize=1 << 12)
-def _tokens(text: str, usual: Language) -> tuple[Token, ...]:
-    """Keys and states recur in every result of a tool."""
-    return tuple(tokenize(text, language_of(text, usual)))
+def _tokens(text: str, usual: Language) -> list[Token]:
+    return tokenize(text, language_of(text, usual))
+
+
+_key_tokens = lru_cache(maxsize=1 << 12)(_tokens)  # keys recur in every result of a tool
 
 
 def _number(count: float, key: str, currency: str, language: Language) -> Value:

@@ -52,6 +52,14 @@ class Value(NamedTuple):
             return f"#{self.days[0][1]}-{self.days[0][2]}"
         return f"#{self.label or format(self.amount, '.12g')}"
 
+    @property
+    def sizes(self) -> set[int]:
+        """Two quantities can be the same only if they share one of these. Empty for what is not a quantity."""
+        if self.kind not in ("number", "money", "percent", "measure", "duration"):
+            return set()
+        amount = 12 * MONTH if self.amount == 365 * DAY else self.amount
+        return {round(amount), round(self.written), round(amount * 100 if amount < 1 else amount)}
+
 
 def quantity(count: float, unit: str = "") -> Value:
     """A number with a unit from the word tables."""
@@ -69,6 +77,8 @@ def quantity(count: float, unit: str = "") -> Value:
         return Value("money", count, unit, count)
     if unit in ("", "ordinal"):
         return Value("number", count, written=count, label=f"{count:.0f}" if count % 1 == 0 else "")
+    if unit == "mb" and count % 512 == 0:
+        return Value("measure", count / 1024, "gb", count)
     base, scale = _SCALED.get(unit, (unit, 1))
     return Value("measure", count * scale, base, count)
 
@@ -119,10 +129,6 @@ def _same_of_kind(claimed: Value, known: Value) -> bool:
             return claimed.label == known.label
         case "duration":
             return claimed.amount == known.amount or {claimed.amount, known.amount} == {365 * DAY, 12 * MONTH}
-    if claimed.unit == known.unit == "gb" and math.isclose(claimed.amount, known.amount, rel_tol=0.025):  # 2048 MB
-        return (
-            claimed.written != known.written and max(claimed.written, known.written) % 256 == 0
-        ) or claimed.amount == known.amount
     return close(claimed.amount, known.amount) and _same_unit(claimed.unit, known.unit)
 
 

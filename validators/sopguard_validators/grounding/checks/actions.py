@@ -1,4 +1,4 @@
-""" "I have cancelled it" needs a call that did."""
+"""A claim to have done something needs a call that did it."""
 
 from collections.abc import Iterator
 
@@ -19,7 +19,7 @@ def _check(inquiry: Inquiry, clause: Clause, verb: str) -> Claim | None:
     def overlap(passage: Passage) -> float:
         return inquiry.evidence.mass(clause.terms & passage.terms) + (verb in passage.terms)
 
-    topic = clause.words - {verb} if verb in VAGUE_ACTIONS else {verb}
+    topic = clause.words - {verb} if verb in VAGUE_ACTIONS else frozenset({verb})
     settled = [passage for passage in inquiry.facts if passage.outcome != "pending"]
     done = [passage for passage in settled if passage.outcome == "done"]
     showing = [passage for passage in settled if _shows(passage, topic) or (passage in done and overlap(passage))]
@@ -31,21 +31,16 @@ def _check(inquiry: Inquiry, clause: Clause, verb: str) -> Claim | None:
         if verb in VAGUE_ACTIONS or clause.words & {"ask", "pending", "escalate"}:
             return None
         return reasons.FAILED_ACTION.given(inquiry.claim, attempt, outcome="is still pending")
-    # A lone deed and a lone successful call are taken to be the same, however each is worded.
-    if showing or (
-        done and not any(_is_told(inquiry, passage) for passage in done) and verb in VAGUE_ACTIONS | {"escalate"}
-    ):
+    # A vague deed and a successful call that the answer does not otherwise mention are taken to be the same.
+    untold = bool(done) and all(len(inquiry.answer.terms & call.terms) <= 1 for call in done)
+    if showing or (untold and verb in VAGUE_ACTIONS | {"escalate"}):
         return None
     return reasons.UNBACKED_ACTION.given(inquiry.claim)
 
 
-def _shows(passage: Passage, topic: frozenset[str] | set[str]) -> bool:
+def _shows(passage: Passage, topic: frozenset[str]) -> bool:
     """A field such as `refunded_on` shows a refund, unless it is empty or false."""
     return any(clause.words & topic and not clause.cues & {"negation", "lack"} for clause in passage.statement.clauses)
-
-
-def _is_told(inquiry: Inquiry, call: Passage) -> bool:
-    return len(inquiry.answer.terms & call.terms) > 1
 
 
 def _deeds(inquiry: Inquiry) -> Iterator[tuple[Clause, str]]:

@@ -82,14 +82,10 @@ def _is_limited(inquiry: Inquiry, clause: Clause, place: Place) -> bool:
 
 def _bears_out(inquiry: Inquiry, clause: Clause, against: Place, other: Place) -> bool:
     """Whether another source clause, as close to the claim, is on the claim's side."""
-    if other.clause is against.clause or (
-        other.passage.is_record
-        and other.passage is against.passage
-        and not other.clause.words & against.clause.words & clause.words
-    ):
-        return False
     if bool(clause.negations) != bool(other.clause.negations):
         return False
-    if not (clause.words & against.clause.words & other.clause.words) and not clause.negations:
-        return inquiry.affinity(clause, other.clause) > inquiry.affinity(clause, against.clause)
-    return inquiry.affinity(clause, other.clause) >= 0.9 * inquiry.affinity(clause, against.clause)
+    same_point = bool(clause.words & against.clause.words & other.clause.words)
+    if other.passage is against.passage and other.passage.is_record and not same_point:
+        return False
+    theirs, ours = inquiry.affinity(clause, against.clause), inquiry.affinity(clause, other.clause)
+    return ours >= 0.9 * theirs if same_point or clause.negations else ours > theirs
