@@ -170,6 +170,7 @@ async def test_a_provider_that_refuses_tools_gets_them_in_the_prompt():
         first = await agent.run("Total of A100?")
         second = await agent.run("Again?", history=first.messages)
     assert first.text == second.text == TOTAL
+    assert "give your final answer now" in provider.requests[-1]["messages"][-1]["content"]
     assert sum("tools" in body for body in provider.requests) == 1
 
 

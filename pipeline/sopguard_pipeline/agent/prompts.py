@@ -65,6 +65,12 @@ def timer_note(action: Action, rule: str) -> str:
     )
 
 
+def after_results_in_text(*, tools_left: bool) -> str:
+    """A model that was not trained on tools copies its last reply, and so repeats the call, unless it is reminded."""
+    when = "Do not repeat a call. Unless you need a different one, give" if tools_left else "No tools are left. Give"
+    return f'{when} your final answer now: {{"response": "<your message to the user>", "evidence": "<label>"}}'
+
+
 def tools_in_text(tools: Sequence[ToolSpec]) -> str:
     """For a provider without tool calling."""
     how = (

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Literal
 
-from sopguard_pipeline.agent.prompts import tools_in_text
+from sopguard_pipeline.agent.prompts import after_results_in_text, tools_in_text
 from sopguard_pipeline.agent.values import as_text, json_object
 from sopguard_pipeline.models.client import ModelClient
 from sopguard_pipeline.models.errors import RejectedError
@@ -57,6 +57,8 @@ class ToolCalling:
     ) -> Reply:
         prompt = f"{system}\n\n{tools_in_text(tools)}" if tools else system
         request = [{"role": "system", "content": prompt}, *_without_tool_roles(messages)]
+        if messages and messages[-1]["role"] == "tool":
+            request[-1]["content"] += f"\n\n{after_results_in_text(tools_left=bool(tools))}"
         reply = await self.client.chat(request, json_mode=True, meter=meter)
         calls = tuple(_calls_in(reply.text))
         return replace(reply, text="", tool_calls=calls) if calls else reply
