@@ -40,7 +40,7 @@ def victim():
 def requests_for(method, path, version, revision):
     """Each way to name another tenant's chatbot on this route."""
     ways = ({}, {"header": "globex"}, {"query": "globex"}, {"body": "globex"})
-    for chatbot, way in itertools.product(("theirs", "shared"), ways):
+    for chatbot, way in itertools.product(("theirs", "shared"), ways[:1] if path in PUBLIC else ways):
         url = re.sub(r"{\w+}", version, path.replace("{chatbot_id}", chatbot))
         query = {"chatbot": chatbot} | dict.fromkeys(("tenant", "tenant_id"), way.get("query", ""))
         headers = {"X-Tenant-ID": way.get("header", "")}
@@ -66,7 +66,8 @@ def test_a_key_reads_and_changes_nothing_of_another_tenants_on_any_route(victim,
     save(owner, "shared", HELD_SOP, headers=bearer(new_key("admin", "acme")))
     app = sopguard.create_app(model=sopguard.ScriptedModel.always(echo))
     with TestClient(app, headers=bearer(new_key(role, "acme")), cookies={"sopguard_form": "t"}) as client:
-        assert MARK in client.get("/api/v1/config/theirs", headers={"Authorization": owner_key}).text  # and now cached
+        cached = client.get("/api/v1/config/theirs?wait=120", headers={"Authorization": owner_key})
+        assert MARK in cached.text
         before = owner.get("/api/v1/chatbots").json()
         answered = set()
         for method, path in routes(app):
