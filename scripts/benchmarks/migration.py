@@ -44,13 +44,20 @@ async def start(url):
             return time.perf_counter() - began, len(commands.on("configs"))
 
 
+def examined(client):
+    return client.admin.command("serverStatus")["metrics"]["queryExecutor"]["scannedObjects"]
+
+
 def time_by_size(server, client):
     rates = []
     for count in (LARGEST // 4, LARGEST // 2, LARGEST):
         fill(client[f"size_{count}"], count)
-        seconds, commands = asyncio.run(start(f"{server.url}/size_{count}"))
+        client.admin.command("fsync")
+        before = examined(client)
+        seconds, _ = asyncio.run(start(f"{server.url}/size_{count}"))
         rates.append(seconds / count)
-        print(f"{count:>7,} documents: {seconds:.1f} s, {rates[-1] * 1e6:.0f} µs each, {commands} commands on configs")
+        reads = (examined(client) - before) / count
+        print(f"{count:>7,} documents: {seconds:.1f} s, {rates[-1] * 1e6:.0f} µs each, each read {reads:.2f} times")
         client.drop_database(f"size_{count}")
     print(f"time per document at 4 times the size: {rates[-1] / rates[0]:.2f} times")
     return rates[-1] / rates[0] < 2
@@ -78,6 +85,6 @@ def kill_midway(server, client):
 
 
 if __name__ == "__main__":
-    with tempfile.TemporaryDirectory() as folder, Mongod(folder) as server, server.client() as client:
+    with tempfile.TemporaryDirectory() as folder, Mongod(folder, cache_gb=2) as server, server.client() as client:
         passed = [time_by_size(server, client), kill_midway(server, client)]
     sys.exit(0 if all(passed) else "failed")

@@ -209,3 +209,17 @@ async def test_any_text_in_a_reason_or_a_message_is_kept(replica):
 
     assert case.decision.reason == case.result.timers[0].message == awkward
     assert json.loads(json.dumps(case.to_dict()))["decision"]["reason"] == awkward
+
+
+async def test_a_decision_is_served_while_the_model_is_still_at_work(replica, drafter):
+    service, other = await replica(drafter, wait_seconds=0), await replica(drafter, wait_seconds=0)
+    drafter.running.clear()
+    await service.save(bot(timeout=VAGUE))
+    assert (await other.load_by_id("loans")).status == "pending"
+
+    assert delays(await correct(service)) == [900]
+
+    async def served_elsewhere():
+        return delays(await other.load_by_id("loans")) == [900]
+
+    await eventually(served_elsewhere)

@@ -48,11 +48,11 @@ def _free_port():
 class Mongod:
     """One server. It keeps its port and its data when it is killed and started again."""
 
-    def __init__(self, folder, *options):
+    def __init__(self, folder, *options, cache_gb=0.25):
         self.folder = Path(folder)
         self.address = f"127.0.0.1:{_free_port()}"
         self.url = f"mongodb://{self.address}"
-        self._options = options
+        self._options = [*options, "--wiredTigerCacheSizeGB", str(cache_gb)]
         self._process = None
 
     def __enter__(self):
@@ -67,7 +67,7 @@ class Mongod:
         host, port = self.address.split(":")
         log = self.folder / "mongod.log"
         command = [mongod_program(), "--dbpath", self.folder, "--bind_ip", host, "--port", port, "--logpath", log]
-        command += ["--nounixsocket", "--wiredTigerCacheSizeGB", "0.25", "--setParameter", "enableTestCommands=1"]
+        command += ["--nounixsocket", "--setParameter", "enableTestCommands=1"]
         self._process = subprocess.Popen([*command, *self._options], stdout=subprocess.DEVNULL)
         deadline = time.monotonic() + START_SECONDS
         while not self._answers():

@@ -113,8 +113,8 @@ class Loader:
             await flight.answerable.wait()
             if not task.done() and (remaining := deadline - time.monotonic()) > 0:
                 await asyncio.wait([task], timeout=None if remaining == FOREVER else remaining)
-            if not task.done() and flight.interim:
-                return flight.interim, None
+            if not task.done():
+                return await self._resolver.interim(flight), None
             if task.cancelled():
                 raise StoreError(_CLOSED)
             # A flight that was already under way may not know of a change that this caller does.

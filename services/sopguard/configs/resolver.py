@@ -3,6 +3,7 @@
 import asyncio
 import logging
 import time
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
 from sopguard.configs.decision import Decision
@@ -40,8 +41,8 @@ class Flight:
     made: Made | None = None
     last: Result | None = None
     """What was served for the chatbot before."""
-    interim: Result | None = None
-    """What to serve while the model works."""
+    interim: tuple[int, Result] | None = None
+    """A generation, and what to serve at it while the model works."""
     answerable: asyncio.Event = field(default_factory=asyncio.Event)
     """Set once there is an interim result, or the flight is over."""
 
@@ -75,6 +76,16 @@ class Resolver:
         cached = await self._store.get(CachedRecord, record_id(*_names(raw), raw.config_hash))
         made = await usable(cached, raw.instruction)
         return cached, None if made and made.work_id is None and self._work.has_model else made
+
+    async def interim(self, flight: Flight) -> Result:
+        """What to serve while the model works. An admin may decide meanwhile."""
+        if flight.interim is None or flight.interim[0] != flight.watch.generation:
+            if flight.interim and self._store.up:
+                with suppress(StoreError):
+                    await self._ledger.read(*_names(flight.raw))
+            generation, stored = flight.watch.generation, flight.watch.decision
+            flight.interim = generation, await asyncio.to_thread(self._make_interim, flight, stored)
+        return flight.interim[1]
 
     async def would_hold(self, raw: RawConfig, outcome: Outcome) -> bool:
         result, _ = await _serve(raw, outcome, (await self._ledger.read(*_names(raw))).decision)
@@ -134,27 +145,24 @@ class Resolver:
 
     async def _unfinished(self, flight: Flight, made: Made, generation: int) -> Entry:
         """A failure of the provider waits for the provider; one of this text alone waits longer each time."""
-        result = await self._interim(flight, flight.last)
+        result = await self.interim(flight)
         if result.status == "pending":
             causes = (PENDING.found(found.message) for found in made.outcome.findings if found.code == NO_DRAFT.name)
             result = replace(result, findings=(*result.findings, *causes))
         failures = flight.known.failures + 1 if flight.known else 1
         pause = min(self._settings.backoff_seconds * 2 ** min(failures - 1, 30), _LONGEST_RETRY_SECONDS)
         if self._work.throttle.backing_off:
-            failures, pause = 0, self._work.throttle.pause
+            failures, pause = 0, min(self._work.throttle.pause, self._settings.max_backoff_seconds)
         return Entry(result, made, flight.watch, generation, time.monotonic() + pause, failures=failures)
 
     async def _prepare_interim(self, flight: Flight, last: Result | None) -> None:
         flight.last = last
-        flight.interim = await self._interim(flight, last)
+        await self.interim(flight)
         flight.answerable.set()
 
-    async def _interim(self, flight: Flight, last: Result | None) -> Result:
-        def make(stored: str | None) -> Result:
-            decision = Decision.standing(stored, flight.raw.instruction)
-            return decision.serve(flight.raw, None) if decision else pending(flight.raw, last, strict=self._strict)
-
-        return await asyncio.to_thread(make, flight.watch.decision)
+    def _make_interim(self, flight: Flight, stored: str | None) -> Result:
+        decision = Decision.standing(stored, flight.raw.instruction)
+        return decision.serve(flight.raw, None) if decision else pending(flight.raw, flight.last, strict=self._strict)
 
     async def _last_settled(self, record: ChatbotRecord) -> Result | None:
         """What was served before, even if it was made under an earlier cache version."""
