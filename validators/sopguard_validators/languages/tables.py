@@ -48,7 +48,7 @@ class Language:
 
     @cached_property
     def numbers(self) -> Phrases[NumberWord]:
-        return Phrases(self._number_words(), self._prefixes)
+        return Phrases(self._number_words(), self.prefixes)
 
     @cached_property
     def ordinals(self) -> Phrases[str]:
@@ -75,7 +75,11 @@ class Language:
 
     @cached_property
     def timer_words(self) -> Phrases[str]:
-        return self._index("timers")
+        return Phrases(self.timer_phrases.items(), self.prefixes)
+
+    @cached_property
+    def timer_phrases(self) -> dict[tuple[str, ...], str]:
+        return self._keys("timers")
 
     def can_be_unit(self, word: str) -> bool:
         return bool(self._unit_words.after(word))
@@ -85,16 +89,20 @@ class Language:
         return bool(self._amount_words.after(word))
 
     @cached_property
-    def _prefixes(self) -> tuple[str, ...]:
+    def prefixes(self) -> tuple[str, ...]:
+        """Particles that are written joined to the next word."""
         return tuple(word for (word,) in expand(self._table.get("prefixes", "")))
 
     def _index(self, section: str) -> Phrases[str]:
+        return Phrases(self._keys(section).items(), self.prefixes)
+
+    def _keys(self, section: str) -> dict[tuple[str, ...], str]:
         """A phrase means the keys that list it, joined by spaces."""
         keys: dict[tuple[str, ...], str] = {}
         for key, patterns in self._table.get(section, {}).items():
             for phrase in dict.fromkeys(expand(patterns)):
                 keys[phrase] = f"{keys[phrase]} {key}" if phrase in keys else key
-        return Phrases(keys.items(), self._prefixes)
+        return keys
 
     def _phrases(self, *sections: str) -> Iterator[tuple[str, ...]]:
         for section in sections:
@@ -106,7 +114,7 @@ class Language:
         """One word of each unit and set duration, which is enough to notice it."""
         words = {max(reversed(phrase), key=len) for phrase in self._phrases("units")}
         words |= {max(phrase, key=len) for phrase in self._phrases("durations") if words.isdisjoint(phrase)}
-        return Phrases((((word,), True) for word in words), self._prefixes)
+        return Phrases((((word,), True) for word in words), self.prefixes)
 
     @cached_property
     def _amount_words(self) -> Phrases[bool]:
@@ -114,7 +122,7 @@ class Language:
             *self._phrases("grammar", "ordinals", "units", "durations"),
             *(phrase for phrase, _ in self._number_words()),
         ]
-        return Phrases((((word,), True) for phrase in phrases for word in phrase), self._prefixes)
+        return Phrases((((word,), True) for phrase in phrases for word in phrase), self.prefixes)
 
     def _number_words(self) -> Iterator[tuple[tuple[str, ...], NumberWord]]:
         numbers = self._table["numbers"]

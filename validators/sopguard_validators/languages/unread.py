@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from functools import cache
 from importlib.resources import files
 
+from sopguard_validators.languages.detect import Mixture
 from sopguard_validators.languages.tables import languages
 from sopguard_validators.text.fold import fold
 
@@ -22,12 +23,18 @@ def is_unread(folded: str, words: Sequence[str]) -> bool:
     return len(telltales) > 1 and all(len(each.common.intersection(words)) <= len(telltales) for each in languages())
 
 
-def has_few_known_words(words: Sequence[str]) -> bool:
-    """Whether a whole text in Latin letters lacks the common words that any prose in a known language has."""
-    latin = [word for word in words if word.isascii() and word.isalpha()]
-    if len(latin) < _ENOUGH_WORDS or len(latin) < len(words) / 2:
+def may_hold_unread(mixture: Mixture) -> bool:
+    """A cheap test of a whole text, which spares most SOPs the test of each sentence."""
+    has_other_script = not mixture.folded.isascii() and _unknown_letters().search(mixture.folded)
+    return bool(has_other_script) or len(_telltales().intersection(mixture.latin_words)) > 1
+
+
+def reads_as_no_language(mixture: Mixture) -> bool:
+    """Whether a text in Latin letters lacks the common words that any prose in a known language has."""
+    words = mixture.latin_words
+    if len(words) < _ENOUGH_WORDS or any(language.letters for language in mixture.languages):
         return False
-    return all(sum(map(each.common.__contains__, latin)) < _KNOWN_SHARE * len(latin) for each in languages())
+    return all(sum(map(each.common.__contains__, words)) < _KNOWN_SHARE * len(words) for each in mixture.languages)
 
 
 @cache

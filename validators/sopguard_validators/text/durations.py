@@ -10,7 +10,7 @@ from sopguard_validators.languages.tables import Language, languages
 from sopguard_validators.text.numbers import number_at
 from sopguard_validators.text.passages import Span
 
-UNIT_SECONDS = {"second": 1, "minute": 60, "quarter": 900, "hour": 3600, "day": 86400, "week": 604800}
+_SECONDS = {"second": 1, "minute": 60, "quarter": 900, "hour": 3600, "day": 86400, "week": 604800}
 _LONGEST_AMOUNT = 7
 """How many words before its unit a duration can begin."""
 
@@ -50,6 +50,19 @@ def durations_among(words: Sequence[str]) -> Iterator[Duration]:
                 break
 
 
+def can_be_unit(word: str) -> bool:
+    """Whether a folded word can stand for a unit of time in some language."""
+    return bool(_languages_with_unit(word))
+
+
+def unit_at(words: Sequence[str], start: int) -> int:
+    """The seconds in a unit that is spelled out at `start`, or 0."""
+    for language in languages() if any(map(can_be_unit, words[start : start + 2])) else ():
+        if (found := language.units.match(words, start)) and found[1].split()[0] in _SECONDS:
+            return _SECONDS[found[1].split()[0]]
+    return 0
+
+
 def describe(seconds: float) -> str:
     """A duration as people read it: "1 h 30 min"."""
     parts = []
@@ -86,7 +99,7 @@ def _set_phrase(words: Sequence[str], start: int, language: Language) -> Duratio
     """An idiom, or a mark on the clock: "minute 14"."""
     unit = language.units.match(words, start)
     if unit and unit[1].endswith("_mark") and (number := _amount(words, unit[0], language)):
-        size = UNIT_SECONDS[unit[1].split()[-1].removesuffix("_mark")]
+        size = _SECONDS[unit[1].split()[-1].removesuffix("_mark")]
         return Duration(float(number[1]) * size, Span(start, number[0]), unit=size)
     if found := language.set_durations.match(words, start):
         seconds = int(found[1])
@@ -165,7 +178,7 @@ def _unit(words: Sequence[str], start: int, language: Language) -> tuple[int, in
     if not found:
         return None
     name, _, kind = found[1].split()[0].partition("_")
-    return found[0], UNIT_SECONDS[name], kind
+    return found[0], _SECONDS[name], kind
 
 
 def _skip(words: Sequence[str], start: int, language: Language, role: str) -> int | None:

@@ -1,8 +1,10 @@
 """Fold text for reading: one case, no accents, ASCII digits, plain spaces. What is served is never folded."""
 
+import re
 import unicodedata
 from functools import cache
 
+_BEYOND_ASCII = re.compile(r"[^\x00-\x7f\u4e00-\u9fff]+")  # Han characters fold to themselves
 _VARIANTS = {
     "ı": "i",
     "ى": "ي",
@@ -20,7 +22,7 @@ _VARIANTS = {
 
 def fold(text: str) -> str:
     """Word tables are folded the same way, so they can be written with their accents."""
-    return text.lower() if text.isascii() else "".join(map(_fold_character, text))
+    return text.lower() if text.isascii() else _BEYOND_ASCII.sub(_fold_match, text).lower()
 
 
 class Folded:
@@ -42,6 +44,10 @@ class Folded:
         if self._origins is None:
             return position
         return self._origins[position] if position < len(self._origins) else self._length
+
+
+def _fold_match(found: re.Match[str]) -> str:
+    return "".join(map(_fold_character, found[0]))
 
 
 @cache

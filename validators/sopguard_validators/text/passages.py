@@ -9,8 +9,13 @@ _LINE = re.compile(r"[^\r\n]+")
 _LINE_BREAK = re.compile(r"\r\n?|\n")
 QUOTED = r"\"[^\"]{1,600}\"|“[^“”]{1,600}”|„[^„“”]{1,600}[“”]|«[^«»]{1,600}»|「[^「」]{1,600}」|『[^『』]{1,600}』"
 QUOTED += r"|»\w[^«»]{0,600}«|`[^`\s]{1,40} [^`]{1,600}`|‘[^‘]{1,600}?’(?![a-z])|(?<![\w'])'(?=\w)(?:[^']|(?<=\w)'(?=\w)){2,600}+'(?!\w)"
-_QUOTE_OR_STOP = re.compile(rf"(?P<quoted>{QUOTED})|[。！？]++[)）]?|[.!?؟]++[)*_]*+(?=\s)")
-_ABBREVIATED = re.compile(r"(?:^\W*\w|^\W*\d+|\b(?:\w\.\w|mrs?|ms|dr|sra?|st|vs|approx|ca|bzw|ggf|nr))\.$", re.I)
+QUOTATION_MARKS = "\"'`“”„‘’«»「」『』"
+_QUOTE_OR_STOP = re.compile(  # the lookahead lets the engine skip plain text, which is three times faster
+    rf"(?=[{QUOTATION_MARKS}。！？.!?؟])(?:(?P<quoted>{QUOTED})|[。！？]++[)）]?|[.!?؟]++[)*_]*+(?=\s))"
+)
+_ABBREVIATED = re.compile(
+    r"(?:^\W*\w|^\W*\d+|\b(?:\w\.\w|mrs?|ms|dr[ah]?|prof|jl|av|sra?|sto?|vs|approx|ca|bzw|ggf|nr))\.$", re.I
+)
 _NEXT_WORD = re.compile(r"\s+(\S)")
 
 

@@ -1,16 +1,20 @@
 """Everything that the reader makes of an SOP, for the rules engine and the timer check to share."""
 
-from collections.abc import Container, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
-from itertools import chain
 
-from sopguard_validators.languages.unread import has_few_known_words, is_unread
-from sopguard_validators.timers.leftovers import find_loose_ends, note_denials
-from sopguard_validators.timers.sentences import Sentence
-from sopguard_validators.timers.sequence import Passage, find_passages
-from sopguard_validators.timers.steps import Step
-from sopguard_validators.timers.timeline import Expected, build
-from sopguard_validators.timers.wording import Wording, sort_wording
+from sopguard_validators.languages.detect import Mixture
+from sopguard_validators.languages.unread import is_unread, may_hold_unread, reads_as_no_language
+from sopguard_validators.timers.rules.reconciling import expected_firings
+from sopguard_validators.timers.rules.sequence import Passage, find_passages
+from sopguard_validators.timers.rules.steps import Step
+from sopguard_validators.timers.rules.suspects import find_loose_ends, find_suspects
+from sopguard_validators.timers.rules.timeline import Expected
+from sopguard_validators.timers.rules.wording import Wording, sort_wording
+from sopguard_validators.timers.syntax.sentences import Sentence, split
+
+_MOSTLY_UNREAD = 1 / 3
+"""Above this share of foreign sentences, the rest are taken to be in that language too."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -23,18 +27,29 @@ class Analysis:
     expected: Sequence[Expected]
     wording: Wording
     loose_ends: Sequence[Sentence]
-    """Sentences that seem to be about timers, and hold a number or an action that no step accounts for."""
+    """Sentences that seem to be about timers, though no step accounts for them."""
+
+    def presuming(self, removed: Collection[Sentence]) -> "Analysis":
+        """A second reading, which starts from a candidate's claim that these sentences are timeout rules."""
+        return _read(self.sentences, self.unread, removed)
 
 
-def analyse(sentences: Sequence[Sentence], presumed: Container[Sentence] = ()) -> Analysis:
-    unread = [sentence for sentence in sentences if is_unread(sentence.folded, sentence.words)]
-    all_words = list(chain.from_iterable(sentence.words for sentence in sentences))
-    if len(unread) > len(sentences) / 3 or has_few_known_words(all_words):
-        unread = list(sentences)
-    skipped = set(unread)
-    passages = find_passages(sentences, skipped, presumed)
+def analyse(source: str) -> Analysis:
+    mixture = Mixture(source)
+    sentences = split(source, mixture)
+    unread = []
+    if may_hold_unread(mixture):
+        unread = [each for each in sentences if is_unread(each.statement.folded, each.statement.words)]
+    if len(unread) > len(sentences) * _MOSTLY_UNREAD or reads_as_no_language(mixture):
+        unread = sentences
+    return _read(sentences, unread, ())
+
+
+def _read(sentences: Sequence[Sentence], unread: Sequence[Sentence], presumed: Collection[Sentence]) -> Analysis:
+    suspects = find_suspects(sentences) | {sentence.index for sentence in presumed}
+    suspects -= {sentence.index for sentence in unread}
+    passages = find_passages(sentences, suspects, presumed)
     steps = [step for passage in passages for step in passage.steps]
-    expected = build(steps)
-    note_denials(sentences, expected)
-    loose_ends = [sentence for sentence in find_loose_ends(sentences, steps) if sentence not in skipped]
-    return Analysis(sentences, unread, passages, steps, expected, sort_wording(sentences, passages), loose_ends)
+    expected = expected_firings(steps, (sentences[index] for index in sorted(suspects)))
+    loose_ends = list(find_loose_ends(sentences, suspects, steps))
+    return Analysis(sentences, unread, passages, steps, expected, sort_wording(sentences, steps), loose_ends)

@@ -1,81 +1,94 @@
-"""Compare one timer with the firing that it stands for."""
+"""Compare one timer with the firing that it stands for.
+
+A reading that the source could bear, though it is not the likeliest, is undecided rather than wrong.
+"""
 
 from collections.abc import Iterator
+from typing import TypeAlias
 
-from sopguard_validators.config import Action, Mode, Timer
+from sopguard_validators.config import Mode, Timer
 from sopguard_validators.findings import Code, quote
 from sopguard_validators.text.durations import describe
+from sopguard_validators.text.passages import QUOTATION_MARKS
 from sopguard_validators.timers import codes
-from sopguard_validators.timers.cues import kinds
-from sopguard_validators.timers.timeline import Expected
+from sopguard_validators.timers.rules.timeline import Expected
+from sopguard_validators.timers.syntax import kinds as k
+
+Difference: TypeAlias = tuple[Code, str]
 
 _COUNTS_FROM: dict[Mode, str] = {"idle": "the user's last message", "fixed": "the start of the conversation"}
-_QUOTATION_MARKS = "\"'“”„‘’«»「」『』"
+_LONGEST_MESSAGE = 600
 
 
 def name(timer: Timer) -> str:
     return f"the {timer.mode} {timer.action} at {describe(timer.delay_seconds)}"
 
 
-def differences(timer: Timer, firing: Expected, source: str) -> Iterator[tuple[Code, str]]:
-    """A reading that the source could bear, though not the likeliest, is undecided rather than wrong."""
-    step = firing.step
-    if timer.mode != firing.mode:
-        says = (
-            f"{step.wording} counts from {_COUNTS_FROM[firing.mode]}, so its timer is {firing.mode}, not {timer.mode}"
-        )
-        if step.mode_is_stated:
-            yield codes.WRONG_MODE, says
-        else:
-            yield codes.UNDECIDED, f"{step.wording}: does it count from {_COUNTS_FROM[timer.mode]}?"
-    if timer.action not in firing.actions and not _hints_at(firing, timer.action):
-        yield codes.WRONG_ACTION, f"{step.wording} asks for a {firing.actions[0]}, not a {timer.action}"
-    elif timer.action != firing.actions[0] and not step.doubt:
-        yield codes.UNDECIDED, f"{step.wording}: is that a {timer.action}, or a {firing.actions[0]}?"
-    if timer.delay_seconds not in map(round, firing.delays):
-        if not (step.is_adrift and timer.delay_seconds > firing.delay):
-            yield _wrong_delay(timer, firing)
-    elif timer.delay_seconds != round(firing.delay) and not step.doubt:
-        likelier = f"at {describe(firing.delay)}, as it seems, or at {describe(timer.delay_seconds)}"
-        yield codes.UNDECIDED, f"{step.wording}: is it due {likelier}? Say what the wait counts from."
-    if timer.message is not None and not _is_quoted(timer.message, firing, source):
-        quoted = f"says {quote(step.messages[0].of(source))}" if step.messages else "quotes no such message"
-        yield codes.MESSAGE_CHANGED, f"{name(timer)} sends {quote(timer.message)}, but its rule {quoted}"
-
-
-def _hints_at(firing: Expected, action: Action) -> bool:
-    """A plain "send" or "tell" is thin evidence against an ending that the same words mention."""
-    said = firing.step.kinds
-    if firing.ends or said & kinds("remind", "quote", "soon", "before_end"):
-        return False
-    return "announced" in said or (action == "handoff" and "route" in said)
+def differences(timer: Timer, firing: Expected) -> Iterator[Difference]:
+    return filter(None, (compare(timer, firing) for compare in (_mode, _action, _delay, _message)))
 
 
 def is_unsummed(timer: Timer, firing: Expected) -> bool:
     return firing.after is not None and timer.delay_seconds == firing.step.seconds != firing.delay
 
 
-def _wrong_delay(timer: Timer, firing: Expected) -> tuple[Code, str]:
-    action: Action = firing.actions[0]
-    due = f"the {action} is due at {describe(firing.delay)}, not {describe(timer.delay_seconds)}"
-    if firing.after and is_unsummed(timer, firing):
+def _mode(timer: Timer, firing: Expected) -> Difference | None:
+    if timer.mode == firing.mode:
+        return None
+    rule = firing.step.wording
+    if firing.step.mode_is_stated:
         return (
-            codes.CHAIN_NOT_SUMMED,
-            f"{firing.step.wording} follows a wait of {describe(firing.after.delay)}, so {due}",
+            codes.WRONG_MODE,
+            f"{rule} counts from {_COUNTS_FROM[firing.mode]}, so it is {firing.mode}, not {timer.mode}",
         )
-    return codes.WRONG_DELAY, f"by {firing.step.wording}, {due}"
+    return codes.UNDECIDED, f"{rule}: does it count from {_COUNTS_FROM[timer.mode]}?"
 
 
-def _is_quoted(message: str, firing: Expected, source: str) -> bool:
-    """Without quotation marks, the message can only be some of the rule's own words."""
-    steps = [firing.step, *firing.restated_by]
-    quoted = [_plain(span.of(source)) for step in steps for span in step.messages]
+def _action(timer: Timer, firing: Expected) -> Difference | None:
+    step, likeliest = firing.step, firing.actions[0]
+    if timer.action == likeliest or (timer.action in firing.actions and step.doubt):
+        return None
+    # A plain "send" or "tell" is thin evidence against an ending that the same words mention.
+    is_thin = not firing.ends and not step.kinds & (k.REMIND | k.QUOTE | k.SOON | k.BEFORE_END)
+    is_mentioned = step.kinds & k.ANNOUNCED or (timer.action == "handoff" and step.kinds & k.ROUTE)
+    if timer.action in firing.actions or (is_thin and is_mentioned):
+        return codes.UNDECIDED, f"{step.wording}: is that a {timer.action}, or a {likeliest}?"
+    return codes.WRONG_ACTION, f"{step.wording} asks for a {likeliest}, not a {timer.action}"
+
+
+def _delay(timer: Timer, firing: Expected) -> Difference | None:
+    step, delay = firing.step, timer.delay_seconds
+    if delay == round(firing.delay):
+        return None
+    if delay in map(round, firing.delays) or (step.is_adrift and delay > firing.delay):
+        choice = f"at {describe(firing.delay)}, as it seems, or at {describe(delay)}"
+        return (
+            None if step.doubt else (codes.UNDECIDED, f"{step.wording}: is it due {choice}? Say what it counts from.")
+        )
+    due = f"the {firing.actions[0]} is due at {describe(firing.delay)}, not {describe(delay)}"
+    if firing.after and is_unsummed(timer, firing):
+        return codes.CHAIN_NOT_SUMMED, f"{step.wording} follows a wait of {describe(firing.after.delay)}, so {due}"
+    return codes.WRONG_DELAY, f"by {step.wording}, {due}"
+
+
+def _message(timer: Timer, firing: Expected) -> Difference | None:
+    """Where the rule has no quotation marks, a message can only be words that stand in it or just after it."""
+    if timer.message is None:
+        return None
+    source, sent = firing.step.sentence.source, _plain(timer.message)
+    quoted = [span.of(source) for step in (firing.step, *firing.restated_by) for span in step.messages]
     if quoted:
-        return _plain(message) in quoted
-    line = firing.step.parts[-1].sentence.line
-    nearby = source[firing.step.span.start : min(line.end, firing.step.span.end + 600) + 600]
-    return bool(_plain(message)) and _plain(message) in _plain(nearby)
+        is_faithful = sent in map(_plain, quoted)
+    else:
+        span = firing.step.span
+        is_faithful = bool(sent) and sent in _plain(source[span.start : span.end + _LONGEST_MESSAGE])
+    says = f"says {quote(quoted[0])}" if quoted else "quotes no such message"
+    return (
+        None
+        if is_faithful
+        else (codes.MESSAGE_CHANGED, f"{name(timer)} sends {quote(timer.message)}, but its rule {says}")
+    )
 
 
 def _plain(text: str) -> str:
-    return " ".join(text.strip().strip(_QUOTATION_MARKS).split())
+    return " ".join(text.strip().strip(QUOTATION_MARKS).split())

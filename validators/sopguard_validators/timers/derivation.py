@@ -5,7 +5,7 @@ from functools import cached_property
 from itertools import accumulate
 
 from sopguard_validators.text.numbers import value_of_digits
-from sopguard_validators.timers.sentences import Sentence
+from sopguard_validators.timers.syntax.sentences import Sentence
 
 _UNITS = (1, 60, 3600, 86400)
 _LONGEST_CHAIN = 8
@@ -29,16 +29,18 @@ class Derivation:
 
     @cached_property
     def _stated(self) -> dict[float, Sentence]:
-        return {found.seconds: sentence for sentence in reversed(self._sentences) for found in sentence.durations}
+        return {
+            found.seconds: sentence for sentence in reversed(self._sentences) for found in sentence.statement.durations
+        }
 
     @cached_property
     def _digits(self) -> list[float]:
-        words = (word for sentence in self._unread for word in sentence.words if word[0].isdecimal())
+        words = (word for sentence in self._unread for word in sentence.statement.words if word[0].isdecimal())
         return [float(value) for word in words if (value := value_of_digits(word))]
 
     @cached_property
     def _totals(self) -> set[int]:
-        series = [[found.seconds for sentence in self._sentences for found in sentence.durations]]
+        series = [[found.seconds for sentence in self._sentences for found in sentence.statement.durations]]
         series += [[number * unit for number in self._digits] for unit in _UNITS]
         totals: set[float] = set()
         for values in series:

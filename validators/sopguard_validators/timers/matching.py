@@ -4,7 +4,7 @@ from collections import defaultdict, deque
 from collections.abc import Callable, Hashable, Iterable, Sequence
 
 from sopguard_validators.config import Timer
-from sopguard_validators.timers.timeline import Expected
+from sopguard_validators.timers.rules.timeline import Expected
 
 _Keys = tuple[Callable[[Timer], Hashable], Callable[[Expected], Iterable[Hashable]]]
 _ROUNDS: tuple[_Keys, ...] = (

@@ -7,26 +7,25 @@ from sopguard_validators.config import Timer
 from sopguard_validators.text.passages import Span, merge
 from sopguard_validators.timers.analysis import Analysis, analyse
 from sopguard_validators.timers.reading import Reading
-from sopguard_validators.timers.sentences import split
-from sopguard_validators.timers.timeline import Expected
+from sopguard_validators.timers.rules.timeline import Expected
 
 
 def read_timeouts(source: str) -> Reading:
-    analysis = analyse(split(source))
+    analysis = analyse(source)
     settled = [firing for firing in analysis.expected if not firing.step.doubt and not firing.step.ambiguity]
     open_steps = [step for step in analysis.steps if (step.doubt or step.ambiguity) and not step.is_conditional]
     sure = not (open_steps or analysis.unread or analysis.loose_ends)
     return Reading(
         source,
         analysis,
-        timers=tuple(timer_of(firing, source) for firing in settled),
+        timers=tuple(_timer(firing, source) for firing in settled),
         sure=sure,
-        cut=tuple(_cut(analysis, source)) if sure and settled else (),
+        cut=tuple(_cut(analysis)) if sure and settled else (),
         passages=tuple(merge(_passages(analysis))),
     )
 
 
-def timer_of(firing: Expected, source: str) -> Timer:
+def _timer(firing: Expected, source: str) -> Timer:
     step = firing.step
     return Timer(
         mode=firing.mode,
@@ -37,7 +36,7 @@ def timer_of(firing: Expected, source: str) -> Timer:
     )
 
 
-def _cut(analysis: Analysis, source: str) -> Iterator[Span]:
+def _cut(analysis: Analysis) -> Iterator[Span]:
     """Whole sentences only: a rule that shares one with business stays. A line that is emptied loses its marker too."""
     going = {*analysis.wording.rules, *analysis.wording.framing}
     for line, group in groupby(analysis.sentences, key=lambda sentence: sentence.line):
@@ -47,6 +46,7 @@ def _cut(analysis: Analysis, source: str) -> Iterator[Span]:
 
 def _passages(analysis: Analysis) -> Iterator[Span]:
     for passage in analysis.passages:
-        sentences = [*passage.leads, *passage.remarks, *(p.sentence for step in passage.steps for p in step.parts)]
+        sentences = [*passage.remarks, *(p.sentence for step in passage.steps for p in step.parts)]
         yield Span(min(each.span.start for each in sentences), max(each.span.end for each in sentences))
-    yield from (sentence.span for sentence in analysis.unread if any(map(str.isdecimal, sentence.words)))
+    yield from (sentence.span for sentence in analysis.loose_ends)
+    yield from (sentence.span for sentence in analysis.unread if any(map(str.isdecimal, sentence.statement.words)))

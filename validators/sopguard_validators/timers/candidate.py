@@ -1,0 +1,77 @@
+"""A candidate's timers laid beside the reader's firings, and what follows from that pairing."""
+
+from collections.abc import Sequence
+from functools import cached_property
+
+from sopguard_validators.config import Timer
+from sopguard_validators.timers.analysis import Analysis
+from sopguard_validators.timers.comparison import is_unsummed
+from sopguard_validators.timers.derivation import Derivation
+from sopguard_validators.timers.matching import pair
+from sopguard_validators.timers.syntax import kinds as k
+from sopguard_validators.timers.syntax.sentences import Sentence
+
+_LONGEST_RULE = 3
+"""How many sentences stand in for the rule of a timer that has no step."""
+
+
+class Candidate:
+    def __init__(self, source: str, analysis: Analysis, timers: Sequence[Timer], taken: set[Sentence]) -> None:
+        """`taken` are the sentences that the candidate removed."""
+        self.source = source
+        self.analysis = analysis
+        self.timers = timers
+        self.taken = taken
+        self.pairs = pair(timers, analysis.expected)
+        self.derivation = Derivation(analysis.sentences, analysis.unread)
+
+    @cached_property
+    def half_read(self) -> list[Sentence]:
+        """Rules that the candidate removed and the reader could not settle. A spare timer may well stand for one."""
+        steps = [step.sentence for step in self.analysis.steps if step.doubt or step.seconds is None]
+        return [sentence for sentence in (*steps, *self.analysis.loose_ends) if sentence in self.taken]
+
+    def unexplained(self) -> list[Sentence]:
+        """Text that may be the rule of some timer, though no rule could be read from it."""
+        if len(self.pairs) == len(self.timers) or not self.half_read:
+            return list(self.analysis.unread)
+        lines = {sentence.line for sentence in self.half_read}
+        timed = k.WAITS | k.NUMBER | k.SILENCE | k.TYPICAL
+        return [*self.analysis.unread, *(each for each in self.taken if each.line in lines or each.kinds & timed)]
+
+    @cached_property
+    def filled(self) -> tuple[Timer, ...]:
+        """The timers, each with its rule, and with its message where the SOP quotes one."""
+        return tuple(self._fill(position, timer) for position, timer in enumerate(self.timers))
+
+    def _fill(self, position: int, timer: Timer) -> Timer:
+        firing = self.pairs.get(position)
+        if firing is None:
+            return timer.model_copy(update={"rule": self._nearest_rule.get(timer.action, self._nearest_rule[None])})
+        step = firing.step
+        message = step.messages[0].of(self.source) if step.messages and timer.message is None else timer.message
+        return timer.model_copy(update={"rule": step.rule, "message": message})
+
+    @cached_property
+    def _nearest_rule(self) -> dict[str | None, str | None]:
+        """For a timer that no firing matches, by its action: the unsettled text that it most likely stands for."""
+        open_steps = [step for step in reversed(self.analysis.steps) if step.ambiguity or step.doubt]
+        unread = [each for each in self.analysis.unread if each in self.taken] or self.analysis.unread
+        sentences = self.half_read or [step.sentence for step in open_steps] or unread or self.analysis.loose_ends
+        fallback = " ".join(sentence.text for sentence in list(dict.fromkeys(sentences))[:_LONGEST_RULE])
+        return {None: fallback or None, **{step.actions[0]: step.rule for step in open_steps if step.actions}}
+
+    def summed(self) -> tuple[Timer, ...] | None:
+        """The timers with each chain added up, if every one of them is plainly stated."""
+        if len(self.pairs) < len(self.timers) or any(firing.step.doubt for firing in self.pairs.values()):
+            return None
+        return tuple(
+            timer.model_copy(update={"delay_seconds": round(self.pairs[position].delay)})
+            if is_unsummed(timer, self.pairs[position])
+            else timer
+            for position, timer in enumerate(self.filled)
+        )
+
+    def is_derivable(self) -> bool:
+        bearable = {round(delay) for firing in self.analysis.expected for delay in firing.delays}
+        return all(each.delay_seconds in bearable or self.derivation.yields(each.delay_seconds) for each in self.timers)

@@ -1,0 +1,123 @@
+"""The findings on a candidate's timers, and on the SOP itself."""
+
+import re
+from collections.abc import Iterator
+from typing import TypeAlias
+
+from sopguard_validators.config import Timer
+from sopguard_validators.findings import Code, Finding, quote
+from sopguard_validators.text.durations import describe
+from sopguard_validators.text.passages import Lines
+from sopguard_validators.timers import codes
+from sopguard_validators.timers.candidate import Candidate
+from sopguard_validators.timers.comparison import differences, name
+from sopguard_validators.timers.rules.steps import Step
+from sopguard_validators.timers.syntax import kinds as k
+from sopguard_validators.timers.syntax.sentences import Sentence
+
+_Remark: TypeAlias = tuple[Code, str, Sentence | None]
+
+_BLANK = re.compile(r"\[[^\[\]]{1,40}\](?!\()|(?<![{$])\{[^{}]{1,40}\}(?!\})|<[^<>/]{1,40}>|_{3,}|\bX{2,}\b")
+_WHATSAPP_WINDOW = 24 * 3600
+
+
+def report(candidate: Candidate) -> list[Finding]:
+    remarks = [
+        *_on_each_timer(candidate),
+        *_on_missing_timers(candidate),
+        *_on_dead_timers(candidate),
+        *_on_delivery(candidate),
+        *_on_the_source(candidate),
+    ]
+    lines = Lines(candidate.source if remarks else "")
+    return [code.found(message, lines.number(place.span.start) if place else None) for code, message, place in remarks]
+
+
+def _place(candidate: Candidate, position: int) -> Sentence | None:
+    return candidate.pairs[position].step.sentence if position in candidate.pairs else None
+
+
+def _on_each_timer(candidate: Candidate) -> Iterator[_Remark]:
+    steps = candidate.analysis.steps
+    conditional = [step for step in steps if step.is_conditional and step.seconds is not None]
+    is_ambiguous = any(step.ambiguity for step in steps)
+    for position, timer in enumerate(candidate.timers):
+        firing = candidate.pairs.get(position)
+        if firing and not firing.step.ambiguity:
+            yield from ((*difference, firing.step.sentence) for difference in differences(timer, firing))
+        elif not firing and not is_ambiguous:  # an ambiguity is reported once, as the question that it is
+            yield from _on_a_spare_timer(candidate, timer, conditional)
+
+
+def _on_a_spare_timer(candidate: Candidate, timer: Timer, conditional: list[Step]) -> Iterator[_Remark]:
+    delay = timer.delay_seconds
+    fitting = (step for step in conditional if step.seconds == delay or step.actions[:1] == (timer.action,))
+    if step := next(fitting, None):
+        message = f"{name(timer)} would fire for everyone, but {step.wording} has a condition"
+        yield codes.CONDITION_DROPPED, message, step.sentence
+    elif candidate.analysis.unread and candidate.derivation.yields(delay):
+        if timer.message is not None and timer.message not in candidate.source:
+            yield codes.MESSAGE_CHANGED, f"{name(timer)} sends {quote(timer.message)}, which the SOP never says", None
+    elif candidate.half_read and (candidate.derivation.yields(delay) or not candidate.half_read[0].statement.durations):
+        message = f"{quote(candidate.half_read[0].text)} could be read only in part: does it ask for {name(timer)}?"
+        yield codes.UNDECIDED, message, candidate.half_read[0]
+    else:
+        found = candidate.derivation.sentence_with(delay)
+        hint = f"; {quote(found.text)} is not one" if found else ""
+        yield codes.INVENTED, f"no timeout rule asks for {name(timer)}{hint}", found
+
+
+def _on_missing_timers(candidate: Candidate) -> Iterator[_Remark]:
+    """A doubtful rule may be left to stand in the text, but not removed with nothing in its place."""
+    paired = set(candidate.pairs.values())
+    for firing in candidate.analysis.expected:
+        step = firing.step
+        was_removed = step.sentence in candidate.taken and not (firing.is_optional and step.repeats)
+        if firing not in paired and not step.ambiguity and (was_removed or not (firing.is_optional or step.doubt)):
+            due = f"{firing.actions[0]} at {describe(firing.delay)}"
+            yield codes.MISSING, f"{step.wording} asks for a {due}, and no timer does that", step.sentence
+
+
+def _on_dead_timers(candidate: Candidate) -> Iterator[_Remark]:
+    endings = sorted((each for each in candidate.timers if each.action != "message"), key=lambda t: -t.delay_seconds)
+    earliest = {ending.mode: ending for ending in endings}.values()
+    for position, timer in enumerate(candidate.timers):
+        for ending in earliest:
+            if ending.mode in ("fixed", timer.mode) and ending.delay_seconds < timer.delay_seconds:
+                message = f"{name(timer)} never fires, because {name(ending)} ends the conversation first"
+                yield codes.DEAD, message, _place(candidate, position)
+
+
+def _on_delivery(candidate: Candidate) -> Iterator[_Remark]:
+    for position, timer in enumerate(candidate.filled):
+        sends = timer.action == "message" or timer.message
+        if timer.mode == "idle" and sends and timer.delay_seconds >= _WHATSAPP_WINDOW:
+            message = f"{name(timer)} falls outside WhatsApp's 24-hour window for free text"
+            yield codes.OUTSIDE_WINDOW, message, _place(candidate, position)
+        if timer.message and (blank := _BLANK.search(timer.message)):
+            yield (
+                codes.MESSAGE_BLANK,
+                f"{name(timer)} would send {quote(blank[0])} unfilled",
+                _place(candidate, position),
+            )
+
+
+def _on_the_source(candidate: Candidate) -> Iterator[_Remark]:
+    analysis = candidate.analysis
+    used = {firing.step for firing in candidate.pairs.values()}
+    for step in analysis.steps:
+        is_left_alone = not step.is_certain and step not in used and step.sentence not in candidate.taken
+        names_the_users_silence = step.kinds & k.SILENCE and step.kinds & k.USER and not step.actions
+        if is_left_alone and not names_the_users_silence:
+            if step.doubt:
+                yield codes.POSSIBLE_RULE, f"{step.wording}: {step.doubt}", step.sentence
+        elif step.is_conditional:
+            yield codes.CONDITIONAL, f"{step.wording} has a condition that no timer can express", step.sentence
+        elif question := step.ambiguity or step.doubt:
+            yield codes.AMBIGUOUS if step.ambiguity else codes.UNDECIDED, f"{step.wording}: {question}", step.sentence
+    for sentence in analysis.loose_ends:
+        message = f"{quote(sentence.text)} speaks of timing, but no rule could be read from it: is it one?"
+        yield codes.POSSIBLE_RULE, message, sentence
+    for sentence in analysis.unread[:1]:
+        message = f"{quote(sentence.text)} is in a language with no word table: which timeout rules does the SOP have?"
+        yield codes.UNKNOWN_LANGUAGE, message, sentence

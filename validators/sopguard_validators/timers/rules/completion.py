@@ -1,0 +1,61 @@
+"""A sentence with no wait may finish the step before it: with its action, its message, or how often it repeats."""
+
+from sopguard_validators.timers.rules.parts import Part
+from sopguard_validators.timers.rules.steps import Step
+from sopguard_validators.timers.syntax import kinds as k
+
+_WORDS_AROUND_A_QUOTATION = 9
+
+
+def complete(step: Step, part: Part) -> bool:
+    """Give `part` to the step just before it, if it holds what that step lacks."""
+    if _gives_the_action(step, part):
+        step.take(part)
+        step.actions = step.actions or ("message",)
+    elif _gives_the_message(step, part) or _gives_the_count(step, part):
+        step.take(part)
+    elif _repeats_it(step, part):
+        step.take(part)
+        step.count = (part.count or 0) + (not part.kinds & k.TOTAL)
+        step.doubt = None if part.kinds & (k.MORE | k.TOTAL) else "does that count include the first message?"
+    elif _ends_it(step, part):
+        if step.parts[-1].kinds & k.REMIND or not part.kinds & k.THEN | (step.parts[-1].kinds & k.BYE):
+            step.doubt = "how long after the message does the conversation end?"
+        step.take(part)
+    else:
+        return False
+    step.is_conditional = step.is_conditional or bool(part.kinds & k.QUALIFIER)
+    return True
+
+
+def _gives_the_action(step: Step, part: Part) -> bool:
+    """In a list of waits, the item after a wait is what to do, whether or not the tables know its verb."""
+    if step.actions or (part.kinds & k.THING and part.kinds & k.IF):
+        return False
+    is_next_item = step.kinds & k.WAIT and part.sentence.role == step.sentence.role == "item"
+    return bool(part.actions or (is_next_item and step.parts[0].unknown_words <= 1))
+
+
+def _gives_the_message(step: Step, part: Part) -> bool:
+    spare_words = _WORDS_AROUND_A_QUOTATION if _shares_line(step, part) else _WORDS_AROUND_A_QUOTATION // 2
+    is_short = len(part.sentence.statement.words) <= spare_words and not part.kinds & (k.IF | k.ENDINGS)
+    return bool(part.messages) and not step.messages and is_short
+
+
+def _gives_the_count(step: Step, part: Part) -> bool:
+    return step.repeats and not step.count and part.kinds & (k.COUNT | k.ENDINGS) == k.COUNT
+
+
+def _repeats_it(step: Step, part: Part) -> bool:
+    return step.actions == ("message",) and not step.repeats and bool(part.kinds & k.COUNT and part.kinds & k.REPEAT)
+
+
+def _ends_it(step: Step, part: Part) -> bool:
+    """Say goodbye. Then close the chat."""
+    follows_on = _shares_line(step, part) or part.sentence.role == "item" or part.kinds & k.THEN
+    is_plain_ending = part.kinds & k.ENDINGS and not part.kinds & (k.SILENCE | k.IF | k.COUNT)
+    return bool(follows_on and is_plain_ending and step.actions and not step.kinds & k.ENDINGS and not step.repeats)
+
+
+def _shares_line(step: Step, part: Part) -> bool:
+    return part.sentence.line == step.parts[-1].sentence.line

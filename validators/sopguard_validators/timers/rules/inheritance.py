@@ -1,0 +1,113 @@
+"""Fill in what a step leaves unsaid from what stands around it: its unit, its action, its mode, its baseline."""
+
+from collections.abc import Sequence
+
+from sopguard_validators.timers.rules.steps import WHICH_MODE, Link, Step, mode_of
+from sopguard_validators.timers.syntax import kinds as k
+from sopguard_validators.timers.syntax.kinds import Kinds
+from sopguard_validators.timers.syntax.sentences import Sentence
+
+_LIST_GAP = 4
+"""The most words between two waits that share an action."""
+
+
+def inherit(step: Step, frame: Kinds, leads: Sequence[Sentence]) -> None:
+    """`frame` is what the heading and the lead-ins say."""
+    _inherit_link(step, frame)
+    _settle_wait(step, leads)
+    _inherit_action(step, frame)
+    _inherit_mode(step, frame)
+    last = step.follows
+    if last and not last.mode and step.link != "unmarked":
+        last.mode = step.mode
+    if last and step.actions == last.actions and not last.kinds & k.EVERY:
+        last.count = None  # in "twice: at 5 minutes and at 10" it counts the steps
+
+
+def apply_remark(said: Kinds, steps: Sequence[Step]) -> None:
+    """A remark after the steps, such as "both count from the last message", settles those that were open."""
+    for step in steps:
+        step.mode = step.mode or mode_of(said)
+        if step.link in ("unmarked", "sequel"):
+            step.link = _link_in(said) or step.link
+
+
+def _link_in(said: Kinds) -> Link | None:
+    if said & (k.STACKED | k.FROM_REMINDER) and not said & (k.NOT | k.DONT | k.NOT_AFTER):
+        return "previous"
+    return "baseline" if said & (k.TOTAL | k.LAST_MESSAGE | k.START | k.STACKED) else None
+
+
+def _inherit_link(step: Step, frame: Kinds) -> None:
+    last = step.follows
+    if step.link in ("unmarked", "sequel"):
+        step.link = _link_in(frame) or step.link
+    if step.link == "unmarked" and last and last.link == "baseline":
+        step.link = "baseline" if last.kinds & (k.LAST_MESSAGE | k.TOTAL | k.START) or last.follows else "unmarked"
+
+
+def _settle_wait(step: Step, leads: Sequence[Sentence]) -> None:
+    wait, last = step.parts[0].wait, step.follows
+    if not wait and last and last.repeats and last.seconds:
+        step.seconds, step.link = last.seconds, "previous"
+        step.doubt = "how long after the last reminder? It reads as one more interval."
+    elif not wait or wait.kinds & k.VAGUE:
+        step.ambiguity = (
+            "which value of the range is meant?" if wait and wait.unit else "how long is the wait, exactly?"
+        )
+    elif wait.kinds & k.SAME:
+        step.seconds = last.seconds if last else None
+        step.ambiguity = None if step.seconds else "the same as which wait?"
+    elif wait.unit:
+        step.seconds, step.unit = wait.value, wait.unit
+        if wait.kinds & k.CLOCK:
+            _doubt_clock(step, leads)
+    else:
+        beside = next((cue.unit for _, cue in step.sentence.statement.run.each(k.DURATION) if cue.unit), 0)
+        step.unit = beside or (last.unit if last else 0)
+        step.seconds = wait.value * step.unit or None
+        step.ambiguity = None if step.unit else f"{wait.value:g} what: seconds, minutes or hours?"
+
+
+def _doubt_clock(step: Step, leads: Sequence[Sentence]) -> None:
+    is_explained = any("mm:ss" in sentence.statement.folded for sentence in (*leads, step.sentence))
+    if not is_explained and not (step.follows and step.follows.kinds & k.CLOCK and not step.follows.doubt):
+        step.doubt = "is that minutes and seconds? Write the unit."
+
+
+def _inherit_action(step: Step, frame: Kinds) -> None:
+    last, part = step.follows, step.parts[0]
+    if not step.actions and step.mode and part.sentence.role == "item" and frame & k.ENDINGS:
+        step.actions = ("handoff",) if frame & k.HANDOFF else ("close",)  # under "Close the chat after:"
+    if not last or last.sentence is not part.sentence:
+        return
+    opener = part.run.cues[0]
+    if not step.actions and last.ends and step.mode not in (None, last.mode) and opener.kinds & k.AND:
+        step.actions = last.actions  # "…or two hours after it opened"
+    left, right = last.parts[0].wait, part.wait
+    is_listed = part.kinds & k.AND or part.sentence.statement.words[opener.start] in ",、"
+    if left and right and right.start - left.end <= _LIST_GAP and is_listed and not part.kinds & (k.WAIT | k.TOTAL):
+        _share_message(step, last)
+
+
+def _share_message(step: Step, last: Step) -> None:
+    """In "check in at 5 and at 15 minutes" two waits have one action, whichever side of them it stands."""
+    if not step.actions and last.actions == ("message",):
+        step.actions, step.messages = last.actions, list(last.messages)
+    earlier: Step | None = last
+    while earlier and not earlier.actions and step.actions == ("message",) and step.link in ("unmarked", "baseline"):
+        earlier.actions, earlier.messages, earlier = step.actions, list(step.messages), earlier.follows
+
+
+def _inherit_mode(step: Step, frame: Kinds) -> None:
+    last, whole = step.follows, step.sentence.kinds
+    if step.mode or step.link in ("reminder", "before_end"):
+        return
+    if last and (step.link in ("previous", "sequel") or last.sentence is step.sentence):
+        step.mode = last.mode
+    step.mode = step.mode or mode_of(whole) or mode_of(frame) or (last.mode if last else None)
+    if frame & k.IDLE and frame & k.FIXED and not whole & (k.IDLE | k.FIXED):
+        step.mode_is_stated = False
+    # "If the user…" under a fixed rule is more likely a silence in words that the table lacks.
+    if step.mode == "fixed" and step.link == "unmarked" and step.kinds & k.IF and step.kinds & k.USER:
+        step.mode_is_stated, step.doubt = False, WHICH_MODE

@@ -1,0 +1,171 @@
+"""Walk an SOP and collect its timeout steps. A step may lean on a heading, a lead-in or the step before it."""
+
+from collections.abc import Container, Sequence
+from dataclasses import dataclass, field
+
+from sopguard_validators.timers.rules.completion import complete
+from sopguard_validators.timers.rules.conditions import adds_a_condition, introduces_a_condition, read_condition
+from sopguard_validators.timers.rules.evidence import Context, Evidence, weigh
+from sopguard_validators.timers.rules.inheritance import apply_remark, inherit
+from sopguard_validators.timers.rules.parts import Part, parts_of
+from sopguard_validators.timers.rules.steps import Step, mode_of, step_of
+from sopguard_validators.timers.syntax import kinds as k
+from sopguard_validators.timers.syntax.amounts import named_unit
+from sopguard_validators.timers.syntax.cues import Cue, Run
+from sopguard_validators.timers.syntax.kinds import Kinds
+from sopguard_validators.timers.syntax.sentences import Sentence
+
+_FRAMES = k.IDLE | k.FIXED | k.TIMER | k.RESTART | k.STACKED
+_REACH = 2
+"""How many sentences back a lead-in or a step still belongs to the same passage."""
+_MOST_STEPS = 20
+"""How many steps back a remark reaches."""
+
+
+@dataclass(slots=True)
+class Passage:
+    """Steps that stand together, with the sentences among them that speak of the timers but have no wait."""
+
+    steps: list[Step] = field(default_factory=list)
+    remarks: list[Sentence] = field(default_factory=list)
+    frame: Kinds = 0
+    """What the remarks so far say of the steps to come."""
+    unit: int = 0
+    """The seconds in the unit that a table's header gives to its rows."""
+    is_conditional: bool = False
+    reached: int = -_REACH - 1
+    """The index of its last sentence so far."""
+
+    @property
+    def last(self) -> Step | None:
+        return self.steps[-1] if self.steps else None
+
+
+def find_passages(
+    sentences: Sequence[Sentence], wanted: Container[int], presumed: Container[Sentence]
+) -> list[Passage]:
+    """Only a `wanted` sentence can open a passage. A `presumed` one, which a candidate removed, needs less evidence."""
+    walk = _Walk(sentences, presumed)
+    for sentence in sentences:
+        if sentence.index in wanted or sentence.index - walk.passage.reached == 1:
+            walk.read(sentence)
+    return [passage for passage in walk.passages if passage.steps]
+
+
+class _Walk:
+    def __init__(self, sentences: Sequence[Sentence], presumed: Container[Sentence]) -> None:
+        self.passage = Passage()
+        self.passages = [self.passage]
+        self._sentences = sentences
+        self._presumed = presumed
+        self._parts: dict[int, list[Part]] = {}
+
+    def read(self, sentence: Sentence) -> None:
+        gap = sentence.index - self.passage.reached
+        if sentence.is_blank:
+            self.passage.reached += gap == 1
+            return
+        if gap > _REACH or (sentence.role == "heading" and not (self.passage.steps and sentence.kinds & k.WAITS)):
+            self.passage = Passage()
+            self.passages.append(self.passage)
+        last = self.passage.last if sentence.index - self.passage.reached == 1 else None
+        parts = self._parts_of(sentence)
+        if parts[0].wait:
+            self._read_waits(sentence, parts)
+        elif last and complete(last, parts[0]):
+            self.passage.reached = sentence.index
+        elif self._is_a_waitless_rule(sentence, last):
+            self._add(parts[0], Evidence.STRONG)
+        else:
+            self._read_remark(sentence)
+
+    def _parts_of(self, sentence: Sentence) -> list[Part]:
+        if sentence.index not in self._parts:
+            self._parts[sentence.index] = parts_of(sentence)
+        parts = self._parts[sentence.index]
+        if self.passage.unit and sentence.role == "row" and not sentence.statement.durations:
+            return [_with_unit(parts[-1], self.passage.unit)]
+        return parts
+
+    def _after(self, sentence: Sentence) -> Sentence | None:
+        return self._sentences[sentence.index + 1] if sentence.index + 1 < len(self._sentences) else None
+
+    def _read_waits(self, sentence: Sentence, parts: list[Part]) -> None:
+        passage, following = self.passage, self._after(sentence)
+        beyond = self._parts_of(following)[0] if following and following.statement.durations else None
+        for part, upcoming in zip(parts, [*parts[1:], beyond], strict=True):
+            frame, last = (passage.frame, passage.last) if sentence.index - passage.reached <= 1 else (0, None)
+            evidence = weigh(part, Context(frame, last, upcoming, sentence in self._presumed))
+            if evidence is not Evidence.NONE:
+                self._add(part, evidence)
+        if passage.reached != sentence.index and not sentence.statement.durations:
+            self._read_remark(sentence)
+
+    def _add(self, part: Part, evidence: Evidence) -> None:
+        passage, index = self.passage, part.sentence.index
+        step = step_of(part, passage.last)
+        read_condition(step)
+        if evidence is Evidence.WEAK:
+            step.is_certain = False
+            step.doubt = step.doubt or "is this a timeout rule? Say whose silence it is about, or what it counts from."
+        passage.is_conditional |= index > 0 and introduces_a_condition(self._sentences[index - 1])
+        leans_on_last = index - passage.reached <= 1 and (not step.mode or step.link not in ("unmarked", "baseline"))
+        inherits_condition = passage.last is not None and passage.last.is_conditional and leans_on_last
+        step.is_conditional |= passage.is_conditional or inherits_condition
+        inherit(step, passage.frame, passage.remarks[:_REACH])
+        passage.steps.append(step)
+        passage.reached = index
+
+    def _is_a_waitless_rule(self, sentence: Sentence, last: Step | None) -> bool:
+        """As "if they stop replying, close the chat": a timeout rule whose wait nobody gave."""
+        said = sentence.kinds
+        if sentence.role in ("heading", "row") or said & (k.REFUSED | k.TIMER | k.RESTART | k.STACKED):
+            return False
+        following = self._after(sentence)
+        if said & k.SILENCE and said & (k.ENDINGS | k.REMIND):
+            gives_the_wait = following and following.kinds & (k.WAITS | k.ACTIONS | k.THING) == k.DURATION
+            return not gives_the_wait
+        if last and not last.ends and said & k.ENDINGS:
+            shares_line = sentence.line == last.parts[-1].sentence.line
+            if shares_line and not last.repeats:
+                last.doubt = last.doubt or "when does the conversation end?"
+            return last.repeats and bool(shares_line or said & (k.THEN | k.COUNT | k.FROM_REMINDER | k.MORE))
+        return False
+
+    def _read_remark(self, sentence: Sentence) -> None:
+        """A sentence about the timers sets the scene for later steps, and may settle earlier ones."""
+        said, passage = sentence.kinds, self.passage
+        follows_steps = passage.steps and sentence.index - passage.reached == 1 and not sentence.introduces
+        if follows_steps and adds_a_condition(sentence):
+            for step in passage.steps[-_MOST_STEPS:]:
+                step.is_conditional = True
+        elif not self._speaks_of_timers(sentence):
+            return
+        if follows_steps:
+            apply_remark(said, passage.steps[-_MOST_STEPS:])
+        passage.remarks.append(sentence)
+        passage.frame = said if mode_of(said) else said | passage.frame
+        passage.unit = named_unit(sentence.statement.words) if sentence.role == "row" else 0
+        passage.reached = sentence.index
+
+    def _speaks_of_timers(self, sentence: Sentence) -> bool:
+        said = sentence.kinds
+        if said & (k.OTHER_SILENCE | k.THING_SILENCE | k.THING_ACTION) and not said & k.IDLE:
+            return False
+        if said & _FRAMES or (sentence.role == "row" and said & (k.WAIT | k.TOTAL)):
+            return True
+        if said & (k.TOTAL | k.THING) == k.TOTAL and self.passage.steps:
+            return True
+        following = self._after(sentence) if sentence.introduces and said & k.ENDINGS else None
+        return bool(following and following.statement.durations and mode_of(following.kinds))  # "Close when:"
+
+
+def _with_unit(row: Part, unit: int) -> Part:
+    """Under a header such as "Minutes idle", a row's last bare number is its wait."""
+    whole = row.sentence.statement.run
+    numbers = [cue for _, cue in whole.each(k.NUMBER | k.DURATION | k.COUNT) if not cue.unit]
+    if not numbers:
+        return row
+    wait = Cue(numbers[-1].start, numbers[-1].end, k.DURATION, numbers[-1].value * unit, unit)
+    run = Run([wait if cue is numbers[-1] else cue for cue in whole.cues], whole.start, whole.end)
+    return Part(row.sentence, run, run.kinds, wait)

@@ -1,0 +1,131 @@
+"""One step of a timeout sequence, as its own words describe it: a wait, what it counts from, and an action."""
+
+from dataclasses import dataclass, field
+from typing import Literal, TypeAlias
+
+from sopguard_validators.config import Action, Mode
+from sopguard_validators.findings import quote
+from sopguard_validators.text.passages import Span
+from sopguard_validators.timers.rules.parts import Part
+from sopguard_validators.timers.syntax import kinds as k
+from sopguard_validators.timers.syntax.kinds import Kinds
+from sopguard_validators.timers.syntax.sentences import Sentence
+
+Link: TypeAlias = Literal["baseline", "previous", "reminder", "before_end", "sequel", "unmarked"]
+"""What a wait counts from. A `sequel` ("then", "still") follows another step without saying which of the two."""
+
+WHICH_MODE = "does the wait count from the user's last message, or from the start?"
+
+
+@dataclass(slots=True, eq=False)
+class Step:
+    parts: list[Part]
+    """The first holds the wait. Later ones add an action, a message or a count."""
+    mode: Mode | None
+    link: Link
+    actions: tuple[Action, ...]
+    """Each action that the words could bear, the likeliest first."""
+    messages: list[Span]
+    count: int | None
+    follows: "Step | None" = field(repr=False)
+    """The step just before it in the same passage."""
+    seconds: float | None = None
+    unit: int = 0
+    mode_is_stated: bool = True
+    is_conditional: bool = False
+    is_adrift: bool = False
+    """True if it counts from a step that could not be read, so that any longer delay may be right."""
+    is_certain: bool = True
+    """False if it may be no timeout rule at all."""
+    doubt: str | None = None
+    """A question for the author, where there is a likeliest reading but not a sure one."""
+    ambiguity: str | None = None
+    """A question for the author, where there is no reading at all."""
+
+    @property
+    def kinds(self) -> Kinds:
+        return self.parts[0].kinds
+
+    @property
+    def sentence(self) -> Sentence:
+        return self.parts[0].sentence
+
+    @property
+    def span(self) -> Span:
+        return Span(self.parts[0].span.start, self.parts[-1].span.end)
+
+    @property
+    def rule(self) -> str:
+        return self.span.of(self.sentence.source).strip(" ,;，；،|")
+
+    @property
+    def wording(self) -> str:
+        return quote(self.rule)
+
+    @property
+    def ends(self) -> bool:
+        return self.actions[:1] in (("close",), ("handoff",))
+
+    @property
+    def repeats(self) -> bool:
+        if self.kinds & k.EVERY:
+            is_one_of_a_series = self.follows and not self.count and self.kinds & (k.SECOND | k.THIRD)
+            return not self.ends and not is_one_of_a_series
+        return (self.count or 0) > 1 and self.actions == ("message",) and (not self.follows or len(self.parts) > 1)
+
+    def take(self, part: Part) -> None:
+        """Add what a later sentence says to do."""
+        self.parts.append(part)
+        if not self.actions or part.kinds & k.ENDINGS:
+            self.actions = part.actions
+        self.messages += part.messages
+        self.count = self.count or part.count
+        self.mode = self.mode or mode_of(part.kinds)
+
+
+def step_of(part: Part, follows: Step | None) -> Step:
+    said = part.kinds
+    step = Step([part], mode_of(said), _link(part), part.actions, part.messages, part.count, follows)
+    if said & k.IDLE and said & k.FIXED == k.START:
+        step.doubt, step.mode_is_stated = WHICH_MODE, False
+    if said & k.REMIND and said & k.THEN and said & k.ENDINGS and _reminds_and_then_ends(part):
+        step.doubt = "how long after the reminder does the conversation end?"
+    return step
+
+
+def mode_of(said: Kinds) -> Mode | None:
+    if said & k.FIXED == k.FIXED:
+        return "fixed"
+    if said & k.IDLE:
+        return "idle"
+    is_a_limit = said & (k.CAP | k.CHAT | k.COUNT | k.EVERY) == k.CAP | k.CHAT
+    if said & (k.FIXED | k.RUNNING) or (is_a_limit and not said & k.MAYBE_SILENCE):
+        return "fixed"
+    return "idle" if said & (k.RESTART | k.MAYBE_SILENCE) else None
+
+
+def _link(part: Part) -> Link:
+    said = part.kinds
+    if said & k.BEFORE_END:
+        return "before_end"
+    is_total = said & (k.TOTAL | k.COUNT | k.FROM_REMINDER | k.FROM_PREVIOUS) == k.TOTAL
+    if said & (k.LAST_MESSAGE | k.START) or is_total:
+        return "baseline"
+    if said & k.FROM_REMINDER:
+        return "reminder"
+    is_a_new_wait = said & k.WAIT and (not said & k.SILENCE or said & (k.THEN | k.STILL))
+    if said & (k.FROM_PREVIOUS | k.STACKED) or is_a_new_wait:
+        return "previous"
+    if part.wait and part.run.previous(part.run.cues.index(part.wait), k.MARK, 0):
+        return "baseline"
+    if said & k.FROM_EVENT and (said & k.SILENCE or not said & k.THING):
+        return "previous"
+    return "sequel" if said & (k.THEN | k.STILL | k.WAIT | k.FROM_EVENT) else "unmarked"
+
+
+def _reminds_and_then_ends(part: Part) -> bool:
+    """A goodbye and then a close are one step. A reminder and then a close are two, with one wait between them."""
+    reminder, ending = part.run.first(k.REMIND), part.run.first(k.ENDINGS)
+    if not reminder or not ending or (part.wait and part.kinds & k.CHAINS and reminder.start < part.wait.start):
+        return False
+    return any(reminder.start < then.start < ending.start for _, then in part.run.each(k.THEN))

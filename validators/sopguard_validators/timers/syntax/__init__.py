@@ -1,0 +1,1 @@
+"""From text to tagged sentences: which words name a silence, a wait, a baseline or an action."""

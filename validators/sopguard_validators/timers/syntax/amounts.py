@@ -1,0 +1,120 @@
+"""Settle a sentence's bare numbers: a count of repeats, a wait that lost its unit, or neither."""
+
+from collections.abc import Sequence
+from operator import attrgetter
+
+from sopguard_validators.text.durations import unit_at
+from sopguard_validators.timers.syntax import kinds as k
+from sopguard_validators.timers.syntax.cues import Cue, Run
+
+_OPENS_WAIT = k.AFTER | k.AT | k.WITHIN | k.MORE | k.WAIT | k.EVERY | k.TOTAL | k.SILENCE | k.REPLY
+_ENDS_WAIT = (
+    k.BREAKS | k.ENDINGS | k.MORE | k.LATER | k.AFTER | k.LACK | k.TOTAL | k.SAY | k.BYE | k.QUOTE | k.IF | k.AT
+)
+_COUNTED = k.TIMES | k.REMIND | k.REPLY
+_BLANK_ENDS = frozenset("]}>?…")
+_DAYTIME = frozenset(("am", "pm"))
+_USUAL_REPEATS = range(2, 7)
+_LONGEST_BLANK = 8
+
+
+def settle(sentence: Run, words: Sequence[str], mentions: k.Kinds) -> None:
+    # From the right, so that in "at 5, 10 and 15 minutes" each number finds a unit beside it.
+    for index in reversed(range(len(sentence.cues))):
+        cue = sentence.cues[index]
+        if cue.kinds & (k.TWICE | k.THRICE):
+            cue.kinds, cue.value = k.COUNT, 2 if cue.kinds & k.TWICE else 3
+        elif cue.kinds & k.CLOCK or (cue.kinds & k.NUMBER and not _DAYTIME.isdisjoint(words[cue.end : cue.end + 1])):
+            _clock(cue, words, mentions)
+        elif cue.kinds & k.NUMBER:
+            _number(sentence, index, words, mentions)
+        elif cue.kinds & k.SAME and not sentence.near(index, k.DURATION, 2):
+            cue.kinds |= k.DURATION | k.FROM_PREVIOUS
+        elif cue.kinds & k.EVERY and not sentence.near(index, k.WAITS | k.NUMBER | k.SAME, 2):
+            cue.kinds = 0  # "every customer"
+    if mentions & k.AFTER or not _BLANK_ENDS.isdisjoint(words):
+        _blank(sentence, words)
+
+
+def _clock(cue: Cue, words: Sequence[str], mentions: k.Kinds) -> None:
+    """Beside a real wait, 18:00 is the time of day that the rule applies. Alone, it may be a stopwatch's reading."""
+    if mentions & k.DURATION:
+        cue.kinds = k.QUALIFIER
+    elif cue.kinds & k.CLOCK:
+        cue.kinds, cue.unit = k.DURATION if words[cue.start].startswith("00:") else k.DURATION | k.CLOCK, 1
+
+
+def _number(sentence: Run, index: int, words: Sequence[str], mentions: k.Kinds) -> None:
+    cue = sentence.cues[index]
+    opens_sentence = (
+        cue.start <= 1 and not words[0][0].isdecimal() and not sentence.previous(index, _OPENS_WAIT & ~k.MARK, 0)
+    )
+    if sentence.previous(index, k.STEP, 0) or (opens_sentence and words[cue.start].isdecimal() and not index):
+        return  # "step 2", "§ 4"
+    counted = sentence.next(index, _COUNTED | k.BREAKS | k.DURATION | k.LACK | k.NOT | k.AFTER, 2)
+    if (counted and counted.kinds & _COUNTED) or sentence.previous(index, k.TIMES, 0):
+        cue.kinds = k.COUNT
+    elif words[cue.end : cue.end + 1] == ["'"]:
+        _make_wait(cue, 60)
+    elif not _pair_with_duration(sentence, index, words):
+        _lone_number(sentence, index, words, mentions)
+
+
+def _pair_with_duration(sentence: Run, index: int, words: Sequence[str]) -> bool:
+    """A number just before a duration shares its unit: as a range, as an interval, or in a list."""
+    cue = sentence.cues[index]
+    partner = sentence.next(index, k.DURATION, 3)
+    if not partner:
+        return False
+    gap = Run([other for other in sentence.ahead(index, 3) if other.start < partner.start], cue.end, partner.start)
+    is_all_glue = sum(other.end - other.start for other in gap.cues if other.kinds & (k.COMMA | k.AND | k.AT | k.AFTER))
+    if sentence.previous(index, k.BETWEEN, 0) or gap.kinds & k.VAGUE:
+        partner.kinds = k.VAGUE
+    elif partner.start == cue.end + 1 and partner.value == cue.value * partner.unit:  # "de 5 en 5 minutos"
+        cue.kinds = k.EVERY
+    elif is_all_glue >= gap.end - gap.start > 0 and gap.cues[0].kinds & k.BREAKS and words[cue.end] not in "|:)-":
+        _make_wait(cue, partner.unit)
+    else:
+        return False
+    return True
+
+
+def _lone_number(sentence: Run, index: int, words: Sequence[str], mentions: k.Kinds) -> None:
+    cue = sentence.cues[index]
+    stands_alone = cue.end == len(words) or sentence.next(index, _ENDS_WAIT, 0)
+    is_further = sentence.previous(index, k.MORE, 0) and sentence.previous(index, k.AFTER | k.IF | k.WAIT, 3)
+    wants_a_count = mentions & k.EVERY and not mentions & (k.TIMES | k.TWICE | k.THRICE) and cue.value in _USUAL_REPEATS
+    if (stands_alone and sentence.previous(index, k.CAP, 1)) or (
+        wants_a_count and not sentence.previous(index, k.AFTER | k.MORE | k.WAIT, 0)
+    ):
+        cue.kinds = k.COUNT  # "every 10 minutes, three at most"
+    elif sentence.previous(index, k.COMMA, 0) and sentence.previous(index, k.TIMER | k.SILENCE | k.WAIT, 4):
+        if stands_alone:  # "idle_timeout_seconds: 300"
+            _make_wait(cue, named_unit(words[max(0, cue.start - 6) : cue.start]))
+    elif is_further and not sentence.next(index, k.NOUNS, 0):
+        _make_wait(cue, 0)
+    elif stands_alone and not sentence.previous(index, k.SAY, 0):
+        if sentence.previous(index, _OPENS_WAIT, 0) or sentence.next(index, k.MORE | k.LATER | k.TOTAL | k.LACK, 0):
+            _make_wait(cue, 0)
+
+
+def _make_wait(cue: Cue, unit: int) -> None:
+    cue.kinds, cue.unit, cue.value = k.DURATION, unit, cue.value * (unit or 1)
+
+
+def _blank(sentence: Run, words: Sequence[str]) -> None:
+    """A unit with a gap where its number should be: "[TBD] minutes", "after ___ minutes"."""
+    gaps = {cue.end for _, cue in sentence.each(k.AFTER)} | {
+        at + 1 for at, word in enumerate(words) if word in _BLANK_ENDS
+    }
+    gaps -= {cue.start for cue in sentence.cues}
+    unit = next((at for at in sorted(gaps) if unit_at(words, at)), None)
+    if unit is not None:
+        start = max((at for at in range(max(0, unit - _LONGEST_BLANK), unit) if words[at] in "[{<"), default=unit)
+        kept = [cue for cue in sentence.cues if not start <= cue.start <= unit]
+        sentence.cues = sorted([*kept, Cue(start, unit + 1, k.VAGUE)], key=attrgetter("start"))
+
+
+def named_unit(words: Sequence[str]) -> int:
+    """The seconds in a unit that is named without a number, as a column or a key does, or 0."""
+    return next(filter(None, (unit_at(words, start) for start in range(len(words)))), 0)
