@@ -1,6 +1,6 @@
 """The rules tier: a verdict on each claim of an answer, as far as rules can reach one."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from sopguard_validators.grounding import reasons
 from sopguard_validators.grounding.checks import (
@@ -56,6 +56,8 @@ class Ruling:
     """The claim without greeting, empathy or filler."""
     passages: tuple[Source, ...] = ()
     """The passages that could establish it, the most relevant first."""
+    inquiry: Inquiry | None = field(default=None, compare=False, repr=False)
+    """How the claim was read. None for a bare yes or no."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -110,25 +112,23 @@ def _user_turns(answer: Answer) -> list[str]:
 
 
 def _rule_on(inquiry: Inquiry) -> Ruling:
-    text = inquiry.claim.text
-    if not inquiry.evidence.passages and not inquiry.evidence.failed:
-        return Ruling(reasons.NO_SOURCES.given(inquiry.claim), text)
-    for check in _CHECKS:
-        if claim := check(inquiry):
-            return Ruling(claim, text)
-    premises = _premises(inquiry)
-    if not premises:
-        return Ruling(reasons.NO_SOURCES.given(inquiry.claim), text)
-    return Ruling(reasons.OPEN.given(inquiry.claim), text, premises)
+    claim, evidence = inquiry.claim, inquiry.evidence
+    checks = _CHECKS if evidence.passages or evidence.failed else ()
+    if settled := next(filter(None, (check(inquiry) for check in checks)), None):
+        return Ruling(settled, claim.text, inquiry=inquiry)
+    passages = premises(inquiry)
+    return Ruling((reasons.OPEN if passages else reasons.NO_SOURCES).given(claim), claim.text, passages, inquiry)
 
 
-def _premises(inquiry: Inquiry) -> tuple[Source, ...]:
+def premises(inquiry: Inquiry) -> tuple[Source, ...]:
     """The passages that share most with the claim, and a record of the case. Padding only confuses a model."""
     evidence, claim = inquiry.evidence, inquiry.claim
     about = claim.terms | claim.clauses[0].context
     overlap = {passage: evidence.mass(about & passage.terms) for passage in inquiry.nearest}
     close = [passage for passage, mass in overlap.items() if mass and mass >= 0.4 * max(overlap.values())]
-    chosen = [*close[:3], *inquiry.facts[:1], *close[3:]]
+    # A record has many terms, and would crowd out the one rule, or the one other record, that holds the answer.
+    best_rule = [passage for passage in inquiry.policies[:1] if overlap[passage]]
+    chosen = [*close[:2], *best_rule, *inquiry.facts[:1], *close[2:], *(f for f in inquiry.facts[1:2] if f in overlap)]
     if not close or evidence.share(claim.terms, close[0].terms) < 0.4:  # a paraphrase, or another language
         stated = [passage for passage in evidence.passages if passage.kind != "instruction"]
         foreign = [
