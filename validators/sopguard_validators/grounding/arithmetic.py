@@ -50,6 +50,9 @@ def _results(claimed: Value, known: Sequence[Value], operands: Operands) -> Iter
     yield from _sums(amounts)
     if claimed.kind == "number" or len(stated) > 1:
         yield from ((a - b - c, f"{a:.12g} - {b:.12g} - {c:.12g}") for a, b, c in permutations(amounts[:5], 3))
+    lines = [value.amount for value in stated if value.kind == claimed.kind == "money"][:_MOST_OPERANDS]
+    for size in range(3, len(lines) + 1):  # the lines of a quote, with unit prices among them
+        yield from ((sum(parts), " + ".join(f"{part:.12g}" for part in parts)) for parts in combinations(lines, size))
     if claimed.kind == "percent":
         prices = [value.amount for value in known if value.kind in ("money", "number") and value.amount][:4]
         yield from ((100 * a / b, f"{a:.12g} of {b:.12g}") for a, b in permutations(prices, 2))

@@ -66,18 +66,25 @@ class Inquiry:
 
     def affinity(self, ours: Clause, theirs: Clause, without: frozenset[str] = frozenset()) -> float:
         """How much two clauses are about the same thing. What either only implies counts for less."""
-        mass = self.evidence.mass
-        own, implied = ours.terms - without, ours.context - ours.terms - without
-        around = theirs.context - theirs.terms
-        return mass(own & theirs.terms) + 0.7 * mass(own & around) + 0.4 * mass(implied & (theirs.terms | around))
+        score = 0.0
+        for term in sorted((ours.about & theirs.about) - without):
+            part = 0.4 if term not in ours.terms else 1 if term in theirs.terms else 0.7
+            score += part * self.evidence.weight(term)
+        return score
 
     def counterparts(self, clause: Clause) -> list[Place]:
         """The source clauses that come closest to a clause of the claim: the best, and any that are nearly as good."""
-        scored = [
-            (self.affinity(clause, place.clause), place) for place in self.places if not place.clause.is_condition
-        ]
-        best = max((score for score, _ in scored), default=0)
-        return [place for score, place in sorted(scored, key=lambda pair: -pair[0]) if score and score >= 0.9 * best]
+        return self._counterparts[clause]
+
+    @cached_property
+    def _counterparts(self) -> dict[Clause, list[Place]]:
+        found = {}
+        for clause in self.claim.clauses:
+            scores = {place: self.affinity(clause, place.clause) for place in self.places if not place.clause.is_condition}
+            best = max(scores.values(), default=0)
+            close = (place for place, score in scores.items() if score and score >= 0.9 * best)
+            found[clause] = sorted(close, key=lambda place: -scores[place])
+        return found
 
     def follows(self, clause: Clause, terms: frozenset[str], share: float) -> bool:
         """Whether a clause is made of these terms, to a given share, once words that no source uses are set aside."""

@@ -19,6 +19,7 @@ from sopguard_validators.languages.tables import Language, languages
 from sopguard_validators.text.fold import fold
 
 _SHORTEST_STEM = 3
+_LATIN = re.compile("[A-Za-z]+")
 _HAN = re.compile(f"[{HAN}]")
 _LETTERS = re.compile(r"[^\W\d_]+")
 
@@ -98,10 +99,10 @@ def lexicon_for(language: str) -> Lexicon:
 
 def language_of(text: str, default: Language | None = None) -> Language:
     """The language with most words here. A short answer has few common words, so every word of a table counts."""
-    words = _LETTERS.findall(fold(text))
     han = 0 if text.isascii() else len(_HAN.findall(text))
-    if han * 2 > sum(map(str.isascii, words)):
+    if han and han * 2 > len(_LATIN.findall(text)):
         return next(language for language in languages() if language.code == "zh")
+    words = _LETTERS.findall(fold(text))
     usual = default if default and not default.letters else languages()[0]
     votes = Counter(chain.from_iterable(filter(None, map(_speakers().get, words))))
     best = max(votes, key=votes.__getitem__, default=usual)

@@ -5,9 +5,9 @@ from itertools import takewhile
 from sopguard_validators.grounding.concepts import DEALINGS, STATES
 from sopguard_validators.grounding.evidence import Passage
 from sopguard_validators.grounding.inquiry import Inquiry
-from sopguard_validators.grounding.statements import FINITE, Clause, Piece, content, cues_of
+from sopguard_validators.grounding.statements import FINITE, Clause, Piece, body, content, cues_of
 
-UNREAL = frozenset({"modal", "hedge", "future"})
+UNREAL = frozenset({"modal", "hedge", "future", "advice"})
 INFLECTED = frozenset({"participle", "finite_past", "own_past"})
 _PAST = frozenset({"past", "finite_past", "own_past"})
 _OBJECT = frozenset({"article", "you", "it", "bound"})
@@ -16,6 +16,8 @@ _OBJECT = frozenset({"article", "you", "it", "bound"})
 def is_past(clause: Clause) -> bool:
     """Whether a clause tells of something that has happened or is under way."""
     if clause.is_condition or "regardless" in clause.cues:
+        return False
+    if "already" in clause.cues and "modal" in clause.cues:  # 到了会… is "once it arrives, it will"
         return False
     tokens = clause.tokens
     verb = _index_of(clause, {"is", "perfect"})
@@ -112,9 +114,13 @@ def _points_at_charge(clause: Clause) -> bool:
     """ "That charge is...", "the $40 on your statement is...", "this is our fee"."""
     subject = _subject(clause)
     cues = cues_of(subject)
+    if "total" in clause.cues:
+        return False
     if any(token.value and token.value.kind == "money" for token in subject):
         return bool(cues & {"this", "you"})
-    return "this" in cues and "charge" in clause.words and not clause.negations and not clause.values
+    verb = cues_of(clause.tokens[len(subject) : len(subject) + 1])
+    points = "this" in cues_of(body(subject)[:3]) and "bound" not in cues and not verb & {"participle", "bound"}
+    return points and "charge" in clause.words and not clause.negations and not clause.values
 
 
 def _states(clause: Clause) -> frozenset[str]:

@@ -1,6 +1,7 @@
 """Read the values that a language spells in its own way: amounts, durations, dates and times of day."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import TypeAlias
 
 from sopguard_validators.grounding.lexicon import Lexicon
@@ -13,6 +14,12 @@ Found: TypeAlias = tuple[int, tuple[Value, ...]]
 """Where the words end, and what they come to. A range is two values."""
 
 
+@lru_cache(maxsize=1 << 15)
+def _opens_value(word: str, language: Language, lexicon: Lexicon) -> bool:
+    tables = (language.numbers, lexicon.months, lexicon.weekdays, lexicon.units, lexicon.amounts, lexicon.periods)
+    return word[0].isdecimal() or any(table.after(word) for table in tables)
+
+
 class Quantities:
     """The values among the words of one sentence."""
 
@@ -22,11 +29,17 @@ class Quantities:
         self._lexicon = lexicon
         self._durations = {duration.span.start: duration for duration in durations_among(words)}
 
+    def may_start(self, start: int) -> bool:
+        """A cheap test that most words fail."""
+        return start in self._durations or _opens_value(self._words[start], self._language, self._lexicon)
+
     def at(self, start: int, capitalised: bool) -> Found | None:
         """The value that begins at a word."""
         word = self._words[start]
         if ":" in word[1:]:
             return self._clock(start)
+        if not word.isascii() and (date := self._month_first(start, capitalised)):
+            return date
         if number := self._number(start):
             return self._day_first(start, *number) or self._duration(start) or self._counted(start, *number)
         if start in self._durations:
@@ -78,7 +91,7 @@ class Quantities:
             minutes = self._number(after_unit) if unit == "oclock" else (after_unit, 30)
             after_minutes, past = minutes or (after_unit, 0)
             return self._time(start, after_minutes, count, past)
-        if count <= 12.59 and max(self._skip(end, "am"), self._skip(end, "pm")) > end:
+        if count <= 12.59 and self._words[start].isascii() and max(self._skip(end, "am"), self._skip(end, "pm")) > end:
             return self._time(start, end, count // 1, round(count % 1 * 100))
         in_words = not self._words[start][0].isdecimal()
         if in_words and count == 1 and not unit:  # more often an article than a count
@@ -102,15 +115,18 @@ class Quantities:
 
     def _time(self, start: int, end: int, hours: float, minutes: float) -> Found:
         seconds = hours * HOUR + minutes * 60
+        soft = not self._words[start][0].isdecimal()
+        if start and self._skip(start - 1, "half_to") == start:
+            seconds -= HOUR / 2
         for half, offset in (("am", 0), ("pm", DAY // 2)):
             after = self._skip(end, half)
             before = not self._words[start - 1].isascii() and any(
                 self._skip(index, half) == start for index in range(max(start - 2, 0), start)
             )
             if hours <= 12 and (after > end or before):
-                return after, (Value("time", seconds % (DAY // 2) + offset, "24h"),)
+                return after, (Value("time", seconds % (DAY // 2) + offset, "24h", soft=soft),)
         known_half = hours > 12 or self._words[start].startswith("0")
-        return end, (Value("time", seconds, "24h" if known_half else ""),)
+        return end, (Value("time", seconds, "24h" if known_half else "", soft=soft),)
 
     def _day_first(self, start: int, end: int, day: float) -> Found | None:
         month = self._lexicon.months.match(self._words, self._skip(self._after_ordinal(end), "of"))

@@ -33,10 +33,11 @@ _STATUS_KEYS = frozenset(
 )
 _ARGUMENT_KEYS = frozenset({"arguments", "args", "input", "params", "parameters", "request"})
 _READING = re.compile(
-    r"^(?:get|look|check|find|search|list|fetch|query|read|track|view|ver |consult|buscar|cek|查)|status$", re.I
+    r"^(?:get|look|check|find|search|list|fetch|query|read|track|view|ver |consult|buscar|cek|查)|(?:status|details?|info|overview|history)$", re.I
 )
 _BROKEN = re.compile(r"error|erro|time ?out|timed out|exception|unauthorized|forbidden|not found|[45]\d\d", re.I)
-_NO = Token(0, 0, cues=frozenset({"negation"}))
+_GRANTED = frozenset({"available", "qualify", "valid"})
+_NO = Token(0, 0, cues=frozenset({"negation", "lack"}))
 _FIELDS_IN_A_RECORD = 40
 
 
@@ -96,19 +97,19 @@ def _outcome(fields: list[_Field], path: str) -> Outcome:
     statuses = [_spaced(str(value)) for key, value in named.items() if key in _STATUS_KEYS]
     flags = [value for key, value in named.items() if key in _SUCCESS_KEYS]
     errors = [value for key, value in named.items() if key in _ERROR_KEYS or key.startswith("error ")]
-    if any(flag in (False, "false") for flag in flags) or any(errors) or any(map(_BROKEN.fullmatch, statuses)):
+    broke = any(errors) or any(map(_BROKEN.fullmatch, statuses))
+    if any(flag in (False, "false") for flag in flags) or (broke and True not in flags):
         return "failed"
     if _READING.search(_spaced(call)) or not (call or flags):
         return "read"
     said = Clause([token for status in statuses for token in tokenize(status, language_of(status))])
-    if said.words & {"fail", "reject"} or any(
-        negated & {"available", "qualify", "valid"} for negated in said.negations
-    ):
-        return "failed"
+    acts = not call or any(token.term in ACTIONS - {"order"} for token in _key_tokens(_spaced(call), language_of(_spaced(call))))
+    refused = said.words & {"fail", "reject"} or any(negated & _GRANTED for negated in said.negations)
+    if refused:  # for a call that only looks a thing up, "rejected" is that thing's state
+        return "failed" if acts or (not path and True not in flags) else "read"
     if "pending" in said.words:
         return "pending"
-    named_for = {token.term for token in tokenize(_spaced(call), language_of(_spaced(call)))}
-    return "done" if flags or named_for & ACTIONS or said.words & (ACTIONS | {"complete", "confirm"}) else "read"
+    return "done" if flags or acts or said.words & (ACTIONS | {"complete", "confirm"}) else "read"
 
 
 def _statement(fields: list[_Field], language: Language) -> Statement:
@@ -146,7 +147,8 @@ _key_tokens = lru_cache(maxsize=1 << 12)(_tokens)  # keys recur in every result 
 
 def _number(count: float, key: str, currency: str, language: Language) -> Value:
     """A number takes its unit from its key: `delay_minutes`, `fee_cents`."""
-    for word in reversed(fold(key).split()):
+    is_rate = any(token.period for token in _key_tokens(key, language))
+    for word in [] if is_rate else reversed(fold(key).split()):
         if word.endswith("s") and len(word) > 3 and (duration := next(durations_among(["1", word]), None)):
             return Value("duration", count * duration.seconds, written=count)
         unit = lexicon_for(language.code).units.match([word], 0)

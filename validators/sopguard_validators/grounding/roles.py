@@ -116,7 +116,7 @@ def _continues(role: Role, before: Piece, piece: Piece, said: Said) -> bool:
     if role == "courtesy":
         return all("name" in token.cues for token in content(piece)) or (is_fragment and "pause" not in joint)
     if role == "attribution":
-        return not content(before) or _share_said(piece, said) >= 0.5
+        return len(content(before)) <= 1 or _share_said(piece, said) >= (0.5 if "this" in cues else 0.25)
     if is_fragment or joint & CONDITIONAL or "or" in cues_of(body(piece)[:1]):
         return True
     return "pause" not in joint and not ("and" in joint and cues & FINITE)

@@ -83,7 +83,7 @@ def _negated(tokens: Piece) -> Iterator[frozenset[str]]:
             yield _NOTHING if token.term in ("activate", "include") else frozenset({token.term})
         elif token.cues & _NEGATING:
             after = [later.term for later in tokens[index + 1 : index + 8] if later.term]
-            yield frozenset(after[: 3 if "lack" in token.cues else 2])
+            yield frozenset(after[: 3 if "lack" in token.cues else 1])
 
 
 def union(sets: Iterable[frozenset[str]]) -> frozenset[str]:

@@ -74,12 +74,8 @@ class _Reader:
             return self._add(index, index + 1, cues=marks)
         cue_end, cues = lexicon.cues.match(self._words, index) or (index, _NONE)
         concept_end, concept = lexicon.concepts.match(self._stems, index) or (index, ("", False))
-        value_end, values = self._value(index)
-        period = lexicon.periods.match(self._words, index)
-        if period and period[0] >= max(cue_end, concept_end) and (period[0] > value_end or self._follows_value()):
-            return self._add(index, period[0], term=f"per {period[1]}", period=period[1])
-        if values and value_end >= max(cue_end, concept_end):
-            return self._add_values(index, value_end, values)
+        if self._quantities.may_start(index) and (end := self._read_value(index, max(cue_end, concept_end))):
+            return end
         if cue_end >= concept_end and cues:
             return self._add(index, cue_end, cues=cues)
         if concept[0]:
@@ -87,6 +83,14 @@ class _Reader:
         if word.text.isalpha() and (len(word.text) > 1 or not word.text.isascii() or self._is_name(index)):
             return self._add_term(index, index + 1, *self._unlisted(word.text))
         return index + 1
+
+    def _read_value(self, index: int, shortest: int) -> int | None:
+        """Add the value or the period that begins here, unless a longer phrase does."""
+        end, values = self._value(index)
+        period = self._lexicon.periods.match(self._words, index)
+        if period and period[0] >= shortest and (period[0] > end or self._follows_value()):
+            return self._add(index, period[0], term=f"per {period[1]}", period=period[1])
+        return self._add_values(index, end, values) if values and end >= shortest else None
 
     def _dash(self, word: _Word) -> frozenset[str]:
         """A dash sets a clause apart, unless it is a hyphen or joins a range."""

@@ -102,6 +102,15 @@ def same(claimed: Value, known: Value) -> bool:
     return {claimed.kind, known.kind} == {"id", "phone"} and claimed.label in known.label
 
 
+def may_be(claimed: Value, number: Value) -> bool:
+    """Whether a number with no unit could be a value in some other unit: cents, minutes, the 24-hour clock."""
+    if number.kind != "number":
+        return False
+    scales = {"money": (0.01,), "duration": (1, 60, HOUR, DAY, MONTH)}.get(claimed.kind, ())
+    is_evening = claimed.kind == "number" and 12 < number.amount == claimed.amount + 12 <= 24
+    return is_evening or any(close(claimed.amount, number.amount * scale) for scale in scales)
+
+
 def comparable(one: Value, other: Value) -> bool:
     """Whether one could stand in the other's place."""
     if one.kind == other.kind == "id":

@@ -7,7 +7,7 @@ from sopguard_validators.grounding.evidence import Passage
 from sopguard_validators.grounding.inquiry import Inquiry
 from sopguard_validators.grounding.mood import UNREAL, admitted_failure, is_about_case, is_hypothetical, is_past
 from sopguard_validators.grounding.shapes import Claim
-from sopguard_validators.grounding.statements import CAUSAL, Clause, union
+from sopguard_validators.grounding.statements import CAUSAL, Clause, opening, union
 
 _REASON_KEYS = frozenset({"reason", "fail", "reject", "message", "remark"})
 
@@ -34,6 +34,8 @@ def _links(inquiry: Inquiry) -> Iterator[tuple[frozenset[str], frozenset[str]]]:
     for index, clause in enumerate(clauses):
         if not clause.cues & CAUSAL or is_hypothetical(inquiry, clause):
             continue
+        if index == 0 and clause.tokens[0].start > 0 and "because" in opening(clause.tokens):
+            continue  # it explains a part that is no claim, such as "I cannot say"
         others = (
             union(other.terms for other in (clauses[:index] or clauses[index + 1 :]))
             or (inquiry.previous or inquiry.said).terms

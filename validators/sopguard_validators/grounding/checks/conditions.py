@@ -16,7 +16,7 @@ _MEASURABLE = ("number", "money", "measure", "duration")
 
 def check_condition(inquiry: Inquiry) -> Claim | None:
     for clause in inquiry.claim.clauses:
-        if clause.is_condition or "regardless" in clause.cues or len(clause.terms) < 2:
+        if clause.is_condition or clause.cues & {"regardless", "advice"} or len(clause.terms) < 2:
             continue
         places = [place for place in inquiry.counterparts(clause) if polarity_agrees(clause, place.clause) is not False]
         dropped = [_dropped(inquiry, clause, place) for place in places]
@@ -52,7 +52,8 @@ def _conditions(clause: Clause, place: Place, with_deadlines: bool) -> Iterator[
     for index in dict.fromkeys((0, max(at - 1, 0), min(at + 1, len(clauses) - 1))):
         first, last = sorted((index, at))
         apart = any(opening(between.tokens) & {"stop", "but"} for between in clauses[first + 1 : last + 1])
-        if clauses[index].is_condition and not apart:
+        is_question = index and "ask" in {token.term for token in clauses[index - 1].tokens[-2:]}  # "ask if"
+        if clauses[index].is_condition and not apart and not is_question:
             yield clauses[index], clauses[index].terms - place.clause.terms
     for index, token in enumerate(place.clause.tokens):
         if "only" in token.cues or (with_deadlines and "at_most" in token.cues):

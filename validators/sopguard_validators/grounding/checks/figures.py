@@ -8,7 +8,7 @@ from sopguard_validators.grounding.evidence import Place
 from sopguard_validators.grounding.inquiry import Inquiry
 from sopguard_validators.grounding.shapes import Claim
 from sopguard_validators.grounding.statements import Clause
-from sopguard_validators.grounding.values import CONTACTS, Value, comparable, same
+from sopguard_validators.grounding.values import CONTACTS, Value, comparable, may_be, same
 
 _ROUGHLY = 0.06
 
@@ -33,6 +33,8 @@ def _is_excused(inquiry: Inquiry, clause: Clause, value: Value, rival: Place | N
         return rival is None or not (
             _is_copy(clause, rival.clause) or (rival.passage.is_case and value.kind != "number")
         )
+    if any(may_be(value, other) for passage in (*inquiry.facts, *inquiry.nearest[:2]) for other in passage.statement.values):
+        return True
     if value.kind == "weekday" and rival:
         days = [other.amount for other in rival.passage.statement.values if other.kind == "weekday"]
         return len(days) > 1 and min(days) <= value.amount <= max(days)
@@ -77,6 +79,8 @@ def _gives_another(clause: Clause, value: Value, place: Place, holders: Sequence
     if place.passage.is_record:  # its keys are terse, so it takes more to say which field is meant
         if len(clause.values) > 1 and any(holder.passage is place.passage for holder in holders):
             return False
+        if value.soft and holders:
+            return False
         is_named = bool(place.clause.words & clause.words)
         if not is_named and (value.soft or not all(holder.passage.is_case for holder in holders)):
             return False
@@ -99,6 +103,10 @@ def _outdoes(
     is_own_figure = holder.passage.is_case and bool(holder.passage.terms & clause.words or "you" in clause.cues)
     if is_own_figure and not rival.passage.is_case:
         return False  # this customer's figure may differ from the usual one
+    if holder.passage is rival.passage and (holder.clause.is_condition or "bound" in clause.cues & holder.clause.cues - rival.clause.cues):
+        return False  # a threshold of the same rule
+    if len(clause.values) > 1 and subject & holder.clause.terms - rival.clause.terms:
+        return False  # the clause has a subject for each of its values
     in_one_list = holder.passage is rival.passage and not holder.passage.is_record and holder.clause.words - subject
     if in_one_list and subject & holder.clause.terms < subject & rival.clause.terms:
         return True

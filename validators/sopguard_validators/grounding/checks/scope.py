@@ -40,6 +40,8 @@ def _drops_limit(inquiry: Inquiry, clause: Clause, place: Place) -> bool:
     passage, theirs = place
     if "negation" in theirs.cues or passage.statement.language != inquiry.claim.language:
         return False
+    if inquiry.evidence.share(clause.terms, passage.terms) < 0.55:
+        return False
     left_out = inquiry.evidence.mass(theirs.terms - inquiry.sentence.terms)
     return 0 < left_out <= 3.5 and not theirs.words <= inquiry.answer.terms
 

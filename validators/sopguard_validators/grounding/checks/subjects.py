@@ -33,7 +33,7 @@ def _route(statement: Statement) -> set[tuple[str, str]]:
 
 def check_party(inquiry: Inquiry) -> Claim | None:
     """The claim gives a deed to one party, and the passage about that deed gives it to another."""
-    for clause in inquiry.claim.clauses:
+    for clause in (clause for clause in inquiry.claim.clauses if not clause.values):
         for party in filter(None, (_doer(clause), _first_name(clause))):
             if passage := _credits_another(inquiry, clause, _terms(party)):
                 subject = inquiry.cite(party[0]._replace(end=party[-1].end))
@@ -97,7 +97,7 @@ def _is_swapped(inquiry: Inquiry, clause: Clause, token: Token, place: Place, pr
     """Whether the word stands where `place` has another, just as it does in a passage that says something else."""
     is_subject = content(clause.tokens)[0] is token
     rest = inquiry.evidence.known(clause.terms) - {token.term}
-    if not token.term.isascii() or ("concept" in token.cues and not is_subject):
+    if inquiry.claim.language == "zh" or ("concept" in token.cues and not is_subject):
         return False
     homes = [other for other in prose if token.term in other.clause.about]
     borrowed = rest & place.clause.terms - LIGHT
