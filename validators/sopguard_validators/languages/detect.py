@@ -53,6 +53,11 @@ def languages_of(folded: str, words: Sequence[str]) -> tuple[Language, ...]:
     return _with_scripts(main_language(words), folded)
 
 
+def is_joining_word(word: str) -> bool:
+    """Whether no sentence can end on this word: for, the, and."""
+    return word.endswith(",") or any(word in language.joining for language in _speakers().get(word, ()))
+
+
 def _with_scripts(main: Language, folded: str) -> tuple[Language, ...]:
     by_script = [] if folded.isascii() else [language for letters, language in _scripts() if letters.search(folded)]
     return tuple(dict.fromkeys([main, *by_script, languages()[0]]))

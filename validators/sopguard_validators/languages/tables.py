@@ -47,6 +47,17 @@ class Language:
         return frozenset(word for phrase in expand(self._table.get("common", "")) for word in phrase)
 
     @cached_property
+    def joining(self) -> frozenset[str]:
+        """Those of the common words that cannot end a sentence."""
+        return frozenset(word for (word,) in expand(self._table.get("joining", "")))
+
+    @cached_property
+    def rule_endings(self) -> dict[str, tuple[str, ...]]:
+        """Suffixes that do the work of rule words, by the same keys."""
+        lists = self._table.get("rule_endings", {})
+        return {key: tuple(ending for (ending,) in expand(endings)) for key, endings in lists.items()}
+
+    @cached_property
     def numbers(self) -> Phrases[NumberWord]:
         return Phrases(self._number_words(), self.prefixes)
 

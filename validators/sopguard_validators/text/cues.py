@@ -6,6 +6,8 @@ from sopguard_validators.languages.detect import languages_of
 from sopguard_validators.languages.phrases import WORD, Phrases, longest
 from sopguard_validators.languages.tables import Language
 
+_SHORTEST_INFLECTED = 5
+
 
 def has_negation(folded: str) -> bool:
     """Not, never, without, prohibited."""
@@ -44,12 +46,15 @@ def _without_punctuation(folded: str) -> list[str]:
 
 def _phrases(folded: str, words: list[str]) -> list[tuple[int, int, list[str]]]:
     spoken = languages_of(folded, words)
+    endings = spoken[0].rule_endings.items()
     phrases = []
     done = 0
     for start, word in enumerate(words):
         if start >= done and (nodes := _openings(word, spoken)) and (found := longest(nodes, words, start + 1)):
             done = found[0]
             phrases.append((start, done, found[1].split()))
+        elif start >= done and endings and len(word) >= _SHORTEST_INFLECTED:
+            phrases.append((start, start + 1, [key for key, suffixes in endings if word.endswith(suffixes)]))
     return phrases
 
 

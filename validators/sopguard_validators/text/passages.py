@@ -8,14 +8,14 @@ from typing import NamedTuple
 _LINE = re.compile(r"[^\r\n]+")
 _LINE_BREAK = re.compile(r"\r\n?|\n")
 QUOTED = r"\"[^\"]{1,600}\"|“[^“”]{1,600}”|„[^„“”]{1,600}[“”]|«[^«»]{1,600}»|「[^「」]{1,600}」|『[^『』]{1,600}』"
-QUOTED += r"|»\w[^«»]{0,600}«|`[^`\s]{1,40} [^`]{1,600}`|‘[^‘]{1,600}?’(?![a-z])|(?<![\w'])'(?=\w)(?:[^']|(?<=\w)'(?=\w)){2,600}+'(?!\w)"
+QUOTED += r"|»\w[^«»]{0,600}«|`[^`\s]{1,40} [^`]{1,600}`"
+QUOTED += r"|‘[^‘]{1,600}?’(?![a-z])|(?<![\w'])'(?=\w)(?:[^']|(?<=\w)'(?=\w)){2,600}+'(?!\w)"
 QUOTATION_MARKS = "\"'`“”„‘’«»「」『』"
 _QUOTE_OR_STOP = re.compile(  # the lookahead lets the engine skip plain text, which is three times faster
     rf"(?=[{QUOTATION_MARKS}。！？.!?؟])(?:(?P<quoted>{QUOTED})|[。！？]++[)）]?|[.!?؟]++[)*_]*+(?=\s))"
 )
-_ABBREVIATED = re.compile(
-    r"(?:^\W*\w|^\W*\d+|\b(?:\w\.\w|mrs?|ms|dr[ah]?|prof|jl|av|sra?|sto?|vs|approx|ca|bzw|ggf|nr))\.$", re.I
-)
+_TITLES = "mrs?|ms|dr[ah]?|prof|jl|av|sra?|sto?|vs|approx|ca|bzw|ggf|nr"
+_ABBREVIATED = re.compile(rf"(?:^\W*\w|^\W*\d+|\b(?:\w\.\w|{_TITLES}))\.$", re.I)
 _NEXT_WORD = re.compile(r"\s+(\S)")
 
 

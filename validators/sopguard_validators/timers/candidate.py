@@ -47,7 +47,10 @@ class Candidate:
     def _fill(self, position: int, timer: Timer) -> Timer:
         firing = self.pairs.get(position)
         if firing is None:
-            return timer.model_copy(update={"rule": self._nearest_rule.get(timer.action, self._nearest_rule[None])})
+            given = timer.rule if timer.rule and timer.rule in self.source else None
+            return timer.model_copy(
+                update={"rule": given or self._nearest_rule.get(timer.action, self._nearest_rule[None])}
+            )
         step = firing.step
         message = step.messages[0].of(self.source) if step.messages and timer.message is None else timer.message
         return timer.model_copy(update={"rule": step.rule, "message": message})

@@ -1,37 +1,62 @@
 """Pair a candidate's timers with the firings that the SOP asks for, the closest pairs first."""
 
 from collections import defaultdict, deque
-from collections.abc import Callable, Hashable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from itertools import product
+from operator import itemgetter
+from typing import TypeAlias
 
 from sopguard_validators.config import Timer
 from sopguard_validators.timers.rules.timeline import Expected
 
-_Keys = tuple[Callable[[Timer], Hashable], Callable[[Expected], Iterable[Hashable]]]
-_ROUNDS: tuple[_Keys, ...] = (
-    (lambda t: (t.mode, t.delay_seconds, t.action), lambda e: [(e.mode, round(e.delay), e.actions[0])]),
-    (lambda t: (t.mode, t.delay_seconds, t.action), lambda e: [(e.mode, round(d), a) for d in e.delays for a in e.actions]),
-    (lambda t: (t.delay_seconds, t.action), lambda e: [(round(d), a) for d in e.delays for a in e.actions]),
-    (lambda t: (t.mode, t.delay_seconds, t.action), lambda e: [(e.mode, round(e.step.seconds or 0), a) for a in e.actions]),
-    (lambda t: (t.mode, t.delay_seconds), lambda e: [(e.mode, round(d)) for d in e.delays]),
-    (lambda t: (t.mode, t.action), lambda e: [] if e.is_optional and not e.step.is_adrift else [(e.mode, a) for a in e.actions]),
-    (lambda t: t.delay_seconds, lambda e: [round(d) for d in e.delays]),
-)  # fmt: skip
+_Reading: TypeAlias = tuple[str, int, str]
+_MODE, _DELAY, _ACTION = range(3)
+
+
+def _likeliest(firing: Expected) -> Iterable[_Reading]:
+    return [(firing.mode, round(firing.delay), firing.actions[0])]
+
+
+def _bearable(firing: Expected) -> Iterable[_Reading]:
+    return product([firing.mode], map(round, firing.delays), firing.actions)
+
+
+def _unsummed(firing: Expected) -> Iterable[_Reading]:
+    return product([firing.mode], [round(firing.step.seconds or 0)], firing.actions)
+
+
+def _required(firing: Expected) -> Iterable[_Reading]:
+    """A firing that may be no timer at all must not claim one with another delay."""
+    return () if firing.is_optional and not firing.step.is_adrift else _bearable(firing)
+
+
+_ROUNDS: tuple[tuple[Callable[[Expected], Iterable[_Reading]], tuple[int, ...]], ...] = (
+    (_likeliest, (_MODE, _DELAY, _ACTION)),
+    (_bearable, (_MODE, _DELAY, _ACTION)),
+    (_bearable, (_DELAY, _ACTION)),
+    (_unsummed, (_MODE, _DELAY, _ACTION)),
+    (_bearable, (_MODE, _DELAY)),
+    (_required, (_MODE, _ACTION)),
+    (_bearable, (_DELAY,)),
+)
+"""Which readings of a firing to try, and which of their fields a timer must share."""
 
 
 def pair(timers: Sequence[Timer], expected: Sequence[Expected]) -> dict[int, Expected]:
     """The firing that each timer, by its position, stands for. Some on either side may have no partner."""
     pairs: dict[int, Expected] = {}
     free = list(expected)
-    for key_of_timer, keys_of_firing in _ROUNDS:
+    for readings_of, fields in _ROUNDS:
         if len(pairs) == len(timers) or not free:
             break
-        waiting: dict[Hashable, deque[int]] = defaultdict(deque)
+        shared = itemgetter(*fields)
+        waiting: dict[object, deque[int]] = defaultdict(deque)
         for position, timer in enumerate(timers):
             if position not in pairs:
-                waiting[key_of_timer(timer)].append(position)
+                waiting[shared((timer.mode, timer.delay_seconds, timer.action))].append(position)
         unpaired = []
         for firing in free:
-            if queue := next(filter(None, map(waiting.get, keys_of_firing(firing))), None):
+            if queue := next(filter(None, map(waiting.get, map(shared, readings_of(firing)))), None):
                 pairs[queue.popleft()] = firing
             else:
                 unpaired.append(firing)

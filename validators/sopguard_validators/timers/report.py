@@ -40,7 +40,7 @@ def _place(candidate: Candidate, position: int) -> Sentence | None:
 def _on_each_timer(candidate: Candidate) -> Iterator[_Remark]:
     steps = candidate.analysis.steps
     conditional = [step for step in steps if step.is_conditional and step.seconds is not None]
-    is_ambiguous = any(step.ambiguity for step in steps)
+    is_ambiguous = any(step.ambiguity and (step.is_certain or step.sentence in candidate.taken) for step in steps)
     for position, timer in enumerate(candidate.timers):
         firing = candidate.pairs.get(position)
         if firing and not firing.step.ambiguity:

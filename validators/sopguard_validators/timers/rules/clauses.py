@@ -33,12 +33,15 @@ def sort_clauses(part: Part) -> Iterator[tuple[Span, Verdict]]:
         return
     for index, stretch in enumerate(stretches):
         span = part.sentence.locate(stretch.start, stretch.end)
+        if index < core[0] and _is_another_order(part, stretch, stretches[index + 1]):
+            yield span, "business"
+            continue
         if stretch.kinds & _CORE or stretch.end - stretch.start <= _FRAGMENT:
             yield span, "rule"
             continue
         is_rule = states_rule(fold(span.of(part.sentence.source)))
         if index < core[0] and not part.run.start:
-            yield span, _of_opening(stretch, is_rule, is_a_reason=bool(part.kinds & k.SO))
+            yield span, _of_opening(stretch, is_rule, is_a_reason=part.kinds & (k.SO | k.AND) == k.SO | k.AND)
         else:
             yield span, _of_addition(stretch, is_rule, is_last=index > core[-1])
 
@@ -48,17 +51,32 @@ def _stretches(part: Part) -> Iterator[Run]:
     cuts = [
         index
         for index, cue in run.each(k.BREAKS if part.sentence.role != "row" else 0)
-        if run.start < cue.start < run.end - 1 and (cue.kinds & (k.STOP | k.AND) or words[cue.start] == ",")
+        if run.start < cue.start < run.end - 1
+        and (cue.kinds & (k.STOP | k.AND) or words[cue.start] == "," or _brackets_the_rule(part, index))
     ]
     starts = [run.start, *(run.cues[cut].start for cut in cuts), run.end]
     for (first, end), (start, stop) in zip(pairwise([0, *cuts, len(run.cues)]), pairwise(starts), strict=True):
         yield Run(run.cues[first:end], start, stop)
 
 
+def _brackets_the_rule(part: Part, index: int) -> bool:
+    """Whether this cue opens brackets that hold both the wait and the action."""
+    run, words = part.run, part.sentence.statement.words
+    return words[run.cues[index].start] == "(" and not Run(run.cues[:index], 0, 0).kinds & (_CORE | k.ACTIONS)
+
+
+def _is_another_order(part: Part, stretch: Run, following: Run) -> bool:
+    """Be kind, and close the chat after…: however short, what "and" or a bracket sets apart is no part of the rule."""
+    joiner = following.cues[0]
+    is_set_apart = joiner.kinds & (k.AND | k.SO) == k.AND or part.sentence.statement.words[joiner.start] == "("
+    has_no_cues = not stretch.kinds & (k.IF | k.USER | k.CHAT | k.BREAKS)
+    return bool(is_set_apart and has_no_cues and Part(part.sentence, stretch, 0, None).unknown_words)
+
+
 def _of_opening(stretch: Run, is_rule: bool, is_a_reason: bool) -> Verdict:
     """What comes before the rule: a reason for it, an aside, or another instruction."""
     said = stretch.kinds
-    if is_a_reason and not is_rule:
+    if is_a_reason and not (is_rule and said & k.THINGS):
         return "rule"
     if said & BUSINESS or (is_rule and not said & (k.CHAT | k.TIMES | k.REPLY)):
         return "business"

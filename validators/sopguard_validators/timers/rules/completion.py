@@ -19,7 +19,8 @@ def complete(step: Step, part: Part) -> bool:
         step.count = (part.count or 0) + (not part.kinds & k.TOTAL)
         step.doubt = None if part.kinds & (k.MORE | k.TOTAL) else "does that count include the first message?"
     elif _ends_it(step, part):
-        if step.parts[-1].kinds & k.REMIND or not part.kinds & k.THEN | (step.parts[-1].kinds & k.BYE):
+        said = step.parts[-1].kinds
+        if said & k.REMIND or not (said & k.BYE or part.kinds & k.THEN):
             step.doubt = "how long after the message does the conversation end?"
         step.take(part)
     else:
@@ -33,7 +34,8 @@ def _gives_the_action(step: Step, part: Part) -> bool:
     if step.actions or (part.kinds & k.THING and part.kinds & k.IF):
         return False
     is_next_item = step.kinds & k.WAIT and part.sentence.role == step.sentence.role == "item"
-    return bool(part.actions or (is_next_item and step.parts[0].unknown_words <= 1))
+    is_a_stray_quotation = not part.kinds & k.VERBS and not _shares_line(step, part) and step.parts[0].unknown_words > 1
+    return bool((part.actions and not is_a_stray_quotation) or (is_next_item and step.parts[0].unknown_words <= 1))
 
 
 def _gives_the_message(step: Step, part: Part) -> bool:
@@ -54,7 +56,10 @@ def _ends_it(step: Step, part: Part) -> bool:
     """Say goodbye. Then close the chat."""
     follows_on = _shares_line(step, part) or part.sentence.role == "item" or part.kinds & k.THEN
     is_plain_ending = part.kinds & k.ENDINGS and not part.kinds & (k.SILENCE | k.IF | k.COUNT)
-    return bool(follows_on and is_plain_ending and step.actions and not step.kinds & k.ENDINGS and not step.repeats)
+    announces_a_wait = any(cue.unit for _, cue in step.parts[-1].run.each(k.ANNOUNCED))
+    return not announces_a_wait and bool(
+        follows_on and is_plain_ending and step.actions and not step.kinds & k.ENDINGS and not step.repeats
+    )
 
 
 def _shares_line(step: Step, part: Part) -> bool:

@@ -46,7 +46,7 @@ def weigh(part: Part, context: Context) -> Evidence:
     if not part.wait:
         return Evidence.STRONG
     if part.wait.kinds & k.VAGUE:
-        return Evidence.STRONG if _is_a_vague_rule(part, context) else Evidence.NONE
+        return _of_vague_wait(part, context)
     if part.kinds & k.IDLE:
         return _of_silence(part, context, acts)
     if mode_of(part.kinds) == "fixed":
@@ -116,18 +116,17 @@ def _is_a_fixed_rule(said: Kinds, acts: bool) -> bool:
     return not is_a_target and not is_about_a_thing
 
 
-def _is_a_vague_rule(part: Part, context: Context) -> bool:
+def _of_vague_wait(part: Part, context: Context) -> Evidence:
     said, whole = part.kinds, part.sentence.kinds
     if whole & k.IDLE and said & k.ACTIONS:
-        return True
+        return Evidence.STRONG
     if not said & (k.ENDINGS | k.REMIND) or said & k.THINGS:
-        return False
-    reminds_then_ends = (
-        whole & k.REMIND and whole & k.ENDINGS and not whole & k.THINGS and whole & (k.THEN | k.AND | k.SO)
-    )
-    return bool(
-        context.previous or context.frame & k.IDLE or said & k.FIXED or reminds_then_ends or _closes_the_chat(said)
-    )
+        return Evidence.NONE
+    reminds_and_ends = whole & k.REMIND and whole & k.ENDINGS and whole & (k.THEN | k.AND | k.SO)
+    is_framed = context.previous or context.frame & k.IDLE or said & k.FIXED
+    if is_framed or _closes_the_chat(said) or (reminds_and_ends and not whole & k.THINGS):
+        return Evidence.STRONG
+    return Evidence.WEAK if whole & (k.USER | k.CHAT | k.IF) and not whole & k.THINGS else Evidence.NONE
 
 
 def _is_likely(said: Kinds) -> bool:
@@ -202,9 +201,8 @@ def _looks_like_a_rule(part: Part, acts: bool) -> bool:
     if part.sentence.kinds & _BUSINESS:
         return bool(said & k.MAYBE_SILENCE and said & k.TYPICAL and not said & k.THING)
     if said & k.TYPICAL:
-        return bool(
-            said & (k.AFTER | k.AFTERWARD | k.IF | k.EVERY | k.USER | k.CHAT | k.MAYBE_SILENCE | k.NOT | k.LACK)
-        )
+        is_timed = said & (k.AFTER | k.AFTERWARD | k.IF | k.EVERY | k.MARK | k.TOTAL | k.TIMER | k.NOT | k.LACK)
+        return bool(is_timed or said & (k.USER | k.CHAT | k.MAYBE_SILENCE) or part.unknown_words <= 1)
     return (
         bool(acts and said & k.USER and said & (k.IF | k.MAYBE_SILENCE))
         or said & (k.TIMER | k.CHAT) == k.TIMER | k.CHAT

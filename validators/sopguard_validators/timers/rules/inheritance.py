@@ -20,6 +20,8 @@ def inherit(step: Step, frame: Kinds, leads: Sequence[Sentence]) -> None:
     last = step.follows
     if last and not last.mode and step.link != "unmarked":
         last.mode = step.mode
+    if last and last.repeats and step.sentence is last.sentence and step.kinds & (k.FIRST | k.BEGIN) and not step.ends:
+        last.doubt = last.doubt or (None if step.seconds == last.seconds else "when is each of the repeats due?")
     if last and step.actions == last.actions and not last.kinds & k.EVERY:
         last.count = None  # in "twice: at 5 minutes and at 10" it counts the steps
 
@@ -48,7 +50,10 @@ def _inherit_link(step: Step, frame: Kinds) -> None:
 
 def _settle_wait(step: Step, leads: Sequence[Sentence]) -> None:
     wait, last = step.parts[0].wait, step.follows
-    if not wait and last and last.repeats and last.seconds:
+    announced = [cue for _, cue in last.parts[-1].run.each(k.ANNOUNCED) if cue.unit] if last and not wait else []
+    if announced and step.ends:  # "…say that the chat closes in 5 minutes. If they stay silent, close it."
+        step.seconds, step.link = announced[0].value, "previous"
+    elif not wait and last and last.repeats and last.seconds:
         step.seconds, step.link = last.seconds, "previous"
         step.doubt = "how long after the last reminder? It reads as one more interval."
     elif not wait or wait.kinds & k.VAGUE:
@@ -66,7 +71,7 @@ def _settle_wait(step: Step, leads: Sequence[Sentence]) -> None:
         beside = next((cue.unit for _, cue in step.sentence.statement.run.each(k.DURATION) if cue.unit), 0)
         step.unit = beside or (last.unit if last else 0)
         step.seconds = wait.value * step.unit or None
-        step.ambiguity = None if step.unit else f"{wait.value:g} what: seconds, minutes or hours?"
+        step.ambiguity = step.ambiguity if step.unit else f"{wait.value:g} what: seconds, minutes or hours?"
 
 
 def _doubt_clock(step: Step, leads: Sequence[Sentence]) -> None:

@@ -102,6 +102,6 @@ def _of_aside(sentence: Sentence, is_rule: bool, is_the_only_aside: bool) -> Sta
     if is_a_fragment and (mentions & (k.TIMES | k.COUNT | k.IF | k.STEP | k.MORE) or sentence.text[-1] in "?？"):
         return "optional"
     loose_talk = (mentions & (_LOOSE_TALK | k.REMIND)).bit_count()
-    if is_the_only_aside and loose_talk > is_rule:
+    if is_the_only_aside and (loose_talk > is_rule or mentions & k.WAIT):
         return "optional"
     return "unclear" if loose_talk >= 2 + is_rule or (is_the_only_aside and not is_rule) else "business"

@@ -94,16 +94,19 @@ def _best_cut(cues: list[Cue], first: int, left: int, right: int, limit: int) ->
     """The cue between two waits at which the second part begins. Above all, both sides should keep an action."""
     deeds = [index for index in range(first, limit) if cues[index].kinds & _DEEDS]
 
+    repeats = any(cue.kinds & k.EVERY for cue in cues[first:right])
+    last_count = max((index for index in range(left, right) if repeats and cues[index].kinds & k.COUNT), default=0)
+
     def merit(cut: int) -> float:
         here, after = cues[cut].kinds, cues[cut + 1].kinds
         strength = 3 if here & k.STOP else 2.5 if here & k.THEN else 1.5 if here & k.COMMA else 1
-        strands_a_count = cut + 2 < right and (after | cues[cut + 2].kinds) & (k.COUNT | k.QUOTE)
+        strands_a_count = cut < last_count or (cut + 2 < right and (after | cues[cut + 2].kinds) & k.QUOTE)
         return (
             strength
             + 4 * bool(deeds and deeds[0] < cut)
             + 3 * bool(deeds and deeds[-1] > cut)
             + bool(after & (_LEADS_A_WAIT | k.WAITS | k.AND | k.THEN))
-            - 2 * bool(strands_a_count)
+            - 2.5 * bool(strands_a_count)
         )
 
     if breaks := [index for index in range(left + 1, right) if cues[index].kinds & k.BREAKS]:
@@ -119,10 +122,12 @@ def _best_cut(cues: list[Cue], first: int, left: int, right: int, limit: int) ->
 def _unstated_step(cues: list[Cue], first: int, wait: int) -> int | None:
     """In "remind after 5 minutes; if still silent, close" there is a second step, whose wait nobody gave."""
     said = Run(cues[first : wait + 1], 0, 0).kinds
+    announces_a_wait = False
     for index in range(wait + 1, len(cues)):
+        announces_a_wait |= bool(cues[index].kinds & k.ANNOUNCED and cues[index].unit)
         if cues[index].kinds & k.BREAKS and said & (k.SAY | k.REMIND | k.QUOTE):
             silence, ending = (Run(cues[index:], 0, 0).first(wanted) for wanted in (k.SILENCE, k.ENDINGS))
-            is_sequel = silence and ending and silence.start < ending.start
+            is_sequel = ending and (announces_a_wait or (silence and silence.start < ending.start))
             return index if is_sequel and not said & (k.WAIT | k.EVERY | k.CLOSE | k.FROM_PREVIOUS) else None
         said |= cues[index].kinds
     return None

@@ -30,7 +30,7 @@ def _excuse_introductions(steps: Sequence[Step]) -> None:
         is_a_further_step = (
             step.follows and step.follows.seconds and step.kinds & (k.STILL | k.THEN | k.SECOND | k.MORE)
         )
-        if not (wait and wait.value) and step.actions[:1] in timed and not is_a_further_step:
+        if step.seconds is None and not (wait and wait.value) and step.actions[:1] in timed and not is_a_further_step:
             step.ambiguity = None
 
 
@@ -50,7 +50,12 @@ def _resolve_actionless(firings: list[Expected]) -> list[Expected]:
                 same.delays, same.step.doubt = (firing.delay,), None
         elif firing in extended and step.parts[0].unknown_words <= (2 if step.kinds & k.WAIT else 0):
             continue
-        elif step.is_certain and step in followed and firing.delay < latest.get(firing.mode, 0):
+        elif (
+            step.is_certain
+            and step in followed
+            and step.parts[0].unknown_words
+            and firing.delay < latest.get(firing.mode, 0)
+        ):
             firing.actions = step.actions = ("message",)  # anything else would end the conversation too soon
         elif firing.mode == "idle" or firing.after or firing in extended:
             firing.actions, firing.is_optional = _ANY_ACTION, True

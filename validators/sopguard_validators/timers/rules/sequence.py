@@ -16,6 +16,7 @@ from sopguard_validators.timers.syntax.kinds import Kinds
 from sopguard_validators.timers.syntax.sentences import Sentence
 
 _FRAMES = k.IDLE | k.FIXED | k.TIMER | k.RESTART | k.STACKED
+_BASELINES = k.LAST_MESSAGE | k.FIXED
 _REACH = 2
 """How many sentences back a lead-in or a step still belongs to the same passage."""
 _MOST_STEPS = 20
@@ -95,11 +96,22 @@ class _Walk:
         beyond = self._parts_of(following)[0] if following and following.statement.durations else None
         for part, upcoming in zip(parts, [*parts[1:], beyond], strict=True):
             frame, last = (passage.frame, passage.last) if sentence.index - passage.reached <= 1 else (0, None)
+            if not frame and part.kinds & k.TYPICAL and not mode_of(part.kinds):
+                frame = self._frame_below(sentence) or (sentence.kinds & k.LAST_MESSAGE)
             evidence = weigh(part, Context(frame, last, upcoming, sentence in self._presumed))
             if evidence is not Evidence.NONE:
                 self._add(part, evidence)
         if passage.reached != sentence.index and not sentence.statement.durations:
             self._read_remark(sentence)
+
+    def _frame_below(self, sentence: Sentence) -> Kinds:
+        """A note under a list of waits, such as "(both from the user's last message)", frames them as well."""
+        for below in self._sentences[sentence.index + 1 : sentence.index + 2 + _REACH]:
+            if below.statement.possible & (k.LAST | k.START | k.BEGIN | k.REGARDLESS) and below.kinds & _BASELINES:
+                return below.kinds if not below.kinds & k.WAITS or below.kinds & k.TOTAL else 0
+            if not below.statement.durations:
+                break
+        return 0
 
     def _add(self, part: Part, evidence: Evidence) -> None:
         passage, index = self.passage, part.sentence.index
@@ -127,6 +139,8 @@ class _Walk:
             return not gives_the_wait
         if last and not last.ends and said & k.ENDINGS:
             shares_line = sentence.line == last.parts[-1].sentence.line
+            if any(cue.unit for _, cue in last.parts[-1].run.each(k.ANNOUNCED)):
+                return shares_line or bool(said & k.THEN)
             if shares_line and not last.repeats:
                 last.doubt = last.doubt or "when does the conversation end?"
             return last.repeats and bool(shares_line or said & (k.THEN | k.COUNT | k.FROM_REMINDER | k.MORE))

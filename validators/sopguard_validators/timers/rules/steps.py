@@ -88,6 +88,8 @@ def step_of(part: Part, follows: Step | None) -> Step:
     step = Step([part], mode_of(said), _link(part), part.actions, part.messages, part.count, follows)
     if said & k.IDLE and said & k.FIXED == k.START:
         step.doubt, step.mode_is_stated = WHICH_MODE, False
+    if said & k.ENDINGS == k.ENDINGS and said & k.OR:
+        step.ambiguity = "which is it: a close, or a handoff?"
     if said & k.REMIND and said & k.THEN and said & k.ENDINGS and _reminds_and_then_ends(part):
         step.doubt = "how long after the reminder does the conversation end?"
     return step
@@ -113,7 +115,7 @@ def _link(part: Part) -> Link:
         return "baseline"
     if said & k.FROM_REMINDER:
         return "reminder"
-    is_a_new_wait = said & k.WAIT and (not said & k.SILENCE or said & (k.THEN | k.STILL))
+    is_a_new_wait = said & k.WAIT and (not said & k.SILENCE or said & (k.THEN | k.STILL | k.AWAITED))
     if said & (k.FROM_PREVIOUS | k.STACKED) or is_a_new_wait:
         return "previous"
     if part.wait and part.run.previous(part.run.cues.index(part.wait), k.MARK, 0):

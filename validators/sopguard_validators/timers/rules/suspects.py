@@ -1,15 +1,17 @@
 """Which sentences are worth reading closely, and which of those still look like a rule when the reading is done."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
+from sopguard_validators.timers.rules.parts import parts_of
 from sopguard_validators.timers.rules.steps import Step
 from sopguard_validators.timers.syntax import kinds as k
 from sopguard_validators.timers.syntax.kinds import Kinds
 from sopguard_validators.timers.syntax.sentences import Sentence
 
 _AMOUNTS = k.WAITS | k.NUMBER | k.SAME
-_NOT_OURS = k.THINGS | k.OTHER_SILENCE | k.REFUSED | k.PAST | k.WITHIN
+_NOT_OURS = k.THINGS | k.OTHER_SILENCE | k.REFUSED | k.PAST | k.WITHIN | k.CLOCK
 _LEAD_IN = 3
 """How many sentences before a wait can frame it."""
 
@@ -17,16 +19,14 @@ _LEAD_IN = 3
 def find_suspects(sentences: Sequence[Sentence]) -> set[int]:
     """The index of each sentence whose words could make a timeout rule, or frame a wait that follows."""
     suspects = set()
-    timed_until = -1
+    next_amount = len(sentences) + _LEAD_IN
     for sentence in reversed(sentences):
-        possible = sentence.statement.possible
-        frames = _could_frame(possible)
-        if possible & _AMOUNTS:
-            timed_until = sentence.index - _LEAD_IN
-        if (
-            frames and (possible & (k.ENDINGS | k.REMIND) or 0 <= sentence.index - timed_until <= _LEAD_IN)
-        ) or _could_act(possible, sentence.index + 1 in suspects):
-            suspects.add(sentence.index)
+        index, possible = sentence.index, sentence.statement.possible
+        next_amount = index if possible & _AMOUNTS else next_amount
+        could_matter = next_amount - index <= _LEAD_IN or possible & (k.ENDINGS | k.REMIND)
+        is_unfinished = possible & k.ENDINGS and _has_blank(sentence)
+        if (could_matter and _could_frame(possible)) or is_unfinished or _could_act(possible, index + 1 in suspects):
+            suspects.add(index)
     return suspects
 
 
@@ -40,7 +40,11 @@ def _could_frame(possible: Kinds) -> bool:
 def _could_act(possible: Kinds, precedes_a_suspect: bool) -> bool:
     if not possible & _AMOUNTS:
         return precedes_a_suspect and bool(possible & (k.ENDINGS | k.WAIT | k.TOTAL) and possible & k.COMMA)
-    if possible & (k.TYPICAL | k.RUNNING) or (possible & k.CAP and possible & k.CHAT):
+    if (
+        possible & (k.TYPICAL | k.RUNNING)
+        or (possible & k.WAIT and possible & k.REPLY)
+        or (possible & k.CAP and possible & k.CHAT)
+    ):
         return True
     is_addressed = possible & k.USER and possible & (k.IF | k.NOT | k.LACK)
     return bool(possible & (k.SAY | k.ROUTE | k.STAFF) and is_addressed) or (
@@ -50,22 +54,21 @@ def _could_act(possible: Kinds, precedes_a_suspect: bool) -> bool:
 
 def find_loose_ends(sentences: Sequence[Sentence], suspects: set[int], steps: Sequence[Step]) -> Iterator[Sentence]:
     """Sentences that seem to be about timers, and hold a number or a blank that no step accounts for."""
-    claimed = {part.sentence.index for step in steps for part in step.parts}
-    for index in sorted({*suspects, *claimed, *(index + 1 for index in suspects | claimed)} - {len(sentences)}):
+    claimed = Counter(part.sentence.index for step in steps for part in step.parts)
+    examined = suspects.union(claimed)
+    for index in sorted(examined.union(index + 1 for index in examined) - {len(sentences)}):
         sentence = sentences[index]
         if index in claimed:
-            is_loose = _has_spare_number(sentence)
-        elif (not sentence.statement.possible & _AMOUNTS and "{" not in sentence.statement.words) or sentence.kinds & (
-            _NOT_OURS | k.CLOCK
-        ):
-            continue
-        else:
-            before = sentences[index - 1] if index - 1 in suspects or index - 1 in claimed else None
-            is_loose = _looks_timed(sentence) or (
-                before is not None and _is_led(sentence, before, index - 1 in claimed)
-            )
-        if is_loose:
-            yield sentence
+            if _has_spare_number(sentence) or _has_spare_step(sentence, claimed[index]):
+                yield sentence
+        elif (sentence.statement.possible & _AMOUNTS or _has_blank(sentence)) and not sentence.kinds & _NOT_OURS:
+            is_led = index - 1 in examined and _is_led(sentence, sentences[index - 1], index - 1 in claimed)
+            if is_led or _looks_timed(sentence):
+                yield sentence
+
+
+def _has_blank(sentence: Sentence) -> bool:
+    return "{" in sentence.statement.words or "??" in sentence.statement.folded
 
 
 def _has_spare_number(sentence: Sentence) -> bool:
@@ -76,11 +79,17 @@ def _has_spare_number(sentence: Sentence) -> bool:
     )
 
 
+def _has_spare_step(sentence: Sentence, steps: int) -> bool:
+    """More of its waits have a timer's action beside them than were read as steps."""
+    if len(sentence.statement.durations) <= steps:
+        return False
+    return sum(bool(part.wait and part.kinds & k.TYPICAL) for part in parts_of(sentence)) > steps
+
+
 def _looks_timed(sentence: Sentence) -> bool:
     said = sentence.kinds
     if not said & (k.DURATION | k.NUMBER):  # "close_after: ${MINUTES}"
-        has_blank = "{" in sentence.statement.words and not said & k.QUOTE
-        return has_blank and bool(said & (k.ENDINGS | k.REMIND) and said & (k.AFTER | k.TIMER))
+        return bool(said & (k.ENDINGS | k.REMIND) and said & k.AFTER and not said & k.QUOTE and _has_blank(sentence))
     if not said & (k.IDLE | k.START):
         return False
     if said & k.DURATION:

@@ -67,7 +67,8 @@ class _Timeline:
             if not self._messages:
                 return False
             means_the_first = step.kinds & (k.FIRST | k.SECOND | k.THIRD) == k.FIRST and step.ends
-            self.place_after(step, self._messages[0 if means_the_first else -1])
+            recent = [each for each in self._messages[-_MOST_READINGS:] if each.mode == self._messages[-1].mode]
+            self.place_after(step, self._messages[0] if means_the_first else max(recent, key=lambda each: each.delay))
         elif step.link == "previous" and last and last.seconds and not (last.is_conditional or last in self._last_of):
             return False
         else:

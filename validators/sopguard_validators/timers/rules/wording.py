@@ -97,7 +97,9 @@ def _sort_headings(sentences: Sequence[Sentence], ruled: set[int], gone: set[int
             continue
         names_timers = has_rule and sentence.kinds & (TIMER_TALK | k.REMIND)
         if names_timers or (has_rule and is_empty):
-            (wording.framing if names_timers and is_empty else wording.optional).append(sentence.span)
+            (wording.framing if names_timers and is_empty and sentence.text[0] != "<" else wording.optional).append(
+                sentence.span
+            )
         empties_its_parent = (
             has_rule and is_empty and sentence.index and sentences[sentence.index - 1].role == "heading"
         )

@@ -18,6 +18,7 @@ def settle(sentence: Run) -> None:
         if said & k.VERBS:
             _settle_verbs(clause, said, wait_is_open)
         wait_is_open = bool(wait_is_open or said & k.WAITS) and not said & (k.ACTIONS | k.QUOTE)
+    _drop_title(sentence)
     for index, cue in sentence.each(k.LATER | k.VAGUE):
         _settle_vagueness(sentence, index, cue)
 
@@ -33,7 +34,7 @@ def _settle_verbs(clause: Run, said: k.Kinds, wait_is_open: bool) -> None:
             cue.kinds = k.HANDOFF
     if said & (k.SAY | k.REMIND):
         _mute_content(clause, wait_is_open)
-    for index, cue in clause.each(k.CLOSE):
+    for index, cue in clause.each(k.CLOSE if said & (k.STAFF | k.USER) else k.ENDINGS):
         # Closing an account or an auction is business. Only closing the conversation is a timer's.
         thing = clause.next(index, k.THING, 2) or clause.previous(index, k.THING, 3)
         if thing and not said & (k.CHAT | k.FROM_REMINDER):
@@ -70,14 +71,32 @@ def _mute_content(clause: Run, wait_is_open: bool) -> None:
         elif cue.kinds & (k.AFTERWARD | k.WAIT):
             in_message = is_reported
         elif cue.kinds & k.WAITS:
-            is_untriggered = is_reported and not clause.near(index, _TRIGGERS, 4)
-            in_message = (wait_is_open or is_untriggered) and not clause.near(index, k.EVERY | k.WAIT, 1)
+            is_hearsay = is_reported and not (clause.first(k.SOON) and clause.near(index, _TRIGGERS, 4))
+            in_message = (wait_is_open or is_hearsay) and not clause.near(index, k.EVERY | k.WAIT, 1)
             cue.kinds = k.ANNOUNCED if in_message else cue.kinds
         elif cue.kinds & k.IF and clause.next(index, _TRIGGERS, 6):
             in_message = wait_is_open = False  # "remind them if they stay silent" is not "ask them if…"
-        elif cue.kinds & (_CONTENT | k.IF | k.LATER):
-            is_reported = is_reported or bool(cue.kinds & (k.ENDINGS | k.STAFF | k.THING_SILENCE))
+        elif cue.kinds & (_CONTENT | k.IF | k.LATER) or (
+            cue.kinds & k.SILENCE and clause.previous(index, k.ANNOUNCED, 3)
+        ):
+            is_reported = is_reported or bool(cue.kinds & (k.CLOSE | k.THING_SILENCE)) or _reports_staff(clause, index)
             cue.kinds = k.ANNOUNCED if cue.kinds & k.ENDINGS else 0
+
+
+def _reports_staff(clause: Run, index: int) -> bool:
+    """As in "tell them an agent replies in 5 minutes", and unlike "offer an agent after 5 minutes of silence"."""
+    return bool(clause.cues[index].kinds & k.STAFF) and not clause.next(index, _TRIGGERS, 8)
+
+
+def _drop_title(sentence: Run) -> None:
+    """In "Escalation ladder: 2 min, nudge", the ending is only the title of the steps."""
+    ending, wait = sentence.first(k.ENDINGS), sentence.first(k.WAITS)
+    if not ending or not wait or ending.start > wait.start:
+        return
+    reminder = sentence.next(sentence.cues.index(wait), k.ACTIONS, 8)
+    is_set_apart = sentence.next(sentence.cues.index(ending), k.COMMA, wait.start - ending.end)
+    if is_set_apart and reminder and reminder.kinds & k.REMIND:
+        ending.kinds = 0
 
 
 def _settle_vagueness(sentence: Run, index: int, cue: Cue) -> None:

@@ -46,10 +46,8 @@ def _clock(cue: Cue, words: Sequence[str], mentions: k.Kinds) -> None:
 
 def _number(sentence: Run, index: int, words: Sequence[str], mentions: k.Kinds) -> None:
     cue = sentence.cues[index]
-    opens_sentence = (
-        cue.start <= 1 and not words[0][0].isdecimal() and not sentence.previous(index, _OPENS_WAIT & ~k.MARK, 0)
-    )
-    if sentence.previous(index, k.STEP, 0) or (opens_sentence and words[cue.start].isdecimal() and not index):
+    follows_a_sign = cue.start == 1 and not index and not words[0].isalnum()
+    if follows_a_sign or sentence.previous(index, k.STEP, 0):
         return  # "step 2", "§ 4"
     counted = sentence.next(index, _COUNTED | k.BREAKS | k.DURATION | k.LACK | k.NOT | k.AFTER, 2)
     if (counted and counted.kinds & _COUNTED) or sentence.previous(index, k.TIMES, 0):
@@ -83,6 +81,7 @@ def _lone_number(sentence: Run, index: int, words: Sequence[str], mentions: k.Ki
     cue = sentence.cues[index]
     stands_alone = cue.end == len(words) or sentence.next(index, _ENDS_WAIT, 0)
     is_further = sentence.previous(index, k.MORE, 0) and sentence.previous(index, k.AFTER | k.IF | k.WAIT, 3)
+    is_timed = sentence.previous(index, _OPENS_WAIT, 0) or sentence.next(index, k.MORE | k.LATER | k.TOTAL | k.LACK, 0)
     wants_a_count = mentions & k.EVERY and not mentions & (k.TIMES | k.TWICE | k.THRICE) and cue.value in _USUAL_REPEATS
     if (stands_alone and sentence.previous(index, k.CAP, 1)) or (
         wants_a_count and not sentence.previous(index, k.AFTER | k.MORE | k.WAIT, 0)
@@ -93,9 +92,8 @@ def _lone_number(sentence: Run, index: int, words: Sequence[str], mentions: k.Ki
             _make_wait(cue, named_unit(words[max(0, cue.start - 6) : cue.start]))
     elif is_further and not sentence.next(index, k.NOUNS, 0):
         _make_wait(cue, 0)
-    elif stands_alone and not sentence.previous(index, k.SAY, 0):
-        if sentence.previous(index, _OPENS_WAIT, 0) or sentence.next(index, k.MORE | k.LATER | k.TOTAL | k.LACK, 0):
-            _make_wait(cue, 0)
+    elif stands_alone and is_timed and not sentence.previous(index, k.SAY, 0):
+        _make_wait(cue, 0)
 
 
 def _make_wait(cue: Cue, unit: int) -> None:

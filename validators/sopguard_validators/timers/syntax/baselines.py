@@ -19,14 +19,16 @@ def settle(clause: Run, mentions: Kinds) -> None:
             _start(clause, index, mentions)
         else:
             _ruled_out(clause, index)
-    for index, cue in clause.each(k.MORE | k.LATER | k.BEFORE | _SINCE | k.IGNORED):
+    for index, cue in clause.each(k.MORE | k.AGAIN | k.LATER | k.BEFORE | _SINCE | k.IGNORED):
         _refer(clause, index, cue.kinds, mentions)
     if mentions & k.REMIND:
         _reminder_as_baseline(clause, mentions)
 
 
 def _refer(clause: Run, index: int, kinds: Kinds, mentions: Kinds) -> None:
-    if kinds & (k.MORE | k.LATER):
+    if kinds & k.AGAIN:
+        clause.cues[index].kinds = k.FROM_PREVIOUS if clause.next(index, k.WAITS, 4) else k.STILL
+    elif kinds & (k.MORE | k.LATER):
         _further(clause, index)
     elif kinds & k.BEFORE:
         _before_the_end(clause, index, mentions)
@@ -44,11 +46,11 @@ def _last_message(clause: Run, index: int) -> None:
     is_theirs = clause.near(index, k.USER | k.PARTY, 3) and not clause.previous(index, k.MESSAGES, 4)
     counts_from_it = clause.first(_SINCE | k.TIMER)
     if noun is None:
-        is_last_message = is_theirs or (counts_from_it and clause.near(index, k.TIMER, 3))
+        is_last_message = bool(is_theirs or (counts_from_it and clause.near(index, k.TIMER, 3)))
     elif clause.previous(index, k.SAY, 3) not in (None, noun) and not counts_from_it:
         is_last_message = False
     else:
-        is_last_message = noun.kinds & k.REPLY or (noun.kinds & k.SAY and is_theirs)
+        is_last_message = bool(noun.kinds & k.REPLY or (noun.kinds & k.SAY and is_theirs))
     if is_last_message:
         clause.cues[index].kinds = k.LAST_MESSAGE
         if noun:
@@ -71,7 +73,7 @@ def _start(clause: Run, index: int, mentions: Kinds) -> None:
     subjects = k.CHAT | k.THING | k.TIMER | k.SILENCE
     subject = clause.previous(index, subjects, 3) or clause.next(index, subjects, 3)
     since = clause.previous(index, k.AFTER | k.TIMER, 5) or clause.next(index, k.AFTERWARD, 3)
-    if subject and subject.kinds & (k.THING | k.SILENCE):
+    if (subject and subject.kinds & (k.THING | k.SILENCE)) or clause.near(index, k.LAST | k.LAST_MESSAGE, 5):
         return
     if since or (subject and subject.kinds & k.CHAT and mentions & (k.DURATION | k.TIMER)):
         clause.cues[index].kinds = k.START
@@ -90,8 +92,8 @@ def _further(clause: Run, index: int) -> None:
     cue = clause.cues[index]
     is_a_phrase = cue.kinds & k.MORE and cue.end - cue.start > 1  # "after that" reaches further than "another"
     wait = clause.near(index, k.WAITS, 2) or (clause.near(index, k.WAITS, 8) if is_a_phrase else None)
-    is_another_message = clause.next(index, k.MESSAGES | k.TIMES | k.COUNT, 0) and not is_a_phrase
-    if wait and not (is_another_message and wait.end < cue.start):
+    message = clause.next(index, k.MESSAGES | k.TIMES | k.COUNT, 0) or clause.previous(index, k.MESSAGES, 0)
+    if wait and not (message and not is_a_phrase and wait.end < cue.start):
         cue.kinds = k.THEN if cue.kinds & k.LATER and wait.start >= cue.end else k.FROM_PREVIOUS
     else:
         cue.kinds = k.THEN | k.LATER if cue.kinds & k.LATER else k.MORE | k.STILL
@@ -155,6 +157,10 @@ def _reminder_as_baseline(clause: Run, mentions: Kinds) -> None:
     comes_first = reminder.start < waits[0][1].start
     ending = clause.first(k.ENDINGS)
     wait_is_between = ending and (ending.start < waits[0][1].start) != comes_first
-    went_unanswered = comes_first and clause.previous(index, k.SILENCE, 3) and not clause.previous(index, k.SAY, 1)
+    went_unanswered = (
+        comes_first
+        and clause.previous(index, k.SILENCE, 3)
+        and not clause.previous(index, k.SAY | k.SILENCE | k.USER, 0)
+    )
     if wait_is_between or (went_unanswered and mentions & k.ENDINGS):
         reminder.kinds = k.FROM_REMINDER

@@ -42,6 +42,7 @@ TIMER = next(_bits)  # timeout, clock, counted
 
 # How waits relate
 MORE = next(_bits)  # another, after that
+AGAIN = next(_bits)  # an "another" that counts only before its wait
 LATER = next(_bits)
 THEN = next(_bits)
 STILL = next(_bits)
@@ -83,6 +84,7 @@ LABEL = next(_bits)  # tag, mark as: the quotation after it is no message
 # Conditions and grammar
 IF = next(_bits)
 AND = next(_bits)
+OR = next(_bits)
 SO = next(_bits)  # joins a condition or a reason to its action
 UNLESS = next(_bits)
 ONLY = next(_bits)
@@ -101,6 +103,7 @@ COUNT = next(_bits)
 DURATION = next(_bits)
 LAST_MESSAGE = next(_bits)
 MAYBE_SILENCE = next(_bits)  # the user fails to do something that no table lists
+AWAITED = next(_bits)  # a reply that the bot waits for
 THING_SILENCE = next(_bits)
 THING_ACTION = next(_bits)
 FROM_REMINDER = next(_bits)
@@ -109,7 +112,7 @@ FROM_EVENT = next(_bits)  # after something that no table lists
 BEFORE_END = next(_bits)
 ANNOUNCED = next(_bits)  # an ending or a duration that is only spoken of
 
-BY_NAME = {name.lower(): bit for name, bit in globals().items() if name.isupper()}
+BY_NAME: dict[str, Kinds] = {name.lower(): bit for name, bit in globals().items() if name.isupper()}
 
 NOUNS = USER | PARTY | STAFF | THING
 THINGS = THING | THING_SILENCE | THING_ACTION

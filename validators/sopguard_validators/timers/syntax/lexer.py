@@ -109,7 +109,7 @@ def _opening(word: str, spoken: tuple[Language, ...]) -> _Opening | None:
 
 @cache
 def _kinds(keys: str) -> Kinds:
-    return reduce(or_, (k.BY_NAME[key] for key in keys.split()))
+    return sum(k.BY_NAME[key] for key in keys.split())
 
 
 @lru_cache(maxsize=64)

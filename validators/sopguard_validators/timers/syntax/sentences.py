@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Literal, TypeAlias
 
-from sopguard_validators.languages.detect import Mixture
+from sopguard_validators.languages.detect import Mixture, is_joining_word
 from sopguard_validators.text import passages
 from sopguard_validators.text.durations import can_be_unit
 from sopguard_validators.text.fold import fold
@@ -20,7 +20,13 @@ _BULLET = r"[-*•·+>–]\s+"
 _ORDINAL = r"[(（]?(?:\d{1,2}(?:\.\d{1,2})*|[a-zA-Z]|[ivx]{2,4})(?:[.)]\s+|[、）º°])"
 _BARE_ORDINAL = r"\d{1,2}(?:\.\d{1,2})+\s+(?=[A-Z])|\d{1,2}\.(?=[\u3400-\u9fff])"
 _MARKER = re.compile(rf"(?:{_BULLET}|{_ORDINAL}|{_BARE_ORDINAL}){{1,3}}")
-_HEADING = re.compile(r"#{1,6}\s.*|\*\*[^*]{1,80}\*\*[:：]?|【[^】]{1,40}】|\[[^\]]{1,60}\]|={2,}[^=]{1,80}={2,}|<\w+>")
+_HEADING = re.compile(
+    r"#{1,6}\s.*|\*\*[^*]{1,80}\*\*[:：]?|【[^】]{1,40}】|\[[^\]]{1,60}\]|={2,}[^=]{1,80}={2,}|<\w+>|.{1,80}\n\s*[=-]{3,}"
+)
+_CLOSING_TAG = re.compile(r"</\w+>")
+_UNDERLINE = re.compile(r"={3,}|-{3,}")
+_KEY = re.compile(r"[\w -]{1,24}[:=]")
+_SHORTEST_WRAPPED = 40
 _LONGEST_ROW = 400
 _QUOTATION = re.compile(passages.QUOTED)
 _QUOTATION_MARK = re.compile(rf"[{passages.QUOTATION_MARKS}]")
@@ -52,7 +58,9 @@ class Sentence:
 
     @property
     def is_blank(self) -> bool:
-        """A rule across a table, or other punctuation."""
+        """A rule across a table, a closing tag, or other punctuation."""
+        if self.source[self.span.start] == "<":
+            return bool(_CLOSING_TAG.fullmatch(self.text))
         return not self.quotes and not any(word[0].isalnum() for word in self.statement.words)
 
     @property
@@ -72,7 +80,7 @@ class Sentence:
 def split(source: str, mixture: Mixture) -> list[Sentence]:
     sentences: list[Sentence] = []
     statements: dict[str, Statement] = {}  # SOPs repeat themselves
-    for line in passages.lines(source):
+    for line in _unwrapped_lines(source):
         role, spans = _layout(source, line)
         for span in spans:
             masked, quotes = _mask_quotations(source, span)
@@ -81,6 +89,33 @@ def split(source: str, mixture: Mixture) -> list[Sentence]:
             marker = Span(line.start if span is spans[0] else span.start, span.start)
             sentences.append(Sentence(source, len(sentences), span, line, role, marker, statements[masked], quotes))
     return sentences
+
+
+def _unwrapped_lines(source: str) -> Iterator[Span]:
+    """Lines as their author thinks of them: joined where a sentence was wrapped, or a heading underlined."""
+    pending: Span | None = None
+    last = Span(0, 0)
+    for line in passages.lines(source):
+        is_next = pending and source.count("\n", last.end, line.start) == 1
+        if pending and is_next and _runs_on(last.of(source), line.of(source)):
+            pending = Span(pending.start, line.end)
+        else:
+            yield from [pending] if pending else []
+            pending = line
+        last = line
+    yield from [pending] if pending else []
+
+
+def _runs_on(upper: str, lower: str) -> bool:
+    if lower[0] == "=" or lower.startswith("---"):
+        return bool(_UNDERLINE.fullmatch(lower)) and upper[-1].isalnum()
+    if not (upper[-1].isalnum() or upper[-1] == ",") or not (lower[0].islower() or lower[0].isdecimal()):
+        return False
+    if upper[0] in "#|" or _MARKER.match(lower) or _KEY.match(lower):
+        return False
+    # Some authors end no line with a stop and begin none with a capital. Their lines are not wrapped.
+    is_punctuated = not upper.islower() and len(upper) >= _SHORTEST_WRAPPED and lower[0].islower() and "." in lower
+    return is_punctuated or is_joining_word(upper.rpartition(" ")[2])
 
 
 def _layout(source: str, line: Span) -> tuple[Role, list[Span]]:

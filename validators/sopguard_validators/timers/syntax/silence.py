@@ -20,6 +20,19 @@ def settle(clause: Run, mentions: Kinds) -> None:
             _attribute(clause, index, mentions)
         elif cue.kinds & (k.NOT | k.LACK) and _may_be_silence(clause, index):
             cue.kinds = k.MAYBE_SILENCE
+    if mentions & k.WAIT and mentions & k.REPLY:
+        for index, _ in clause.each(k.WAIT):
+            _await_reply(clause, index)
+
+
+def _await_reply(clause: Run, index: int) -> None:
+    """To wait for their answer is to time their silence. It is not, if they are the ones who wait."""
+    reply = clause.next(index, k.REPLY, 8)
+    if reply and not clause.first(k.SILENCE | k.STAFF | k.THING) and not clause.previous(index, k.USER, 3):
+        is_sent = reply.kinds & k.SAY or clause.next(
+            index, k.ACTIONS | k.LAST | k.FIRST, reply.start - clause.cues[index].end
+        )
+        reply.kinds = reply.kinds if is_sent else k.SILENCE | k.AWAITED
 
 
 def _waive(clause: Run, index: int) -> None:
@@ -67,7 +80,9 @@ def _may_be_silence(clause: Run, index: int) -> bool:
 def _attribute(clause: Run, index: int, mentions: Kinds) -> None:
     owner = _owner(clause, index)
     user_is_someone_else = mentions & (k.USER | k.THEY) == k.USER
-    gives_an_order = mentions & (k.TYPICAL | k.CHAT | k.ROUTE | k.COMMA)
+    gives_an_order = mentions & (k.CHAT | k.REMIND | k.QUOTE) or (
+        mentions & (k.ENDINGS | k.ROUTE | k.COMMA) and mentions & (k.THING | k.SAY) != k.THING
+    )
     if owner & k.STAFF or (owner & k.PARTY and (user_is_someone_else or not gives_an_order)):
         clause.cues[index].kinds = k.OTHER_SILENCE
     elif owner & k.THING:
@@ -84,7 +99,8 @@ def _owner(clause: Run, index: int) -> Kinds:
         return subject
     silence = clause.cues[index]
     is_the_object = subject & k.STAFF and silence.end - silence.start > 1 and not clause.next(index, k.AFTER, 1)
-    if is_the_object:  # "the agent has not answered the customer"
+    if is_the_object or (after.kinds & k.STAFF and clause.next(clause.cues.index(after), k.HANDOFF | k.ROUTE, 0)):
+        # "the agent has not answered the customer"; "ses yoksa temsilciye aktar"
         return subject
     return k.USER if clause.next(index, k.USER, 3) else after.kinds
 

@@ -15,7 +15,7 @@ from sopguard_validators.timers.syntax.lexer import possible_kinds, tag
 
 _OF_SILENCE = k.SILENCE | k.REPLY | k.NOT | k.LACK | k.REGARDLESS
 _OF_BASELINES = (
-    k.LAST | k.BEGIN | k.RESTART | k.AFTER | k.AFTERWARD | k.BEFORE | k.MORE | k.LATER | k.REMIND | k.IGNORED
+    k.LAST | k.BEGIN | k.RESTART | k.AFTER | k.AFTERWARD | k.BEFORE | k.MORE | k.AGAIN | k.LATER | k.REMIND | k.IGNORED
 )
 
 
