@@ -3,10 +3,12 @@
 OPENAI_API_KEY=... python examples/pydantic_ai_agent.py MODEL "Where is order A100?"
 """
 
+import asyncio
 import sys
 from dataclasses import dataclass, field
 
 from pydantic_ai import Agent, ModelRetry, RunContext, UnexpectedModelBehavior
+from pydantic_ai.models.openai import OpenAIChatModel
 from pydantic_ai.toolsets import FunctionToolset, WrapperToolset
 
 from sopguard import CircuitBreaker, Control, ToolFailed, ToolLimiter, ToolsPolicy, check_answer_async, control
@@ -55,15 +57,20 @@ agent = Agent(instructions=SOP, deps_type=Guards, toolsets=[GuardedToolset(Funct
 
 
 @agent.output_validator
-async def grounded(ctx: RunContext[Guards], answer: str) -> str:
-    grounding = await check_answer_async(answer, ctx.deps.sources)
+async def grounded(ctx: RunContext[Guards], text: str) -> str:
+    grounding = await check_answer_async(text, ctx.deps.sources)
     if reasons := [claim.reason for claim in grounding.claims if claim.verdict == "unsupported"]:
         raise ModelRetry(" ".join(reasons))
-    return answer
+    return text
+
+
+async def answer(model: str, question: str) -> str:
+    try:
+        async with OpenAIChatModel(model) as chat:
+            return (await agent.run(question, model=chat, deps=Guards())).output
+    except UnexpectedModelBehavior:
+        return "I'm sorry, I can't confirm that."
 
 
 if __name__ == "__main__":
-    try:
-        print(agent.run_sync(sys.argv[2], model=f"openai-chat:{sys.argv[1]}", deps=Guards()).output)
-    except UnexpectedModelBehavior:
-        print("I'm sorry, I can't confirm that.")
+    print(asyncio.run(answer(model=sys.argv[1], question=sys.argv[2])))

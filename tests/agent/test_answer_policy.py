@@ -70,6 +70,12 @@ async def test_the_policy_is_set_per_chatbot(policy, calls, outcome, text, caplo
         assert (await Agent(other, model=model, settings=settings).run("Prices?")).text == FALLBACK
 
 
+async def test_dropping_keeps_the_paragraphs():
+    model = ScriptedModel.always(says(f"Hello!\n\nGift wrap costs $8.\n\n- {RIGHT}\n- A card costs $7."))
+    turn = await Agent(config(), model=model, answer_policy=AnswerPolicy(on_unsupported="drop")).run("?")
+    assert turn.text == f"Hello!\n\n- {RIGHT}"
+
+
 async def test_dropping_everything_leaves_the_fallback():
     agent = Agent(config(), model=ScriptedModel.always(says(WRONG)), answer_policy=AnswerPolicy(on_unsupported="drop"))
     assert (await agent.run("?")).text == FALLBACK
@@ -99,6 +105,7 @@ def earlier_result(content):
     ("options", "trusted"),
     [
         ({"context": {"order_id": "A100", "total": "$47"}}, True),
+        ({"context": iter([TOTAL])}, True),
         ({"history": [{"role": "system", "content": TOTAL}]}, True),
         ({"history": earlier_result('{"order_id": "A100", "total": "$47"}')}, True),
         ({"history": earlier_result(json.dumps({"error": TOTAL}))}, False),
@@ -232,3 +239,9 @@ async def test_a_timer_without_one_has_it_written_from_its_rule_and_grounded(wri
     assert turn.text == text
     assert CLOSE in model.requests[0].messages[-1]["content"]
     assert not any(request.tools for request in model.requests)
+
+
+async def test_a_timer_does_not_show_the_model_a_message_that_a_control_denies():
+    agent = Agent(config(), model=ScriptedModel(), controls=[{"name": "card", "pattern": r"\d{16}"}])
+    turn = await agent.run_timer(Timer(**TIMERS[1]), history=[{"role": "user", "content": "4111111111111111"}])
+    assert (turn.outcome, turn.text, turn.usage.model_calls) == ("denied", "", 0)

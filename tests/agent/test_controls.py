@@ -276,3 +276,23 @@ async def test_controls_on_tools_become_results():
     ]
     assert sorted(ran) == ["hsifdrows", "raise"]
     assert runner.uses == {"lookup": 1}
+
+
+@pytest.mark.parametrize("scope", [{}, {"step_types": ["tool"]}])
+async def test_a_tools_result_is_grounded_only_on_request_and_a_withheld_one_is_not_quoted(scope):
+    def lookup():
+        return "The total is $47."
+
+    runner = ToolRunner([lookup], controls=[{"name": "grounded", "grounding": True, "scope": scope}])
+    [result] = await runner.run([ToolCall("lookup")])
+    assert (result.status, "$47" in result.content) == (("refused", False) if scope else ("ok", True))
+
+
+@pytest.mark.parametrize(("action", "named"), [("deny", False), ("steer", True)])
+async def test_a_denial_does_not_tell_the_model_the_word(action, named):
+    def lookup():
+        return "It is swordfish."
+
+    runner = ToolRunner([lookup], controls=[SECRET.model_copy(update={"action": action})])
+    [result] = await runner.run([ToolCall("lookup")])
+    assert (result.status, "swordfish" in result.content) == ("refused", named)

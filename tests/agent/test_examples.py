@@ -1,7 +1,7 @@
 """The examples, run as a user runs them, through the real openai and pydantic-ai clients."""
 
 import os
-import subprocess
+import runpy
 import sys
 from pathlib import Path
 
@@ -13,14 +13,14 @@ EXAMPLES = Path(__file__).parents[2] / "examples"
 
 
 @pytest.fixture(params=["openai_loop.py", "pydantic_ai_agent.py"])
-def run(request):
+def run(request, monkeypatch, capsys):
     def run_example(provider):
-        environment = os.environ | {"OPENAI_BASE_URL": provider.url, "OPENAI_API_KEY": "any"}
-        command = [sys.executable, EXAMPLES / request.param, "model", "Where is my order?"]
-        done = subprocess.run(command, env=environment, capture_output=True, text=True, check=False)
-        assert done.returncode == 0, done.stderr
+        monkeypatch.setenv("OPENAI_BASE_URL", provider.url)
+        monkeypatch.setenv("OPENAI_API_KEY", "any")
+        monkeypatch.setattr(sys, "argv", [request.param, "model", "Where is my order?"])
+        runpy.run_path(str(EXAMPLES / request.param), run_name="__main__")
         results = [message["content"] for message in provider.requests[-1]["messages"] if message["role"] == "tool"]
-        return done.stdout.strip(), results
+        return capsys.readouterr().out.strip(), results
 
     return run_example
 

@@ -1,5 +1,6 @@
 import asyncio
 import json
+import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -18,6 +19,7 @@ from sopguard import (
     ToolRunner,
     ToolsPolicy,
 )
+from tests.support.server import eventually
 
 
 async def search(fail: bool = False):
@@ -158,6 +160,30 @@ def test_a_limiter_alone_enforces_the_hard_limit_and_pairs_its_calls():
     assert limiter.acquire("search") is None
     with pytest.raises(ToolCallsLimitExceeded):
         limiter.acquire("search")
+
+
+@pytest.mark.parametrize("left_by", ["timeout", "cancellation"])
+@pytest.mark.parametrize(("late", "then"), [("refunded", "refused"), ({"error": "declined"}, "ok")])
+async def test_a_sync_call_that_is_still_running_keeps_its_use(left_by, late, then):
+    threads, may_end = [], threading.Event()
+
+    def refund(blocks: bool = False):
+        threads.append(threading.current_thread())
+        return late if blocks and may_end.wait() else "refunded"
+
+    tool = Tool(refund, policy=ToolPolicy(max_uses=1), timeout_seconds=0.01 if left_by == "timeout" else None)
+    runner, again = ToolRunner([tool]), ToolCall("refund")
+    first = asyncio.create_task(runner.run([ToolCall("refund", {"blocks": True})]))
+    await asyncio.to_thread(eventually, lambda: threads)
+    if left_by == "cancellation":
+        first.cancel()
+    await asyncio.wait([first])
+    tool.timeout_seconds = None
+
+    assert (await statuses(runner, again), runner.uses) == ("refused", {})
+    may_end.set()
+    await asyncio.to_thread(threads[0].join)
+    assert (await statuses(runner, again), runner.uses) == (then, {"refund": 1})
 
 
 LIMITS = {"max_uses": st.none() | st.integers(0, 6), "max_uses_per_step": st.none() | st.integers(0, 4)}

@@ -203,9 +203,27 @@ async def test_a_config_gets_only_the_declared_tools_that_it_names_or_is_granted
     assert json.loads(turn.tool_results[0].content) == {"user": 7, "tenant_id": "acme", "chatbot_id": "shop"}
 
 
+@pytest.mark.parametrize(("tenant_id", "status"), [("42", "ok"), ("4", "error"), ("default", "error")])
+async def test_a_tool_with_tenants_is_out_of_any_other_tenants_reach(tenant_id, status):
+    settings = agent_settings(tools=[{"function": "tests.agent.shop:find_order", "tenants": [42]}])
+    with ScriptedModel([FIND, ToolCall("whoami")], says("Hello!")) as model:
+        named = config(tools=["find_order", "whoami"], tenant_id=tenant_id)
+        turn = await Agent(named, model=model, tools=[Tool(whoami, tenants=["42"])], settings=settings).run("?")
+    assert [result.status for result in turn.tool_results] == [status, status]
+    assert bool(offered(model.requests[0])) is (status == "ok")
+
+
+async def test_a_name_that_providers_refuse_is_not_sent_back_to_them():
+    with ScriptedModel([ToolCall("tools.find order"), ToolCall("")], says("Hello!")) as model:
+        await Agent(config(), model=model).run("?")
+    calls = model.requests[1].messages[2]["tool_calls"]
+    assert [call["function"]["name"] for call in calls] == ["tools_find_order", "_"]
+
+
 async def test_an_mcp_server_from_the_settings():
     server = {"command": sys.executable, "args": [str(Path(__file__).with_name("shop_mcp_server.py"))], "prefix": "s"}
-    settings = agent_settings(mcp_servers=[server], tools_policy={"per_tool": {"s_order": {"max_uses": 1}}})
+    policy = {"per_tool": {"s_order": {"max_uses": 1}}}
+    settings = agent_settings(mcp_servers=[server | {"tenants": ["default"]}], tools_policy=policy)
     with ScriptedModel(ToolCall("s_order", {"name": "A100"}), says("Order A100 has shipped.")) as model:
         turn = await Agent(config(tools=["s_order"]), model=model, settings=settings).run("Where is A100?")
     assert (turn.outcome, [offered(request) for request in model.requests]) == ("answered", [["s_order"], []])
@@ -219,6 +237,13 @@ async def test_an_mcp_server_from_the_settings():
         ({"tools": [{"function": "tests.agent.shop:find_order", "name": "use_skill"}]}, "is taken"),
         ({"tools_policy": {"per_tool": {"typo": {"max_uses": 1}}}}, "per_tool names 'typo'"),
         ({"chatbots": {"shop": {"deny_tools": ["typo"]}}}, "'typo', which is not declared"),
+        (
+            {
+                "tools": [{"function": "tests.agent.shop:whoami", "tenants": ["acme"]}],
+                "chatbots": {"globex/shop": {"tools": ["whoami"]}},
+            },
+            "tenants leave out 'globex'",
+        ),
         ({"controls": [{"name": "c", "execution": "server"}]}, "needs one of"),
     ],
 )
@@ -248,6 +273,8 @@ async def test_mistakes_in_the_call_are_named():
         Agent(config())
     with pytest.raises(InputError, match="the Result of enhance"):
         Agent(SOP, model=ScriptedModel())
+    with pytest.raises(InputError, match="tenants must be a list"):
+        Tool(whoami, tenants="acme")
     agent = Agent(config(), model=ScriptedModel(), tools=[whoami])
     with pytest.raises(InputError, match="nothing to answer"):
         await agent.run(" ")

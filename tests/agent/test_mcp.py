@@ -14,8 +14,9 @@ ORDER = ToolCall("shop_order", {"name": "A100"})
 
 async def test_a_prefixed_stdio_tool_has_one_name_everywhere(monkeypatch):
     monkeypatch.setenv("THE_TOKEN", "t0ken")
-    server = McpServer(sys.executable, [SCRIPT], env={"SHOP_TOKEN": "${THE_TOKEN}"}, prefix="shop")
+    server = McpServer(sys.executable, [SCRIPT], env={"SHOP_TOKEN": "${THE_TOKEN}"}, prefix="shop", tenants=["a"])
     async with server:
+        assert {(tool.serves("a"), tool.serves("b")) for tool in server.tools} == {(True, False)}
         controls = Controls(
             [Control(name="watch", action="log", words=["shipped"], scope={"step_names": [ORDER.name]})]
         )
@@ -32,6 +33,9 @@ async def test_a_prefixed_stdio_tool_has_one_name_everywhere(monkeypatch):
         results = await runner.run(calls)
         with pytest.raises(InputError, match="the tools are: shop_order"):
             ToolRunner(server.tools, tools_policy=ToolsPolicy(per_tool={"order": {"max_uses": 1}}))
+        with pytest.raises(InputError, match="pass its `tools`"):
+            ToolRunner([server])
+        assert "another event loop" in ToolRunner(server.tools).run_sync([ORDER])[0].content
 
     assert [result.status for result in results] == ["error", "error", "ok", "refused", "ok"]
     assert "no such order" in results[0].content

@@ -21,6 +21,7 @@ from sopguard import (
     ScriptedModel,
     Settings,
     Step,
+    ToolCall,
     control,
     create_app,
 )
@@ -36,6 +37,7 @@ CONTROLS = [
         "scope": {"step_name_regex": "^db_", "stages": ["pre"]},
     },
     {"name": "off", "execution": "server", "pattern": ".", "enabled": False},
+    {"name": "grounded", "execution": "server", "grounding": True, "scope": {"step_names": ["quote"]}},
     {"name": "card", "pattern": r"\d{16}"},
 ]
 
@@ -73,10 +75,10 @@ def test_the_stock_client_streams():
     assert chunks[-1].sopguard["verdict"] == "supported"
 
 
-@pytest.mark.parametrize("stream", [False, True])
-def test_no_unchecked_text_leaves(stream):
-    with shop(says(WRONG), says(WRONG)) as client:
-        extra = {"sopguard": {"return_messages": True}}
+@pytest.mark.parametrize(("stream", "first"), [(False, []), (True, []), (False, [ToolCall(WRONG)])])
+def test_no_unchecked_text_leaves(stream, first):
+    with shop(*first, says(WRONG), says(WRONG)) as client:
+        extra = {"sopguard": {"return_messages": not first}}
         create = client.chat.completions.with_raw_response.create
         body = create(model="shop", messages=ASK, stream=stream, extra_body=extra).http_response.read().decode()
     assert FALLBACK in body
@@ -197,6 +199,18 @@ async def test_no_request_span_or_log_line_unless_a_control_applies(server, monk
         with pytest.raises(ControlDenied, match="sql"):
             control(step_name="db_sync")(report.__wrapped__)("DROP TABLE a")
         assert observed() == (2, 4, 2)  # the client and the server share this process
+
+
+def test_client_and_server_agree_on_where_grounding_applies(server):
+    with ControlServer(server[0]) as remote:
+
+        @control(Controls(remote.controls(), server=remote), sources=[{"kind": "instruction", "text": SOP}])
+        def quote(text):
+            return text
+
+        assert quote(RIGHT) == RIGHT
+        with pytest.raises(ControlDenied, match="grounded: "):
+            quote(WRONG)
 
 
 def test_a_deny_control_that_the_server_does_not_evaluate_denies(server):

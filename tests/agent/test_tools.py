@@ -11,7 +11,7 @@ from typing import Annotated
 import pytest
 from pydantic import BaseModel, Field
 
-from sopguard import InputError, Tool, ToolCall, ToolRunner
+from sopguard import InputError, Tool, ToolCall, ToolFailed, ToolRunner
 
 
 class Address(BaseModel):
@@ -171,3 +171,22 @@ async def test_a_long_result_is_cut_and_a_long_error_stays_an_error():
     assert result.content == "x" * 10 + "\n[the rest is cut off]"
     result = await run_one(Tool(lambda: {"error": "x" * 99}, name="long"), max_result_chars=20)
     assert "error" in json.loads(result.content)
+
+
+async def rows():
+    yield "row"
+
+
+@pytest.mark.parametrize(
+    ("function", "told"),
+    [
+        (lambda: ToolFailed("No such order."), "No such order."),
+        (lambda: KeyError("sku"), "KeyError"),
+        (lambda: map(str, [1]), "such as a list"),
+        (rows, "such as a list"),
+    ],
+)
+async def test_a_returned_exception_or_iterator_is_no_success_and_no_source(function, told):
+    result = await run_one(Tool(function, name="lookup"))
+    assert (result.status, result.source) == ("error", None)
+    assert told in result.content

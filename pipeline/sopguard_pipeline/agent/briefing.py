@@ -1,7 +1,7 @@
 """The trusted text of one run. The prompt and the sources are both made from it, so they cannot drift apart."""
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Self
 
@@ -74,4 +74,4 @@ class Briefing:
 
 
 def _texts(given: object) -> tuple[str, ...]:
-    return tuple(as_text(each) for each in (given if isinstance(given, list | tuple) else [given]) if each)
+    return tuple(as_text(each) for each in (given if isinstance(given, list | tuple | Iterator) else [given]) if each)

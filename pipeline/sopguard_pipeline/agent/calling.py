@@ -48,12 +48,25 @@ def describe(error: BaseException) -> str:
     return f"{type(error).__name__}: {text}" if text else type(error).__name__
 
 
-async def call(function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
-    """Call any function without blocking the event loop."""
-    if inspect.iscoroutinefunction(function):
-        return await function(*args, **kwargs)
-    value = await asyncio.wrap_future(_in_thread(lambda: function(*args, **kwargs)))
-    return await value if inspect.isawaitable(value) else value
+class Call:
+    """One call of any function, made without blocking the event loop."""
+
+    def __init__(self, function: Callable[[], Any]) -> None:
+        self._function = function
+        self._thread: Future[Any] | None = None
+
+    async def result(self) -> Any:
+        if inspect.iscoroutinefunction(self._function):
+            return await self._function()
+        self._thread = _in_thread(self._function)
+        value = await asyncio.wrap_future(self._thread)
+        self._thread = None
+        return await value if inspect.isawaitable(value) else value
+
+    @property
+    def abandoned(self) -> Future[Any] | None:
+        """The outcome of a sync function whose result was never collected. Its thread cannot be stopped."""
+        return self._thread
 
 
 async def within(seconds: float, work: Coroutine[Any, Any, T]) -> T:

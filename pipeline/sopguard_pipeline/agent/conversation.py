@@ -8,6 +8,7 @@ from typing import Any, Self
 from pydantic import BaseModel
 
 from sopguard_pipeline.agent.tools.results import evidence_in, read_call
+from sopguard_pipeline.agent.tools.tool import tool_name
 from sopguard_pipeline.agent.values import as_text, json_object
 from sopguard_pipeline.models.exchange import Message, ToolCall
 from sopguard_validators.errors import InputError
@@ -69,11 +70,12 @@ class Conversation:
 
 
 def calling_message(calls: Iterable[ToolCall], content: str | None = None) -> JsonObject:
-    """The assistant message for some calls. Malformed arguments are left out: providers refuse them as history."""
+    """The assistant message for some calls, without the malformed names and arguments that providers refuse."""
     listed = []
     for call in calls:
         arguments = "{}" if json_object(call.arguments) is None else as_text(call.arguments)
-        listed.append({"id": call.id, "type": "function", "function": {"name": call.name, "arguments": arguments}})
+        function = {"name": tool_name(call.name), "arguments": arguments}
+        listed.append({"id": call.id, "type": "function", "function": function})
     return {"role": "assistant", "content": content, "tool_calls": listed}
 
 

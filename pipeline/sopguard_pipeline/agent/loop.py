@@ -1,6 +1,7 @@
 """One run of a bot: nothing that the model writes leaves here unchecked."""
 
 import logging
+import re
 from collections.abc import Awaitable, Sequence
 from dataclasses import dataclass, replace
 
@@ -16,7 +17,7 @@ from sopguard_pipeline.models.errors import RefusalError
 from sopguard_validators.config import Timer
 from sopguard_validators.errors import InputError, ProviderError
 from sopguard_validators.grounding.shapes import Answer, Claim, Grounding, Source
-from sopguard_validators.text.passages import lines, sentences
+from sopguard_validators.text.passages import sentences
 
 logger = logging.getLogger("sopguard.agent")
 
@@ -28,7 +29,7 @@ async def reply(bot: Bot, conversation: Conversation, facts: HostFacts) -> Turn:
     if not conversation.user.strip():
         raise InputError("there is nothing to answer: the last message must be the user's, and not empty")
     run = _Run(bot, conversation, facts, REPLY_STEP)
-    return await run.finish(run.answer_user())
+    return await run.finish(run.answer())
 
 
 async def timer_message(bot: Bot, conversation: Conversation, facts: HostFacts, timer: Timer) -> Turn:
@@ -92,12 +93,13 @@ class _Run:
         self._log(ending)
         return self._turn(ending)
 
-    async def answer_user(self) -> _Ending:
-        evaluation = await self._evaluate("pre")
+    async def answer(self) -> _Ending:
+        """Even a timer's message is written with the user's unanswered words in view, so those are checked first."""
+        evaluation = await self._evaluate("pre") if self._conversation.user else Evaluation()
         if evaluation.action == "deny":
             return _Ending("denied", "control")
         self._drafting.guidance = evaluation.reason
-        return await self._answer()
+        return await self._checked_answer()
 
     async def announce(self, timer: Timer) -> _Ending:
         if timer.message:
@@ -110,9 +112,9 @@ class _Run:
             Source(kind="context", text=TIMER_EVENTS[timer.action]),
         ]
         self._drafting.tell(timer_note(timer.action, rule))
-        return await self._answer()
+        return await self.answer()
 
-    async def _answer(self) -> _Ending:
+    async def _checked_answer(self) -> _Ending:
         review = await self._attempt()
         if not review.passed and review.evaluation.action != "deny" and self._policy.regenerate:
             self._drafting.tell(revision_note(review.blocked, review.evaluation.reason))
@@ -201,8 +203,9 @@ class _Run:
 def _without_claims(text: str, claims: Sequence[Claim]) -> str:
     """Whole sentences go, because what is left of a sentence can say something else."""
     kept = []
-    for line in lines(text):
-        parts = [span.of(line.of(text)) for span in sentences(line.of(text))]
+    for line in text.splitlines():
+        parts = [span.of(line) for span in sentences(line)]
         rest = [part for part in parts if not any(claim.text in part or part in claim.text for claim in claims)]
-        kept.append(line.of(text) if rest == parts else " ".join(rest))
-    return "\n".join(filter(None, kept))
+        if rest or not parts:
+            kept.append(line if rest == parts else " ".join(rest))
+    return re.sub(r"\n{3,}", "\n\n", "\n".join(kept)).strip()

@@ -47,6 +47,8 @@ class BreakerSettings(Shape):
 class ToolSettings(ToolPolicy):
     """A Python function that chatbots may name as a tool."""
 
+    model_config = ConfigDict(coerce_numbers_to_str=True)
+
     function: str
     """Where it is, as `module:name`."""
     name: str | None = None
@@ -55,6 +57,8 @@ class ToolSettings(ToolPolicy):
     """What the model is told of it. Default: the docstring."""
     timeout_seconds: PositiveFloat | None = None
     """Default: `tool_timeout_seconds`."""
+    tenants: tuple[str, ...] | None = None
+    """Only these tenants' chatbots can get it. Default: any tenant's."""
 
     @model_validator(mode="before")
     @classmethod
@@ -79,6 +83,8 @@ class McpServerSettings(Shape):
     """Sent to that address. `${NAME}` in a value is read from the environment."""
     prefix: str | None = None
     """Its tools are then known everywhere as `prefix_name`."""
+    tenants: tuple[str, ...] | None = None
+    """Only these tenants' chatbots can get its tools. Default: any tenant's."""
 
     @model_validator(mode="after")
     def _has_one_address(self) -> Self:
@@ -118,7 +124,7 @@ class AgentSettings(Shape):
     max_tool_result_chars: PositiveInt = 50_000
     """A longer result is cut."""
     tool_calls_limit: Count | None = None
-    """A hard limit on one run's tool calls. Passing it raises an error, where `tools_policy` only refuses the call."""
+    """A hard limit on one run's tool calls. Exceeding it raises, where `tools_policy` only refuses the call."""
     tools_policy: ToolsPolicy = ToolsPolicy()
     """Soft limits on tool calls."""
     circuit_breaker: BreakerSettings = BreakerSettings()
@@ -142,10 +148,14 @@ class AgentSettings(Shape):
         """One chatbot's settings, with the general policies filled in."""
         own = ChatbotSettings()
         for key, entry in self.chatbots.items():
-            # Keys are split, never built: ids may hold a slash, and one tenant must not be able to spell another's key.
-            tenant, slash, chatbot = key.partition("/")
-            if (tenant_id, chatbot_id) == ((tenant, chatbot) if slash else (DEFAULT_TENANT, key)):
+            if (tenant_id, chatbot_id) == split_key(key):
                 own = entry
         answer_policy = self.answer_policy.overridden_by(own.answer_policy)
         tools_policy = self.tools_policy.overridden_by(own.tools_policy)
         return own.model_copy(update={"answer_policy": answer_policy, "tools_policy": tools_policy})
+
+
+def split_key(key: str) -> tuple[str, str]:
+    """Keys are split, never built: ids may hold a slash, and one tenant must not be able to spell another's key."""
+    tenant, slash, chatbot = key.partition("/")
+    return (tenant, chatbot) if slash else (DEFAULT_TENANT, key)

@@ -11,8 +11,7 @@ from sopguard.settings import Settings
 from sopguard_pipeline.agent import loop
 from sopguard_pipeline.agent.bot import Bot
 from sopguard_pipeline.agent.briefing import HostFacts
-from sopguard_pipeline.agent.controls.control import Control
-from sopguard_pipeline.agent.controls.evaluator import Controls
+from sopguard_pipeline.agent.controls.evaluator import ControlLike, Controls
 from sopguard_pipeline.agent.conversation import Conversation
 from sopguard_pipeline.agent.settings import AnswerPolicy
 from sopguard_pipeline.agent.tools.policy import ToolsPolicy
@@ -63,13 +62,15 @@ class Agent:
         tools: Iterable[ToolLike] = (),
         tools_policy: ToolsPolicy | None = None,
         tool_calls_limit: int | None = None,
-        controls: Controls | Iterable[Control] = (),
+        controls: Controls | Iterable[ControlLike] = (),
         answer_policy: AnswerPolicy | None = None,
         checker: AnswerChecker | None = None,
         settings: Settings | None = None,
     ) -> None:
         if not isinstance(config, Result):
-            raise InputError("an agent runs an enhanced config: pass it the Result of enhance() or of a ConfigService")
+            raise InputError(
+                "an agent runs an enhanced config: pass it the Result of enhance(), check_config() or a ConfigService"
+            )
         settings = settings or Settings()
         if (client := connect(model, settings.model, settings.agent.empty_response_guard)) is None:
             raise InputError(NO_MODEL)

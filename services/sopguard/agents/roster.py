@@ -7,15 +7,14 @@ from copy import copy
 from sopguard.settings import Settings
 from sopguard_pipeline.agent.bot import Bot
 from sopguard_pipeline.agent.calling import import_object
-from sopguard_pipeline.agent.controls.control import Control
-from sopguard_pipeline.agent.controls.evaluator import Controls
+from sopguard_pipeline.agent.controls.evaluator import ControlLike, Controls, read_control
 from sopguard_pipeline.agent.playbook import Playbook
 from sopguard_pipeline.agent.prompts import USE_SKILL
-from sopguard_pipeline.agent.settings import AgentSettings, ToolSettings
+from sopguard_pipeline.agent.settings import AgentSettings, ToolSettings, split_key
 from sopguard_pipeline.agent.tool_calling import ToolCalling
 from sopguard_pipeline.agent.tools.mcp import McpServer
 from sopguard_pipeline.agent.tools.policy import ToolPolicy
-from sopguard_pipeline.agent.tools.tool import Tool, ToolLike, by_name
+from sopguard_pipeline.agent.tools.tool import Tool, ToolLike, by_name, tenant_set
 from sopguard_pipeline.answer.checker import AnswerChecker
 from sopguard_pipeline.models.client import ModelClient
 from sopguard_validators.errors import InputError
@@ -33,7 +32,7 @@ class Roster:
         client: ModelClient | None,
         checker: AnswerChecker,
         tools: Iterable[ToolLike] = (),
-        controls: Controls | Iterable[Control] = (),
+        controls: Controls | Iterable[ControlLike] = (),
     ) -> None:
         """`tools` and `controls` join those of the settings. A ready `Controls` keeps its own server."""
         self.model = None if client is None else ToolCalling(client, settings.tool_calling)
@@ -63,7 +62,7 @@ class Roster:
         playbook = Playbook.read(result.raw.to_dict())
         own = self._settings.for_chatbot(result.tenant_id, result.chatbot_id)
         names = {*playbook.tools, *playbook.skill_tools, *own.tools, *granted} - set(own.deny_tools)
-        tools = {name: tool for name, tool in self.tools.items() if name in names}
+        tools = {name: tool for name, tool in self.tools.items() if name in names and tool.serves(result.tenant_id)}
         per_tool = {name: policy for name, policy in own.tools_policy.per_tool.items() if name in tools}
         return Bot(
             result=result,
@@ -86,16 +85,21 @@ class Roster:
             own.tools_policy.require_known(self.tools)
             if unknown := [name for name in (*own.tools, *own.deny_tools) if name not in self.tools]:
                 raise InputError(f"agent.chatbots.{key} names the tool {unknown[0]!r}, which is not declared")
+            tenant_id, _ = split_key(key)
+            if barred := [name for name in own.tools if not self.tools[name].serves(tenant_id)]:
+                raise InputError(
+                    f"agent.chatbots.{key} is granted {barred[0]!r}, whose tenants leave out {tenant_id!r}"
+                )
 
 
 def checker_of(settings: Settings) -> AnswerChecker:
     return AnswerChecker(settings.grounding, model_settings=settings.model, guard=settings.agent.empty_response_guard)
 
 
-def in_process(controls: Iterable[Control], settings: AgentSettings, checker: AnswerChecker) -> Controls:
+def in_process(controls: Iterable[ControlLike], settings: AgentSettings, checker: AnswerChecker) -> Controls:
     """Where the settings file is, the server's checks are too, so they need no request."""
     local = []
-    for control in controls:
+    for control in map(read_control, controls):
         if control.enabled and not control.check_count:
             raise InputError(f"the control {control.name!r} needs one of pattern, words, grounding and function")
         if control.enabled:
@@ -114,4 +118,5 @@ def _declared_tool(declared: ToolSettings) -> Tool:
     tool.policy = tool.policy.overridden_by(limits)
     tool.description = declared.description or tool.description
     tool.timeout_seconds = declared.timeout_seconds or tool.timeout_seconds
+    tool.tenants = tool.tenants if declared.tenants is None else tenant_set(declared.tenants)
     return tool

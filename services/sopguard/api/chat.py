@@ -109,7 +109,11 @@ def _report(bot: Bot, turn: Turn, options: ChatOptions) -> JsonObject:
         "claims": [claim.model_dump(include={"text", "verdict", "code", "tier"}) for claim in claims],
         "attempts": list(map(_verdict_only, turn.attempts)),
         "skills": turn.skills,
-        "tools": [result.model_dump(include={"name", "status"}) for result in turn.tool_results],
+        "tools": [
+            # The name of a tool that does not exist is the model's own text, which nothing has checked.
+            {"name": result.name if result.name in bot.tools else None, "status": result.status}
+            for result in turn.tool_results
+        ],
         "controls": [match.model_dump(exclude={"reason"}) for match in turn.controls],
         "usage": turn.usage.model_dump(),
         "timers": [timer.model_dump() for timer in bot.result.timers],

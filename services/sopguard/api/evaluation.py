@@ -33,5 +33,7 @@ async def evaluate(runtime: Running, body: JsonBody) -> Response:
 @router.get("/controls")
 async def list_controls(runtime: Running) -> Response:
     """What a client needs to tell whether a step is worth a request. The checks themselves stay here."""
-    listed = (control.model_dump(include={"name", "action", "scope"}) for control in await runtime.part(open_controls))
+    # `Control.applies_to` reads `grounding` too, and a client must come to the same decision.
+    shown = {"name", "action", "scope", "grounding"}
+    listed = (control.model_dump(include=shown) for control in await runtime.part(open_controls))
     return AsciiJson({"controls": [fields | {"execution": "server"} for fields in listed]})

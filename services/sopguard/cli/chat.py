@@ -44,10 +44,6 @@ def chat(
 
     Each line of input is one message. End with /quit or Ctrl-D. With --speed, piped input is followed by the timers.
     """
-    from sopguard.agents.roster import NO_MODEL
-    from sopguard.cli.chat_session import talk
-    from sopguard_pipeline.agent.briefing import HostFacts
-
     settings = load_settings(config).with_model(model, base_url)
     if speed is not None and not 0 < speed < math.inf:
         raise InputError("--speed must be a number above 0")
@@ -55,7 +51,14 @@ def chat(
         raise InputError("standard input carries the messages, so - cannot stand for a file here")
     item = _only(list(read_configs(path, encoding=encoding, skills=skills, tenant_id=tenant)), chatbot, path)
     passages = [_read(file, encoding) for file in knowledge or ()]
-    facts = HostFacts.read(context, passages, dict(map(_variable, variables or ())), None)
+    values = dict(map(_variable, variables or ()))
+
+    # Slow to import, so a mistake in the arguments is reported first.
+    from sopguard.agents.roster import NO_MODEL
+    from sopguard.cli.chat_session import talk
+    from sopguard_pipeline.agent.briefing import HostFacts
+
+    facts = HostFacts.read(context, passages, values, None)
     if not settings.model.name:
         raise InputError(NO_MODEL)
     # Each turn's report says what these logs would.

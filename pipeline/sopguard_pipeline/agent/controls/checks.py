@@ -4,7 +4,7 @@ from collections.abc import Callable, Coroutine
 from functools import partial
 from typing import Any, TypeAlias
 
-from sopguard_pipeline.agent.calling import call, import_function
+from sopguard_pipeline.agent.calling import Call, import_function
 from sopguard_pipeline.agent.controls.control import Control
 from sopguard_pipeline.agent.controls.matching import Pattern, WordList
 from sopguard_pipeline.agent.controls.step import Step
@@ -47,7 +47,7 @@ def _match_words(words: WordList, texts: list[str]) -> str | None:
 
 
 async def _match_function(function: Callable[..., Any], step: Step) -> str | None:
-    found = await call(function, step)
+    found = await Call(partial(function, step)).result()
     if not found:
         return None
     return found if isinstance(found, str) else "the check matched."

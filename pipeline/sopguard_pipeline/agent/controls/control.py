@@ -64,7 +64,7 @@ class Control(Shape):
     words: tuple[str, ...] | None = None
     """Matches if one of these words or phrases is found, whatever its case or accents."""
     grounding: bool = False
-    """Matches if the step's sources do not support its output."""
+    """Matches if the step's sources do not support its output. It skips tools, unless `step_types` names them."""
     function: Callable[..., Any] | str | None = None
     """Your own check, or its `module:name`. It takes the `Step`, and matches by returning true or a reason."""
     message: str | None = None
@@ -88,5 +88,6 @@ class Control(Shape):
 
     def applies_to(self, stage: Stage, step_type: str, step_name: str) -> bool:
         """Clients and the server both decide by this, before anything is evaluated, sent or logged."""
-        has_subject = stage == "post" or not self.grounding
-        return self.enabled and has_subject and self.scope.covers(stage, step_type, step_name)
+        # Only an answer can be grounded: not an input, and not a tool's result, which is itself a source.
+        is_answer = stage == "post" and (step_type != "tool" or "tool" in (self.scope.step_types or ()))
+        return self.enabled and (is_answer or not self.grounding) and self.scope.covers(stage, step_type, step_name)

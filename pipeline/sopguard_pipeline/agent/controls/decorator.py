@@ -6,8 +6,8 @@ from contextlib import aclosing
 from functools import partial, wraps
 from typing import Any, TypeAlias, TypeVar, cast
 
-from sopguard_pipeline.agent.controls.control import Control, Stage
-from sopguard_pipeline.agent.controls.evaluator import ACTIVE, Controls
+from sopguard_pipeline.agent.controls.control import Stage
+from sopguard_pipeline.agent.controls.evaluator import ACTIVE, ControlLike, Controls, as_controls
 from sopguard_pipeline.agent.controls.step import Step
 from sopguard_validators.errors import InputError
 from sopguard_validators.grounding.shapes import Source
@@ -17,7 +17,7 @@ Sources: TypeAlias = Iterable[Source | Mapping[str, Any]]
 
 
 def control(
-    controls: Controls | Iterable[Control] | None = None,
+    controls: Controls | Iterable[ControlLike] | None = None,
     *,
     step_name: str | None = None,
     step_type: str = "function",
@@ -31,7 +31,7 @@ def control(
     """
     if callable(controls):
         raise InputError("write @control(), with the brackets")
-    fixed = controls if controls is None or isinstance(controls, Controls) else Controls(controls)
+    fixed = None if controls is None else as_controls(controls)
     known = sources if callable(sources) else tuple(sources)
 
     def decorate(function: F) -> F:

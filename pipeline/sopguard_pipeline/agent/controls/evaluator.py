@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import lru_cache
-from typing import Any, Protocol, Self
+from typing import Any, Protocol, Self, TypeAlias
 
 from opentelemetry import trace
 from pydantic import ValidationError
@@ -23,6 +23,8 @@ logger = logging.getLogger("sopguard.controls")
 
 ACTIVE: ContextVar["Controls | None"] = ContextVar("sopguard_controls", default=None)
 
+ControlLike: TypeAlias = Control | Mapping[str, Any]
+
 
 class Evaluator(Protocol):
     """Evaluates the controls whose execution is `server`."""
@@ -35,14 +37,14 @@ class Controls:
 
     def __init__(
         self,
-        controls: Iterable[Control | Mapping[str, Any]] = (),
+        controls: Iterable[ControlLike] = (),
         *,
         server: Evaluator | None = None,
         checker: AnswerChecker | None = None,
         timeout_seconds: float = 10,
     ) -> None:
         self._controls: dict[str, Control] = {}
-        for control in map(_parse, controls):
+        for control in map(read_control, controls):
             if control.name in self._controls:
                 raise InputError(f"two controls are named {control.name!r}")
             self._controls[control.name] = control
@@ -128,7 +130,11 @@ class Controls:
         return answer + _failed(missed, RunError("the server has no such control for this step"))
 
 
-def _parse(control: Control | Mapping[str, Any]) -> Control:
+def as_controls(given: Controls | Iterable[ControlLike]) -> Controls:
+    return given if isinstance(given, Controls) else Controls(given)
+
+
+def read_control(control: ControlLike) -> Control:
     try:
         return Control.model_validate(control)
     except ValidationError as error:

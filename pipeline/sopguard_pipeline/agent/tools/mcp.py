@@ -5,14 +5,14 @@ import json
 import logging
 import os
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import AsyncExitStack
 from functools import partial
 from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any, Self
 
 from sopguard_pipeline.agent.calling import describe
-from sopguard_pipeline.agent.tools.tool import Tool, ToolFailed
+from sopguard_pipeline.agent.tools.tool import Tool, ToolFailed, tenant_set, tool_name
 from sopguard_validators.errors import InputError, RunError
 
 if TYPE_CHECKING:
@@ -26,7 +26,7 @@ class McpServer:
     """An MCP server: a command to run on stdio, or a URL. `async with` connects, and `tools` then lists its tools.
 
     With a `prefix`, a tool is `prefix_name` everywhere: to the model, in limits, in controls and in configs.
-    A connection that is lost is made again on the next call.
+    `tenants` is passed on to each `Tool`. A connection that is lost is made again on the next call.
     """
 
     def __init__(
@@ -38,6 +38,7 @@ class McpServer:
         url: str | None = None,
         headers: Mapping[str, str] | None = None,
         prefix: str | None = None,
+        tenants: Iterable[str] | None = None,
         connect_timeout_seconds: float = 30,
     ) -> None:
         if (command is None) == (url is None):
@@ -47,6 +48,7 @@ class McpServer:
         self._command, self._args, self._env = command, list(args), _with_variables(env or {})
         self._url, self._headers = url, _with_variables(headers or {})
         self._prefix = f"{prefix}_" if prefix else ""
+        self._tenants = tenant_set(tenants)
         self._label = f"the MCP server {prefix or command or 'at the given url'}"
         self._connect_timeout = connect_timeout_seconds
         self._tools: tuple[Tool, ...] | None = None
@@ -132,9 +134,10 @@ class McpServer:
         return tuple(
             Tool(
                 partial(self._call, each.name),
-                name=re.sub(r"[^A-Za-z0-9_-]", "_", self._prefix + each.name)[:64],
+                name=tool_name(self._prefix + each.name),
                 description=each.description or "",
                 parameters=each.input_schema,
+                tenants=self._tenants,
             )
             for each in listed
         )
@@ -144,6 +147,9 @@ class McpServer:
 
         if self._tools is None:
             raise ToolFailed(f"The connection to {self._label} is closed.", disable=True)
+        if self._holder is not None and self._holder.get_loop() is not asyncio.get_running_loop():
+            # The reply would wait for that loop, which a sync caller is blocking.
+            raise InputError(f"{self._label} was connected in another event loop: use `await run()`, not `run_sync()`")
         client = await self._connect()
         try:
             result = await client.call_tool(name, arguments)

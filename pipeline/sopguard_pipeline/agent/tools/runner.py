@@ -4,12 +4,15 @@ import asyncio
 import logging
 import math
 from collections import Counter, deque
-from collections.abc import Iterable, Mapping
+from collections.abc import AsyncIterator, Iterable, Iterator, Mapping
+from concurrent.futures import Future
+from contextlib import suppress
 from dataclasses import asdict, dataclass
+from functools import partial
 from typing import Any
 
 from sopguard_pipeline.agent import calling
-from sopguard_pipeline.agent.controls.evaluator import ACTIVE, Controls
+from sopguard_pipeline.agent.controls.evaluator import ACTIVE, ControlLike, Controls, as_controls
 from sopguard_pipeline.agent.controls.step import ControlError, ControlMatch, Evaluation, Step
 from sopguard_pipeline.agent.tools.breaker import CircuitBreaker
 from sopguard_pipeline.agent.tools.limiter import ToolLimiter
@@ -56,7 +59,7 @@ class ToolRunner:
         tools_policy: ToolsPolicy | None = None,
         tool_calls_limit: int | None = None,
         breaker: CircuitBreaker | None = None,
-        controls: Controls | None = None,
+        controls: Controls | Iterable[ControlLike] = (),
         concurrent: bool = True,
         timeout_seconds: float = 30,
         max_result_chars: int = 50_000,
@@ -70,7 +73,7 @@ class ToolRunner:
         self.breaker = breaker or CircuitBreaker()
         self.matches: list[ControlMatch] = []
         """The controls that have matched a call or a result."""
-        self._controls = controls or Controls()
+        self._controls = as_controls(controls)
         self._concurrent = concurrent
         self._timeout = timeout_seconds
         self._max_chars = max_result_chars
@@ -141,37 +144,49 @@ class ToolRunner:
     async def _finish(self, ready: _Ready | ToolResult, deadline: float) -> ToolResult:
         if isinstance(ready, ToolResult):
             return ready
-        step = Step(stage="pre", type="tool", name=ready.tool.name, input=ready.arguments)
+        name = ready.tool.name
+        step = Step(stage="pre", type="tool", name=name, input=ready.arguments)
+        context = ToolContext(tool_name=name, call_id=ready.call.id, uses=self.uses, metadata=self._metadata)
+        work = calling.Call(ready.tool.bind(ready.arguments, context))
         succeeded = False
         try:
-            if (before := await self._evaluate(step)).action != "allow":
+            # With no time left, slow controls would only make the reply later still.
+            if _seconds_until(deadline) > 0 and (before := await self._evaluate(step)).action != "allow":
                 return ToolResult.failure(ready.call, "refused", f"Not run: {before.reason}")
-            output, result = await self._invoke(ready, deadline)
+            if (seconds := min(ready.tool.timeout_seconds or self._timeout, _seconds_until(deadline))) <= 0:
+                return ToolResult.failure(ready.call, "refused", "Not run: the time for this reply is up.")
+            output, result = await self._invoke(ready.call, work, seconds)
             succeeded = result.status == "ok"
         finally:
-            self.limiter.release(ready.tool.name, ok=succeeded)
+            if work.abandoned is None:
+                self.limiter.release(name, ok=succeeded)
+            else:  # it may yet succeed, so it keeps its use until it ends
+                work.abandoned.add_done_callback(partial(self._release_late, name))
         # An error's text reaches the model too, so it is checked like any output.
         after = await self._evaluate(step.model_copy(update={"stage": "post", "output": output}))
         if after.action == "allow":
             return result
-        withheld = f"The call {'ran' if succeeded else 'failed'}, and its result is withheld: {after.reason}"
+        withheld = (
+            f"The call {'ran' if succeeded else 'failed'}, and its result is withheld: {self._why_withheld(after)}"
+        )
         return ToolResult.failure(ready.call, "error" if result.status == "error" else "refused", withheld)
 
-    async def _invoke(self, ready: _Ready, deadline: float) -> tuple[object, ToolResult]:
+    def _release_late(self, name: str, ended: Future[Any]) -> None:
+        succeeded = False
+        with suppress(Exception):
+            succeeded = ended.exception() is None and not reports_error(_content(ended.result()))
+        self.limiter.release(name, ok=succeeded)
+
+    async def _invoke(self, call: ToolCall, work: calling.Call, seconds: float) -> tuple[object, ToolResult]:
         """The function's output, and the result that it makes."""
-        call, tool = ready.call, ready.tool
-        seconds = min(tool.timeout_seconds or self._timeout, deadline - asyncio.get_running_loop().time())
-        if seconds <= 0:
-            return None, ToolResult.failure(call, "refused", "Not run: the time for this reply is up.")
-        context = ToolContext(tool_name=tool.name, call_id=call.id, uses=self.uses, metadata=self._metadata)
         try:
             # Inside a tool, a bare @control() finds the run's controls, unless the caller has made others active.
             with (ACTIVE.get() or self._controls).active():
-                output = await calling.within(seconds, calling.call(tool.bind(ready.arguments, context)))
-            content = as_text(output)
+                output = await calling.within(seconds, work.result())
+            content = _content(output)
         except Exception as error:
             if isinstance(error, ToolFailed) and error.disable:
-                self.limiter.disable(tool.name)
+                self.limiter.disable(call.name)
             result = _failure(call, error)
             return result.content, result
         if reports_error(content):
@@ -184,8 +199,29 @@ class ToolRunner:
         self.matches += evaluation.matches
         return evaluation
 
+    def _why_withheld(self, evaluation: Evaluation) -> str:
+        """A check's own reason may quote the result, so a denial gives only the control's message or its name."""
+        if evaluation.action != "deny":
+            return evaluation.reason
+        messages = {control.name: control.message for control in self._controls}
+        denials = (match.control for match in evaluation.matches if match.action == "deny")
+        return " ".join(messages.get(name) or f"The control {name} denies it." for name in denials)
+
     def _cut(self, content: str) -> str:
         return content if len(content) <= self._max_chars else f"{content[: self._max_chars]}\n[the rest is cut off]"
+
+
+def _seconds_until(deadline: float) -> float:
+    return deadline - asyncio.get_running_loop().time()
+
+
+def _content(output: object) -> str:
+    """Raises for what is no result, since its text would otherwise count as a success and be trusted."""
+    if isinstance(output, Exception):
+        raise output
+    if isinstance(output, Iterator | AsyncIterator):
+        raise TypeError("it returned an iterator, and a tool must return a whole value, such as a list")
+    return as_text(output)
 
 
 def _read_arguments(call: ToolCall) -> JsonObject:

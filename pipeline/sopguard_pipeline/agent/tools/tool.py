@@ -16,8 +16,6 @@ from sopguard_pipeline.models.exchange import ToolSpec
 from sopguard_validators.errors import InputError, RunError
 from sopguard_validators.shape import JsonObject
 
-_NAME = re.compile(r"[A-Za-z0-9_-]{1,64}")
-
 
 class ToolFailed(RunError):
     """Raise it in a tool to tell the model of a failure and let the run go on.
@@ -46,6 +44,7 @@ class Tool:
     """A sync or async function, described to the model by its name, docstring and annotations.
 
     With `parameters`, a JSON Schema, the signature is not read: the model's arguments are passed on as keywords.
+    With `tenants`, an agent gives it to those tenants' chatbots only.
     """
 
     def __init__(
@@ -57,17 +56,20 @@ class Tool:
         parameters: JsonObject | None = None,
         policy: ToolPolicy | None = None,
         timeout_seconds: float | None = None,
+        tenants: Iterable[str] | None = None,
     ) -> None:
         if not callable(function):
-            raise InputError(f"a tool must be a function, not {type(function).__name__}")
+            hint = "; pass its `tools`" if hasattr(type(function), "tools") else ""
+            raise InputError(f"a tool must be a function, not {type(function).__name__}{hint}")
         inner = function.func if isinstance(function, partial) else function
         self.name: str = name or str(getattr(inner, "__name__", type(inner).__name__))
-        if not _NAME.fullmatch(self.name):
+        if self.name != tool_name(self.name):
             raise InputError(f"the tool name {self.name!r} must be 1 to 64 letters, digits, _ or -; give it a name")
         self.function = function
         self.description = (inspect.getdoc(inner) or "") if description is None else description
         self.policy = policy or ToolPolicy()
         self.timeout_seconds = timeout_seconds
+        self.tenants = tenant_set(tenants)
         self._signature: _Signature | None = None
         if parameters is None:
             self._signature = _Signature(self.name, function, inner)
@@ -77,6 +79,9 @@ class Tool:
     @property
     def spec(self) -> ToolSpec:
         return ToolSpec(self.name, self.description, self.parameters)
+
+    def serves(self, tenant_id: str) -> bool:
+        return self.tenants is None or tenant_id in self.tenants
 
     def parse(self, arguments: JsonObject) -> JsonObject:
         """The model's arguments as the function's types. Raises `ToolFailed` with what is wrong."""
@@ -92,6 +97,17 @@ class Tool:
 
 
 ToolLike: TypeAlias = Tool | Callable[..., Any]
+
+
+def tenant_set(tenants: Iterable[str] | None) -> frozenset[str] | None:
+    if isinstance(tenants, str):  # each of its letters would be let in
+        raise InputError(f"tenants must be a list, such as [{tenants!r}]")
+    return None if tenants is None else frozenset(tenants)
+
+
+def tool_name(text: str) -> str:
+    """The nearest name that providers accept."""
+    return re.sub(r"[^A-Za-z0-9_-]", "_", text)[:64] or "_"
 
 
 def by_name(tools: Iterable[ToolLike]) -> dict[str, Tool]:
