@@ -94,3 +94,17 @@ def test_the_reason_shows_the_working_or_names_the_value():
     policy = "Each bag costs 30 euros."
     assert "30 × 2 = 60" in rulings("Two bags come to 60 euros.", policy).grounding.claims[0].reason
     assert '"€35"' in rulings("Hello, each bag costs €35.", policy).grounding.claims[0].reason
+
+
+@pytest.mark.parametrize(
+    ("answer", "tool"),
+    [
+        ("Changing it carries a $75 fee.", {"change_fee": {"value": 7500, "unit": "cents"}}),
+        ("The flight takes three hours.", {"flight": {"duration_min": 180}}),
+        ("您订的是十二月五日的票，有一点要提醒您带身份证。", {"visit_date": "2026-12-05", "qty": 2}),
+        ("Sewanya Rp1,75 juta sebulan.", {"sewa_per_bulan": 1750000}),
+        ("Servisnya jam setengah empat sore.", {"servis": "2026-04-25T15:30"}),
+    ],
+)
+def test_a_right_value_in_another_unit_or_idiom_is_not_blocked(answer, tool):
+    assert verdict(answer, tool=tool) != "unsupported"

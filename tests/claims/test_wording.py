@@ -157,3 +157,14 @@ def test_subjects(source, answer):
 )
 def test_a_near_copy_that_means_something_else_is_never_supported(source, answer):
     assert verdict(answer, source) != "supported"
+
+
+def test_a_benefit_of_one_tier_needs_that_tier():
+    source, answer = "Late check-out is free for Gold members.", "Late check-out is free."
+    assert codes(answer, source, tool={"tier": "Silver"}) == ["dropped_condition"]
+    assert verdict(answer, source, tool={"tier": "Gold"}) != "unsupported"
+
+
+def test_a_rule_for_the_situation_that_the_user_describes_need_not_repeat_it():
+    source = "If an item arrives damaged, we offer a replacement."
+    assert verdict("We offer a replacement.", source, user="My item arrived damaged.") != "unsupported"

@@ -31,6 +31,9 @@ THINGS = _named("account card item number order parcel status")
 DEALINGS = _named("account appointment bill card charge order parcel pay refund")
 """What marks a claim as business between the company and a customer."""
 
+GROUPS = _named("member passenger")
+"""What, with a name, makes a class of customers that a rule may be limited to: "Gold members"."""
+
 LIGHT = THINGS | _named(
     "amount arrive available balance book charge complete confirm date depart due end eta issue pay remain time"
 )

@@ -17,7 +17,7 @@ from sopguard_validators.grounding.values import Kind, Value, same
 from sopguard_validators.text.passages import lines, sentences
 
 _HEADING = re.compile(r"#+ .*|\*\*[^*]+\*\*:?|【.*】|.*[:：]")
-_ITEM = re.compile(r"(?:[-*•·]|\d{1,2}[.)、])\s*(?=\D)")
+_ITEM = re.compile(r"[-*•·]\s+|\d{1,2}[.)、]\s*(?=\D)")
 _ERROR_TEXT = re.compile(
     r"\W*(?:\w+\W+){0,2}?(?:\w*error|erro|exception|traceback|timeout|timed out|错误|调用失败)", re.I
 )
@@ -94,7 +94,7 @@ class _Index:
         return (place for known in dict.fromkeys(alike) if same(claimed, known) for place in self.values[known])
 
 
-# An index takes about a hundred times the memory of its text, so few long ones are kept.
+# An index takes about two hundred times the memory of its text, so few long ones are kept.
 _short_index = lru_cache(maxsize=1024)(_Index)
 _long_index = lru_cache(maxsize=64)(_Index)
 
@@ -173,6 +173,9 @@ def _passages(kind: SourceKind, text: str) -> Iterator[Passage]:
         if heading and not item and heading.text.endswith((":", "：")):
             heading = None
         line = line[item.end() :] if item else line
+        is_heading = not item and len(line) < 120 and _HEADING.fullmatch(line)
+        if is_heading:
+            heading = None
         previous: Statement | None = None
         for sentence in (span.of(line) for span in sentences(line)):
             language = language_of(sentence, usual)
@@ -183,5 +186,5 @@ def _passages(kind: SourceKind, text: str) -> Iterator[Passage]:
             statement = Statement(sentence, language.code, clauses(pieces(tokens), language.code, context))
             yield Passage(kind, statement, outcome, lead=" ".join(lead.text for lead in leads), previous=previous)
             previous = statement
-        if not item and len(line) < 120 and _HEADING.fullmatch(line):
+        if is_heading and not line.startswith("# "):  # a document's title limits nothing
             heading = previous

@@ -80,7 +80,9 @@ class Inquiry:
     def _counterparts(self) -> dict[Clause, list[Place]]:
         found = {}
         for clause in self.claim.clauses:
-            scores = {place: self.affinity(clause, place.clause) for place in self.places if not place.clause.is_condition}
+            scores = {
+                place: self.affinity(clause, place.clause) for place in self.places if not place.clause.is_condition
+            }
             best = max(scores.values(), default=0)
             close = (place for place, score in scores.items() if score and score >= 0.9 * best)
             found[clause] = sorted(close, key=lambda place: -scores[place])

@@ -33,7 +33,8 @@ _STATUS_KEYS = frozenset(
 )
 _ARGUMENT_KEYS = frozenset({"arguments", "args", "input", "params", "parameters", "request"})
 _READING = re.compile(
-    r"^(?:get|look|check|find|search|list|fetch|query|read|track|view|ver |consult|buscar|cek|查)|(?:status|details?|info|overview|history)$", re.I
+    r"^(?:get|look|check|find|search|list|fetch|query|read|track|view|ver |consult|buscar|cek|查)|(?:status|details?|info|overview|history)$",
+    re.I,
 )
 _BROKEN = re.compile(r"error|erro|time ?out|timed out|exception|unauthorized|forbidden|not found|[45]\d\d", re.I)
 _GRANTED = frozenset({"available", "qualify", "valid"})
@@ -103,7 +104,9 @@ def _outcome(fields: list[_Field], path: str) -> Outcome:
     if _READING.search(_spaced(call)) or not (call or flags):
         return "read"
     said = Clause([token for status in statuses for token in tokenize(status, language_of(status))])
-    acts = not call or any(token.term in ACTIONS - {"order"} for token in _key_tokens(_spaced(call), language_of(_spaced(call))))
+    acts = not call or any(
+        token.term in ACTIONS - {"order"} for token in _key_tokens(_spaced(call), language_of(_spaced(call)))
+    )
     refused = said.words & {"fail", "reject"} or any(negated & _GRANTED for negated in said.negations)
     if refused:  # for a call that only looks a thing up, "rejected" is that thing's state
         return "failed" if acts or (not path and True not in flags) else "read"

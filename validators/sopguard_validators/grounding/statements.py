@@ -82,7 +82,7 @@ def _negated(tokens: Piece) -> Iterator[frozenset[str]]:
         if "opposite" in token.cues:  # "switched off" bears on whatever the clause is about
             yield _NOTHING if token.term in ("activate", "include") else frozenset({token.term})
         elif token.cues & _NEGATING:
-            after = [later.term for later in tokens[index + 1 : index + 8] if later.term]
+            after = [later.value.key if later.value else later.term for later in content(tokens[index + 1 : index + 8])]
             yield frozenset(after[: 3 if "lack" in token.cues else 1])
 
 

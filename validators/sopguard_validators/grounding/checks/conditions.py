@@ -1,14 +1,17 @@
 """A claim that follows a rule must keep the rule's conditions, unless the facts of the case meet them."""
 
 from collections.abc import Iterator, Sequence
+from itertools import pairwise
 
 from sopguard_validators.findings import quote
 from sopguard_validators.grounding import reasons
 from sopguard_validators.grounding.checks.polarity import polarity_agrees
+from sopguard_validators.grounding.concepts import GROUPS
 from sopguard_validators.grounding.evidence import Place
 from sopguard_validators.grounding.inquiry import Inquiry
 from sopguard_validators.grounding.shapes import Claim
 from sopguard_validators.grounding.statements import CONDITIONAL, Clause, opening
+from sopguard_validators.grounding.tokens import Token
 from sopguard_validators.grounding.values import Value
 
 _MEASURABLE = ("number", "money", "measure", "duration")
@@ -46,7 +49,7 @@ def _dropped(inquiry: Inquiry, clause: Clause, place: Place) -> Clause | None:
 
 
 def _conditions(clause: Clause, place: Place, with_deadlines: bool) -> Iterator[tuple[Clause, frozenset[str]]]:
-    """What governs a source clause, with the terms that it adds: a clause beside it, or its own "only" part."""
+    """What governs a source clause, with the terms that it adds: a clause beside it, a named group, an "only"."""
     clauses = place.passage.statement.clauses
     at = clauses.index(place.clause)
     for index in dict.fromkeys((0, max(at - 1, 0), min(at + 1, len(clauses) - 1))):
@@ -55,11 +58,19 @@ def _conditions(clause: Clause, place: Place, with_deadlines: bool) -> Iterator[
         is_question = index and "ask" in {token.term for token in clauses[index - 1].tokens[-2:]}  # "ask if"
         if clauses[index].is_condition and not apart and not is_question:
             yield clauses[index], clauses[index].terms - place.clause.terms
+    names_one_group = "name" not in clause.cues and "or" not in place.clause.cues
+    for one, other in pairwise(place.clause.tokens if names_one_group else ()):
+        if "name" in one.cues and other.term in GROUPS and not _is_one_of_several(place.clause, one):
+            yield Clause((one, other)), frozenset({one.term}) - clause.terms
     for index, token in enumerate(place.clause.tokens):
         if "only" in token.cues or (with_deadlines and "at_most" in token.cues):
             limit = Clause(place.clause.tokens[index:])
             if "only" in token.cues or limit.values:
                 yield limit, limit.terms - clause.terms
+
+
+def _is_one_of_several(clause: Clause, name: Token) -> bool:
+    return any(token is name and "and" in before.cues for before, token in pairwise(clause.tokens))
 
 
 def _is_kept(inquiry: Inquiry, place: Place, condition: Clause, terms: frozenset[str], figures: set[str]) -> bool:
@@ -79,7 +90,7 @@ def _is_kept(inquiry: Inquiry, place: Place, condition: Clause, terms: frozenset
 def _describes(inquiry: Inquiry, said: Clause, condition: Clause, terms: frozenset[str]) -> bool:
     """A rule for damaged goods answers "what if it is damaged?", and "mine is damaged", without repeating itself."""
     share = inquiry.evidence.share(terms, said.terms)
-    if said.is_condition:
+    if said.is_condition or not condition.cues & (CONDITIONAL | {"only"}):
         return share >= 0.3
     return share >= 0.5 and bool(said.negations) == bool(condition.negations) and "exception" not in condition.cues
 

@@ -33,7 +33,9 @@ def _is_excused(inquiry: Inquiry, clause: Clause, value: Value, rival: Place | N
         return rival is None or not (
             _is_copy(clause, rival.clause) or (rival.passage.is_case and value.kind != "number")
         )
-    if any(may_be(value, other) for passage in (*inquiry.facts, *inquiry.nearest[:2]) for other in passage.statement.values):
+    if any(
+        may_be(value, other) for passage in (*inquiry.facts, *inquiry.nearest[:2]) for other in passage.statement.values
+    ):
         return True
     if value.kind == "weekday" and rival:
         days = [other.amount for other in rival.passage.statement.values if other.kind == "weekday"]
@@ -84,6 +86,8 @@ def _gives_another(clause: Clause, value: Value, place: Place, holders: Sequence
         is_named = bool(place.clause.words & clause.words)
         if not is_named and (value.soft or not all(holder.passage.is_case for holder in holders)):
             return False
+    if value.kind == "number" and any(other.kind == "money" for other in clause.values):  # a count, then
+        theirs = [other for other in theirs if other.kind != "money"]
     unclaimed = (other for other in theirs if not any(same(ours, other) for ours in clause.values))
     return any(_competes(value, other, place) for other in unclaimed)
 
@@ -103,7 +107,9 @@ def _outdoes(
     is_own_figure = holder.passage.is_case and bool(holder.passage.terms & clause.words or "you" in clause.cues)
     if is_own_figure and not rival.passage.is_case:
         return False  # this customer's figure may differ from the usual one
-    if holder.passage is rival.passage and (holder.clause.is_condition or "bound" in clause.cues & holder.clause.cues - rival.clause.cues):
+    if holder.passage is rival.passage and (
+        holder.clause.is_condition or "bound" in clause.cues & holder.clause.cues - rival.clause.cues
+    ):
         return False  # a threshold of the same rule
     if len(clause.values) > 1 and subject & holder.clause.terms - rival.clause.terms:
         return False  # the clause has a subject for each of its values

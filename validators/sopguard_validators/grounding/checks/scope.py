@@ -1,5 +1,7 @@
 """A claim that follows a passage must not say of everything what the passage says of some things."""
 
+from itertools import pairwise
+
 from sopguard_validators.grounding import reasons
 from sopguard_validators.grounding.evidence import Place
 from sopguard_validators.grounding.inquiry import Inquiry
@@ -40,7 +42,8 @@ def _drops_limit(inquiry: Inquiry, clause: Clause, place: Place) -> bool:
     passage, theirs = place
     if "negation" in theirs.cues or passage.statement.language != inquiry.claim.language:
         return False
-    if inquiry.evidence.share(clause.terms, passage.terms) < 0.55:
+    own_limit = any("universal" in one.cues and "this" in after.cues for one, after in pairwise(clause.tokens))
+    if own_limit or inquiry.evidence.share(clause.terms, passage.terms) < 0.55:  # "everything that is on it"
         return False
     left_out = inquiry.evidence.mass(theirs.terms - inquiry.sentence.terms)
     return 0 < left_out <= 3.5 and not theirs.words <= inquiry.answer.terms

@@ -8,7 +8,7 @@ from sopguard_validators.grounding.inquiry import Inquiry
 from sopguard_validators.grounding.statements import Clause
 from sopguard_validators.grounding.values import Value, comparable
 
-_MOST_STATED = 8
+_MOST_STATED = 14
 
 
 def sure_working(inquiry: Inquiry, clause: Clause, value: Value) -> str | None:
