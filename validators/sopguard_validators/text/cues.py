@@ -4,9 +4,10 @@ from functools import lru_cache
 
 from sopguard_validators.languages.detect import languages_of
 from sopguard_validators.languages.phrases import WORD, Phrases, longest
-from sopguard_validators.languages.tables import Language
+from sopguard_validators.languages.tables import Language, languages
 
 _SHORTEST_INFLECTED = 5
+_SHORTEST_DISTINCTIVE = 8
 
 
 def has_negation(folded: str) -> bool:
@@ -60,5 +61,8 @@ def _phrases(folded: str, words: list[str]) -> list[tuple[int, int, list[str]]]:
 
 @lru_cache(maxsize=1 << 15)
 def _openings(word: str, spoken: tuple[Language, ...]) -> list[Phrases[str]]:
+    # One short sentence often gives its language away by nothing but its rule word, so a long word is tried in all.
     candidates = spoken[:1] if word in spoken[0].common else spoken
+    if len(word) >= _SHORTEST_DISTINCTIVE and word not in spoken[0].common:
+        candidates = (*spoken, *languages())
     return [node for language in candidates for node in language.rule_words.after(word)]

@@ -27,13 +27,28 @@ class Candidate:
 
     @cached_property
     def half_read(self) -> list[Sentence]:
-        """Rules that the candidate removed and the reader could not settle. A spare timer may well stand for one."""
-        steps = [step.sentence for step in self.analysis.steps if step.doubt or step.seconds is None]
-        return [sentence for sentence in (*steps, *self.analysis.loose_ends) if sentence in self.taken]
+        """Text that the candidate removed and the reader could not settle. A spare timer may well stand for it."""
+        analysis = self.analysis
+        read = {part.sentence for step in analysis.steps for part in step.parts}
+        unsettled = {step.sentence for step in analysis.steps if step.doubt or step.seconds is None}
+        unsettled.update(analysis.loose_ends)
+        unsettled.update(sentence for sentence in self.taken - read if _could_be_a_rule(sentence, bool(read)))
+        return sorted(unsettled & self.taken, key=lambda sentence: sentence.index)
+
+    @cached_property
+    def reads_more(self) -> bool:
+        """Whether the candidate found timers where the reader was stuck, so that its reading may be the better one."""
+        return (
+            len(self.timers) > len(self.pairs) and bool(self.half_read) and (self.is_derivable() or self._has_no_figure)
+        )
+
+    @property
+    def _has_no_figure(self) -> bool:
+        return any(not sentence.statement.durations for sentence in self.half_read)
 
     def unexplained(self) -> list[Sentence]:
         """Text that may be the rule of some timer, though no rule could be read from it."""
-        if len(self.pairs) == len(self.timers) or not self.half_read:
+        if not self.reads_more:
             return list(self.analysis.unread)
         lines = {sentence.line for sentence in self.half_read}
         timed = k.WAITS | k.NUMBER | k.SILENCE | k.TYPICAL
@@ -78,3 +93,14 @@ class Candidate:
     def is_derivable(self) -> bool:
         bearable = {round(delay) for firing in self.analysis.expected for delay in firing.delays}
         return all(each.delay_seconds in bearable or self.derivation.yields(each.delay_seconds) for each in self.timers)
+
+
+def _could_be_a_rule(sentence: Sentence, is_beside_others: bool) -> bool:
+    said = sentence.kinds
+    if said & (k.REFUSED | k.OTHER_SILENCE | k.THING_SILENCE) and not (is_beside_others and said & k.TYPICAL):
+        return False
+    if said & (k.WAITS | k.NUMBER | k.COUNT):
+        return (
+            bool(said & (k.IDLE | k.FIXED | k.TYPICAL) or is_beside_others) and said & (k.THINGS | k.TYPICAL) != k.THING
+        )
+    return bool(said & k.TYPICAL and (said & (k.IDLE | k.FIXED) or is_beside_others))

@@ -34,7 +34,9 @@ def check_timers(reading: Reading, timers: Sequence[Timer], removed: Sequence[Sp
     return TimerCheck(
         shown,
         candidate.filled,
-        should_go=() if any(finding.severity != "info" for finding in findings) else tuple(wording.rules),
+        should_go=()
+        if any(finding.severity != "info" for finding in findings)
+        else tuple(_left_whole(wording.rules, taken)),
         may_go=(*wording.rules, *wording.framing, *wording.optional),
         undecided=tuple(subtract(unclear, subtract(unclear, removed))),
         summed=candidate.summed() if errors == {codes.CHAIN_NOT_SUMMED.name} else None,
@@ -59,3 +61,9 @@ def _test_hypothesis(analysis: Analysis, taken: set[Sentence]) -> Analysis:
     waits = {sentence for sentence in taken if sentence.kinds & k.WAITS}
     is_settled = waits <= certain and all(step.is_certain or step.sentence not in waits for step in analysis.steps)
     return analysis if is_settled else analysis.presuming(waits)
+
+
+def _left_whole(rules: Sequence[Span], taken: set[Sentence]) -> list[Span]:
+    """A rule that was cut from behind its label is gone, though the label stays."""
+    cut_into = {sentence.span for sentence in taken}
+    return [span for span in rules if span not in cut_into]

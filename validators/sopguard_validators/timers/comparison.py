@@ -50,8 +50,9 @@ def _action(timer: Timer, firing: Expected) -> Difference | None:
         return None
     # A plain "send" or "tell" is thin evidence against an ending that the same words mention.
     is_thin = not firing.ends and not step.kinds & (k.REMIND | k.QUOTE | k.SOON | k.BEFORE_END)
-    is_mentioned = step.kinds & k.ANNOUNCED or (timer.action == "handoff" and step.kinds & k.ROUTE)
-    if timer.action in firing.actions or (is_thin and is_mentioned):
+    is_mentioned = step.kinds & k.ANNOUNCED or (timer.action == "handoff" and step.kinds & (k.ROUTE | k.STAFF))
+    is_also_asked_for = timer.action == "message" and step.kinds & k.REMIND
+    if timer.action in firing.actions or (is_thin and is_mentioned) or is_also_asked_for:
         return codes.UNDECIDED, f"{step.wording}: is that a {timer.action}, or a {likeliest}?"
     return codes.WRONG_ACTION, f"{step.wording} asks for a {likeliest}, not a {timer.action}"
 

@@ -1,10 +1,11 @@
 """Which delays an SOP's numbers could yield at all, whatever its words mean."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 from itertools import accumulate
 
 from sopguard_validators.text.numbers import value_of_digits
+from sopguard_validators.timers.syntax import kinds as k
 from sopguard_validators.timers.syntax.sentences import Sentence
 
 _UNITS = (1, 60, 3600, 86400)
@@ -39,8 +40,20 @@ class Derivation:
         return [float(value) for word in words if (value := value_of_digits(word))]
 
     @cached_property
+    def _units(self) -> set[int]:
+        return {found.unit for sentence in self._sentences for found in sentence.statement.durations}
+
+    def _with_bare_numbers(self, unit: int) -> Iterator[float]:
+        """In "remind at 5 minutes and close at 20", the 20 is minutes too."""
+        for sentence in self._sentences:
+            if sentence.statement.possible & (k.TYPICAL | k.SILENCE | k.DURATION):
+                for _, cue in sentence.statement.run.each(k.DURATION | k.NUMBER | k.COUNT):
+                    yield cue.value if cue.unit else cue.value * unit
+
+    @cached_property
     def _totals(self) -> set[int]:
         series = [[found.seconds for sentence in self._sentences for found in sentence.statement.durations]]
+        series += [list(self._with_bare_numbers(unit)) for unit in self._units]
         series += [[number * unit for number in self._digits] for unit in _UNITS]
         totals: set[float] = set()
         for values in series:

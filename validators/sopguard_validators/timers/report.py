@@ -18,6 +18,7 @@ from sopguard_validators.timers.syntax.sentences import Sentence
 _Remark: TypeAlias = tuple[Code, str, Sentence | None]
 
 _BLANK = re.compile(r"\[[^\[\]]{1,40}\](?!\()|(?<![{$])\{[^{}]{1,40}\}(?!\})|<[^<>/]{1,40}>|_{3,}|\bX{2,}\b")
+_NEED_A_FULL_READING = (codes.WRONG_DELAY, codes.WRONG_ACTION, codes.MISSING, codes.MESSAGE_CHANGED)
 _WHATSAPP_WINDOW = 24 * 3600
 
 
@@ -29,8 +30,18 @@ def report(candidate: Candidate) -> list[Finding]:
         *_on_delivery(candidate),
         *_on_the_source(candidate),
     ]
+    if candidate.reads_more:
+        remarks = [_softened(remark) for remark in remarks]
     lines = Lines(candidate.source if remarks else "")
     return [code.found(message, lines.number(place.span.start) if place else None) for code, message, place in remarks]
+
+
+def _softened(remark: _Remark) -> _Remark:
+    """A reader that lost track of the steps cannot show that a timer stands for the wrong one."""
+    code, message, place = remark
+    return (
+        (codes.UNDECIDED, f"as far as it could be read, {message}", place) if code in _NEED_A_FULL_READING else remark
+    )
 
 
 def _place(candidate: Candidate, position: int) -> Sentence | None:
@@ -58,7 +69,7 @@ def _on_a_spare_timer(candidate: Candidate, timer: Timer, conditional: list[Step
     elif candidate.analysis.unread and candidate.derivation.yields(delay):
         if timer.message is not None and timer.message not in candidate.source:
             yield codes.MESSAGE_CHANGED, f"{name(timer)} sends {quote(timer.message)}, which the SOP never says", None
-    elif candidate.half_read and (candidate.derivation.yields(delay) or not candidate.half_read[0].statement.durations):
+    elif candidate.reads_more:
         message = f"{quote(candidate.half_read[0].text)} could be read only in part: does it ask for {name(timer)}?"
         yield codes.UNDECIDED, message, candidate.half_read[0]
     else:
@@ -108,7 +119,7 @@ def _on_the_source(candidate: Candidate) -> Iterator[_Remark]:
     for step in analysis.steps:
         is_left_alone = not step.is_certain and step not in used and step.sentence not in candidate.taken
         names_the_users_silence = step.kinds & k.SILENCE and step.kinds & k.USER and not step.actions
-        if is_left_alone and not names_the_users_silence:
+        if is_left_alone and not names_the_users_silence and not (step.is_conditional and step.kinds & k.SILENCE):
             if step.doubt:
                 yield codes.POSSIBLE_RULE, f"{step.wording}: {step.doubt}", step.sentence
         elif step.is_conditional:
@@ -116,7 +127,7 @@ def _on_the_source(candidate: Candidate) -> Iterator[_Remark]:
         elif question := step.ambiguity or step.doubt:
             yield codes.AMBIGUOUS if step.ambiguity else codes.UNDECIDED, f"{step.wording}: {question}", step.sentence
     for sentence in analysis.loose_ends:
-        message = f"{quote(sentence.text)} speaks of timing, but no rule could be read from it: is it one?"
+        message = f"{quote(sentence.text)} speaks of timing, and not all of it could be read: is a step or a condition missed?"
         yield codes.POSSIBLE_RULE, message, sentence
     for sentence in analysis.unread[:1]:
         message = f"{quote(sentence.text)} is in a language with no word table: which timeout rules does the SOP have?"

@@ -18,7 +18,17 @@ TIMER_TALK = (
 )
 BUSINESS = k.THINGS | k.QUALIFIER | k.NUMBER | k.WAITS | k.OTHER_SILENCE
 _CORE = (
-    TIMER_TALK | k.WAITS | k.TYPICAL | k.COUNT | k.ANNOUNCED | k.BEFORE_END | k.CAP | k.SECOND | k.THIRD | k.KEPT_OPEN
+    TIMER_TALK
+    | k.WAITS
+    | k.TYPICAL
+    | k.COUNT
+    | k.ANNOUNCED
+    | k.BEFORE_END
+    | k.CAP
+    | k.SECOND
+    | k.THIRD
+    | k.KEPT_OPEN
+    | k.BEGIN
 )
 _FRAGMENT = 3
 """No business rule fits in so few words."""

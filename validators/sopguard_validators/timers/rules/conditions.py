@@ -1,5 +1,6 @@
 """A timer fires for every conversation, so a rule that holds only for some of them cannot be one."""
 
+from sopguard_validators.timers.rules.parts import Part
 from sopguard_validators.timers.rules.steps import Step
 from sopguard_validators.timers.syntax import kinds as k
 from sopguard_validators.timers.syntax.cues import Run
@@ -37,9 +38,23 @@ def _read_clause(step: Step, clause: Run, comes_first: bool) -> None:
         step.doubt = "does it apply to every conversation? A timer cannot test a condition."
 
 
+def may_hide_a_condition(step: Step) -> bool:
+    """Whether it opens on a clause that the tables cannot account for, such as "while the storm alert lasts"."""
+    part = step.parts[0]
+    if not part.wait or step.is_conditional or not part.kinds & (k.IF | k.AT | k.ONLY | k.UNTIL):
+        return False
+    for clause in part.run.clauses():
+        said = clause.kinds
+        is_apart = clause.end <= part.wait.start and not said & (_OF_THE_TIMER & ~k.ACTIONS)
+        opens_like_one = clause.cues[0].kinds & (k.IF | k.AT | k.ONLY) and clause.cues[0].start == clause.start
+        if is_apart and opens_like_one and Part(part.sentence, clause, said, None).unknown_words > 1:
+            return True
+    return False
+
+
 def _singles_out(clause: Run) -> bool:
     """Only some users or some days, as opposed to "only after 10 minutes" and "only once"."""
-    harmless = _OF_THE_TIMER | k.TIMES | k.IF | k.QUOTE | k.AFTER | k.AFTERWARD | k.STEP | k.THEN
+    harmless = _OF_THE_TIMER | k.TIMES | k.IF | k.QUOTE | k.AFTER | k.AFTERWARD | k.THEN
     return not clause.first(k.TIMER) and any(
         len(clause.cues) > 1 and not clause.next(index, harmless, 2) and not clause.previous(index, harmless, 1)
         for index, _ in clause.each(k.ONLY)

@@ -18,7 +18,7 @@ def inherit(step: Step, frame: Kinds, leads: Sequence[Sentence]) -> None:
     _inherit_action(step, frame)
     _inherit_mode(step, frame)
     last = step.follows
-    if last and not last.mode and step.link != "unmarked":
+    if last and not last.mode and (step.link not in ("unmarked", "baseline") or last.sentence is step.sentence):
         last.mode = step.mode
     if last and last.repeats and step.sentence is last.sentence and step.kinds & (k.FIRST | k.BEGIN) and not step.ends:
         last.doubt = last.doubt or (None if step.seconds == last.seconds else "when is each of the repeats due?")
@@ -90,6 +90,8 @@ def _inherit_action(step: Step, frame: Kinds) -> None:
     if not step.actions and last.ends and step.mode not in (None, last.mode) and opener.kinds & k.AND:
         step.actions = last.actions  # "…or two hours after it opened"
     left, right = last.parts[0].wait, part.wait
+    if not step.actions and last.actions == ("message",) and part.kinds & (k.FIRST | k.SECOND | k.THIRD):
+        step.actions = last.actions  # "the second reminder is at 15, the first at 5"
     is_listed = part.kinds & k.AND or part.sentence.statement.words[opener.start] in ",、"
     if left and right and right.start - left.end <= _LIST_GAP and is_listed and not part.kinds & (k.WAIT | k.TOTAL):
         _share_message(step, last)
@@ -110,9 +112,13 @@ def _inherit_mode(step: Step, frame: Kinds) -> None:
         return
     if last and (step.link in ("previous", "sequel") or last.sentence is step.sentence):
         step.mode = last.mode
-    step.mode = step.mode or mode_of(whole) or mode_of(frame) or (last.mode if last else None)
+    step.mode = step.mode or mode_of(whole) or mode_of(frame)
+    if not step.mode and last:
+        step.mode = last.mode
+        if last.mode == "fixed" and step.kinds & (k.USER | k.IF | k.NOT):
+            step.mode_is_stated, step.doubt = False, WHICH_MODE
     if frame & k.IDLE and frame & k.FIXED and not whole & (k.IDLE | k.FIXED):
         step.mode_is_stated = False
     # "If the user…" under a fixed rule is more likely a silence in words that the table lacks.
-    if step.mode == "fixed" and step.link == "unmarked" and step.kinds & k.IF and step.kinds & k.USER:
+    if step.mode == "fixed" and step.link in ("unmarked", "baseline") and step.kinds & k.USER and step.kinds & k.IF:
         step.mode_is_stated, step.doubt = False, WHICH_MODE

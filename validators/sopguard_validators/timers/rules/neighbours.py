@@ -63,7 +63,10 @@ def _is_about_timers(sentence: Sentence, is_title: bool, is_rule: bool) -> bool:
     if not talk or is_title:
         return bool(talk & ~k.MAYBE_SILENCE)
     if talk & k.IDLE:
-        return not is_rule or bool(mentions & (k.USER | k.CHAT | k.TIMER | k.IF) or talk & k.LAST_MESSAGE)
+        is_an_order = is_rule or (
+            sentence.statement.run.cues[0].start == 0 and sentence.text[-1] in ".。" and mentions & k.NOT
+        )
+        return not is_an_order or bool(mentions & (k.USER | k.CHAT | k.TIMER | k.IF) or talk & k.LAST_MESSAGE)
     if talk in (k.MAYBE_SILENCE, k.START, k.RUNNING):
         return not is_rule and bool(mentions & (k.CHAT | k.USER)) and not mentions & k.THING
     if talk.bit_count() > 1 or (talk & (k.STACKED | k.TOTAL | k.TIMER) and not is_rule and not mentions & k.THING):

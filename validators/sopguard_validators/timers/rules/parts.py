@@ -69,9 +69,11 @@ class Part:
         return ("handoff", "message") if said & (k.ROUTE | k.THING) == k.ROUTE and said & (k.CHAT | k.COMMA) else ()
 
     def _ends_on_staff(self) -> bool:
-        """As in "10 min idle → human agent"."""
+        """As in "10 min idle → human agent", where naming the person is all that the action says."""
         staff = max(cue.start for _, cue in self.run.each(k.STAFF))
-        return self.wait is not None and self.wait.start < staff and self.run.end - staff <= 6
+        if self.wait is None or self.kinds & (k.THINGS | k.IF | k.SILENCE) and self.wait.start > staff:
+            return False
+        return self.run.end - staff <= 6 or bool(self.kinds & k.CHAT)
 
 
 def parts_of(sentence: Sentence) -> list[Part]:

@@ -17,6 +17,7 @@ from sopguard_validators.timers.syntax.sentences import Sentence
 
 _FRAMES = k.IDLE | k.FIXED | k.TIMER | k.RESTART | k.STACKED
 _BASELINES = k.LAST_MESSAGE | k.FIXED
+_TERSE = 3
 _REACH = 2
 """How many sentences back a lead-in or a step still belongs to the same passage."""
 _MOST_STEPS = 20
@@ -63,7 +64,9 @@ class _Walk:
 
     def read(self, sentence: Sentence) -> None:
         gap = sentence.index - self.passage.reached
-        if sentence.is_blank:
+        if sentence.is_blank or (
+            gap == 1 and len(sentence.statement.words) <= 2 and sentence.introduces and not sentence.kinds & ~k.BREAKS
+        ):
             self.passage.reached += gap == 1
             return
         if gap > _REACH or (sentence.role == "heading" and not (self.passage.steps and sentence.kinds & k.WAITS)):
@@ -136,7 +139,8 @@ class _Walk:
         following = self._after(sentence)
         if said & k.SILENCE and said & (k.ENDINGS | k.REMIND):
             gives_the_wait = following and following.kinds & (k.WAITS | k.ACTIONS | k.THING) == k.DURATION
-            return not gives_the_wait
+            is_an_order = last or said & (k.IF | k.COUNT) or self._parts_of(sentence)[0].unknown_words <= _TERSE
+            return bool(is_an_order) and not gives_the_wait
         if last and not last.ends and said & k.ENDINGS:
             shares_line = sentence.line == last.parts[-1].sentence.line
             if any(cue.unit for _, cue in last.parts[-1].run.each(k.ANNOUNCED)):

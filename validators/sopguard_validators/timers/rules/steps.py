@@ -71,7 +71,11 @@ class Step:
         if self.kinds & k.EVERY:
             is_one_of_a_series = self.follows and not self.count and self.kinds & (k.SECOND | k.THIRD)
             return not self.ends and not is_one_of_a_series
-        return (self.count or 0) > 1 and self.actions == ("message",) and (not self.follows or len(self.parts) > 1)
+        return (
+            (self.count or 0) > 1
+            and self.actions == ("message",)
+            and (not self.follows or len(self.parts) > 1 or bool(self.kinds & (k.TIMES | k.REPEAT | k.CAP)))
+        )
 
     def take(self, part: Part) -> None:
         """Add what a later sentence says to do."""
@@ -122,6 +126,8 @@ def _link(part: Part) -> Link:
         return "baseline"
     if said & k.FROM_EVENT and (said & k.SILENCE or not said & k.THING):
         return "previous"
+    if part.wait and part.run.next(part.run.cues.index(part.wait), k.STEP, 2):  # "within 3 minutes of that"
+        return "sequel"
     return "sequel" if said & (k.THEN | k.STILL | k.WAIT | k.FROM_EVENT) else "unmarked"
 
 

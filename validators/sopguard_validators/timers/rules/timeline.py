@@ -99,7 +99,7 @@ class _Timeline:
             self._add(step, (*chained, wait) if could_be_a_total else chained, before)
         else:
             could_chain = step.doubt or (step.link == "unmarked" and before and not before.ends)
-            self._add(step, (wait, *chained) if could_chain else (wait,))
+            self._add(step, (wait, *(chained if could_chain else ()), *_before_it(step, before)))
 
     def _add(self, step: Step, delays: tuple[float, ...], after: Expected | None = None) -> Expected:
         delays = tuple(dict.fromkeys(delays))[:_MOST_READINGS]
@@ -162,6 +162,15 @@ def _is_chained(step: Step, before: Expected) -> bool:
     if step.link == "sequel" or not (has_its_own_trigger or before.step.link == "baseline"):
         step.doubt = question
     return False
+
+
+def _before_it(step: Step, before: Expected | None) -> tuple[float, ...]:
+    """A message that is named after the close, with no baseline of its own, may be timed back from that close."""
+    has_a_baseline = step.link == "baseline" or step.kinds & (k.IDLE | k.FIXED)
+    if not before or not before.ends or step.ends or has_a_baseline or before.mode != step.mode:
+        return ()
+    step.doubt = step.doubt or "does that count from the same moment as the close, or back from the close?"
+    return (before.delay - (step.seconds or 0),)
 
 
 def _repeats_left(step: Step, before: Expected | None) -> int:

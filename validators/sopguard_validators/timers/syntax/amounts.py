@@ -30,8 +30,13 @@ def settle(sentence: Run, words: Sequence[str], mentions: k.Kinds) -> None:
             _number(sentence, index, words, mentions)
         elif cue.kinds & k.SAME and not sentence.near(index, k.DURATION, 2):
             cue.kinds |= k.DURATION | k.FROM_PREVIOUS
-        elif cue.kinds & k.EVERY and not sentence.near(index, k.WAITS | k.NUMBER | k.SAME, 2):
+        elif cue.kinds & k.EVERY and (
+            sentence.next(index, k.NOUNS | k.CHAT, 0) or not sentence.near(index, k.WAITS | k.NUMBER | k.SAME, 2)
+        ):
             cue.kinds = 0  # "every customer"
+    if not mentions & k.EVERY and sentence.kinds & k.EVERY:  # it was found further left than its count
+        for _, cue in sentence.each(k.NUMBER):
+            cue.kinds = k.COUNT if cue.value in _USUAL_REPEATS else cue.kinds
     if mentions & k.AFTER or not _BLANK_ENDS.isdisjoint(words):
         _blank(sentence, words)
 
@@ -79,13 +84,17 @@ def _pair_with_duration(sentence: Run, index: int, words: Sequence[str]) -> bool
 
 def _lone_number(sentence: Run, index: int, words: Sequence[str], mentions: k.Kinds) -> None:
     cue = sentence.cues[index]
-    stands_alone = cue.end == len(words) or sentence.next(index, _ENDS_WAIT, 0)
+    stands_alone = cue.end == len(words) or sentence.next(index, _ENDS_WAIT, 0) or _measures_silence(sentence, index)
     is_further = sentence.previous(index, k.MORE, 0) and sentence.previous(index, k.AFTER | k.IF | k.WAIT, 3)
     is_timed = sentence.previous(index, _OPENS_WAIT, 0) or sentence.next(index, k.MORE | k.LATER | k.TOTAL | k.LACK, 0)
     wants_a_count = mentions & k.EVERY and not mentions & (k.TIMES | k.TWICE | k.THRICE) and cue.value in _USUAL_REPEATS
-    if (stands_alone and sentence.previous(index, k.CAP, 1)) or (
-        wants_a_count and not sentence.previous(index, k.AFTER | k.MORE | k.WAIT, 0)
-    ):
+    is_capped = (
+        stands_alone
+        and sentence.previous(index, k.CAP, 1)
+        and mentions & (k.EVERY | k.REMIND)
+        and cue.value in _USUAL_REPEATS
+    )
+    if is_capped or (wants_a_count and not sentence.previous(index, k.AFTER | k.MORE | k.WAIT, 0)):
         cue.kinds = k.COUNT  # "every 10 minutes, three at most"
     elif sentence.previous(index, k.COMMA, 0) and sentence.previous(index, k.TIMER | k.SILENCE | k.WAIT, 4):
         if stands_alone:  # "idle_timeout_seconds: 300"
@@ -94,6 +103,12 @@ def _lone_number(sentence: Run, index: int, words: Sequence[str], mentions: k.Ki
         _make_wait(cue, 0)
     elif stands_alone and is_timed and not sentence.previous(index, k.SAY, 0):
         _make_wait(cue, 0)
+
+
+def _measures_silence(sentence: Run, index: int) -> bool:
+    """As in "with 5 of silence", and unlike "after 2 unanswered messages"."""
+    silence = sentence.next(index, k.SILENCE, 1)
+    return silence is not None and silence.start > sentence.cues[index].end and not silence.kinds & k.IGNORED
 
 
 def _make_wait(cue: Cue, unit: int) -> None:

@@ -23,6 +23,8 @@ def settle(clause: Run, mentions: Kinds) -> None:
         _refer(clause, index, cue.kinds, mentions)
     if mentions & k.REMIND:
         _reminder_as_baseline(clause, mentions)
+    if mentions & k.ENDINGS and mentions & k.MESSAGES:
+        _message_as_subject(clause)
 
 
 def _refer(clause: Run, index: int, kinds: Kinds, mentions: Kinds) -> None:
@@ -61,7 +63,11 @@ def _restart(clause: Run, index: int, mentions: Kinds) -> None:
     """A clock that replies restart is idle; one that nothing restarts runs regardless. A router restarts too."""
     cue = clause.cues[index]
     negators = k.NOT | k.DONT | k.NOT_AFTER | k.LACK | k.MAYBE_SILENCE
-    if not mentions & (k.REPLY | k.TIMER | k.STEP | k.DURATION | k.USER) or clause.next(index, k.THING, 1):
+    if (
+        clause.next(index, k.SAY, 2)
+        or not mentions & (k.REPLY | k.TIMER | k.STEP | k.DURATION | k.USER)
+        or clause.next(index, k.THING, 1)
+    ):
         cue.kinds = 0
     elif negator := clause.previous(index, negators, 9) or clause.next(index, negators, 3):
         negator.kinds, cue.kinds = 0, k.REGARDLESS | k.TIMER
@@ -81,7 +87,9 @@ def _start(clause: Run, index: int, mentions: Kinds) -> None:
 
 def _ruled_out(clause: Run, index: int) -> None:
     """Not from the reminder, not another 10 minutes: said only to be denied."""
-    is_denial = clause.next(index, _SINCE | k.MORE, 4) and not clause.first(k.ENDINGS)
+    is_denial = (clause.next(index, _SINCE | k.MORE, 4) or clause.next(index, k.MARK, 0)) and not clause.first(
+        k.ENDINGS
+    )
     if is_denial and not clause.previous(index, k.ACTIONS, 10):
         for cue in clause.ahead(index, 12):
             cue.kinds = 0
@@ -109,8 +117,10 @@ def _before_the_end(clause: Run, index: int, mentions: Kinds) -> None:
     if clause.previous(index, k.SILENCE, 4):
         return
     target = clause.next(index, k.ENDINGS | k.THING | k.BEGIN, 4) or clause.previous(index, k.ENDINGS, 4)
-    names_no_event = cue.end == clause.end or clause.next(
-        index, k.MESSAGES | k.STEP | k.QUOTE | k.CHAT | k.WAITS | k.CAP, 1
+    names_no_event = (
+        cue.end == clause.end
+        or clause.next(index, k.STEP, 3)
+        or clause.next(index, k.MESSAGES | k.STEP | k.QUOTE | k.CHAT | k.WAITS | k.CAP, 1)
     )
     if target and target.kinds & k.ENDINGS:
         target.kinds, cue.kinds = 0, k.BEFORE_END | (k.ANNOUNCED if target.start > cue.start or names_no_event else 0)
@@ -132,7 +142,7 @@ def _after(clause: Run, index: int) -> None:
         cue.kinds = k.FROM_REMINDER
     elif cue.end == clause.end or clause.next(index, k.STEP, 2) or clause.next(index, k.IF, 0):
         cue.kinds = k.FROM_PREVIOUS
-    elif not clause.next(index, _ANCHORS | k.SILENCE | k.USER | k.LAST, 6):
+    elif not (clause.next(index, _ANCHORS | k.USER | k.LAST, 6) or clause.next(index, k.SILENCE, 1)):
         cue.kinds = k.FROM_EVENT
 
 
@@ -164,3 +174,11 @@ def _reminder_as_baseline(clause: Run, mentions: Kinds) -> None:
     )
     if wait_is_between or (went_unanswered and mentions & k.ENDINGS):
         reminder.kinds = k.FROM_REMINDER
+
+
+def _message_as_subject(clause: Run) -> None:
+    """In "if that offer gets no reply for 5 minutes, close", the offer is what the wait counts from."""
+    for index, cue in clause.each(k.MESSAGES):
+        silence = clause.next(index, k.SILENCE, 3)
+        if silence and clause.previous(index, k.IF, 3) and not clause.previous(index, k.USER | k.PARTY, 3):
+            cue.kinds = k.FROM_REMINDER

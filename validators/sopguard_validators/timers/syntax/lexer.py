@@ -39,6 +39,8 @@ class _Opening(NamedTuple):
 
 def tag(words: Sequence[str], spoken: tuple[Language, ...], durations: Sequence[Duration]) -> Run:
     cues = list(_phrases(words, spoken))
+    idioms = {index for cue in cues if cue.kinds & k.ENDINGS for index in range(cue.start + 1, cue.end)}
+    durations = [duration for duration in durations if duration.span.start not in idioms]  # "call it a day"
     if durations:
         taken = {index for duration in durations for index in range(*duration.span)}
         cues = [cue for cue in cues if cue.start not in taken or _outlives_duration(cue, taken)]
@@ -98,7 +100,7 @@ def _number(words: Sequence[str], start: int, spoken: tuple[Language, ...]) -> C
 @lru_cache(maxsize=1 << 15)
 def _opening(word: str, spoken: tuple[Language, ...]) -> _Opening | None:
     # A common word of the sentence's own language is never looked up in another: Portuguese "no" is not English "no".
-    candidates = spoken[:1] if word in spoken[0].common else spoken
+    candidates = spoken[:1] if word in spoken[0].common or spoken[0].numbers.after(word) else spoken
     opening = _Opening(
         [node for language in candidates for node in language.timer_words.after(word)],
         word[0].isdecimal() or any(language.numbers.after(word) for language in candidates),

@@ -19,7 +19,7 @@ Role: TypeAlias = Literal["heading", "row", "item", "prose"]
 _BULLET = r"[-*•·+>–]\s+"
 _ORDINAL = r"[(（]?(?:\d{1,2}(?:\.\d{1,2})*|[a-zA-Z]|[ivx]{2,4})(?:[.)]\s+|[、）º°])"
 _BARE_ORDINAL = r"\d{1,2}(?:\.\d{1,2})+\s+(?=[A-Z])|\d{1,2}\.(?=[\u3400-\u9fff])"
-_MARKER = re.compile(rf"(?:{_BULLET}|{_ORDINAL}|{_BARE_ORDINAL}){{1,3}}")
+_MARKER = re.compile(rf"(?:{_BULLET}|{_ORDINAL}|{_BARE_ORDINAL}|[①-⑳]\s*){{1,3}}")
 _HEADING = re.compile(
     r"#{1,6}\s.*|\*\*[^*]{1,80}\*\*[:：]?|【[^】]{1,40}】|\[[^\]]{1,60}\]|={2,}[^=]{1,80}={2,}|<\w+>|.{1,80}\n\s*[=-]{3,}"
 )
@@ -27,6 +27,7 @@ _CLOSING_TAG = re.compile(r"</\w+>")
 _UNDERLINE = re.compile(r"={3,}|-{3,}")
 _KEY = re.compile(r"[\w -]{1,24}[:=]")
 _SHORTEST_WRAPPED = 40
+_RULING = "-=_*|｜:+~.─━ \t"
 _LONGEST_ROW = 400
 _QUOTATION = re.compile(passages.QUOTED)
 _QUOTATION_MARK = re.compile(rf"[{passages.QUOTATION_MARKS}]")
@@ -61,7 +62,7 @@ class Sentence:
         """A rule across a table, a closing tag, or other punctuation."""
         if self.source[self.span.start] == "<":
             return bool(_CLOSING_TAG.fullmatch(self.text))
-        return not self.quotes and not any(word[0].isalnum() for word in self.statement.words)
+        return not self.text.strip(_RULING)
 
     @property
     def introduces(self) -> bool:
