@@ -81,6 +81,11 @@ def test_one_success_does_not_cover_a_second_action():
         {"ok": False, "balance": 64},
         {"error": {"code": 503}, "cached": [{"balance": 64}]},
         {"status": 500, "balance": 64},
+        {"tool": "get_balance", "response": {"success": False, "balance": 64}},
+        {"ledger": {"ok": False, "balance": 64}, "profile": {"ok": True}},
+        {"content": [{"type": "text", "text": '{"error": "stale", "balance": 64}'}]},
+        "{'ok': False, 'balance': 64}",
+        '{"balance": 64, "error": "stale", "more',
         "Error: could not load the balance of 64",
     ],
 )

@@ -18,6 +18,7 @@ from sopguard_validators.text.passages import lines, sentences
 
 _HEADING = re.compile(r"#+ .*|\*\*[^*]+\*\*:?|【.*】|.*[:：]")
 _ITEM = re.compile(r"[-*•·]\s+|\d{1,2}[.)、]\s*(?=\D)")
+_ERROR_FIELD = re.compile(r"""\b(?:ok|success)["']? ?[:=] ?false|["']error["']: ?(?:\{|["']\w)""", re.I)
 _ERROR_TEXT = re.compile(
     r"\W*(?:\w+\W+){0,2}?(?:\w*error|erro|exception|traceback|timeout|timed out|错误|调用失败)", re.I
 )
@@ -161,11 +162,17 @@ class Evidence:
         return self._holders[claimed]
 
 
+def _tells_of_failure(text: str) -> bool:
+    """For a result in prose, or in JSON that was cut short."""
+    return bool(_ERROR_TEXT.match(text[:80]) or _ERROR_FIELD.search(text))
+
+
 def _passages(kind: SourceKind, text: str) -> Iterator[Passage]:
     if (found := records(text)) is not None:
-        yield from (Passage(kind, statement, outcome, is_record=True) for statement, outcome in found)
+        # Only a call can fail. In knowledge, an `error` field is a row of a table of error codes.
+        yield from (Passage(kind, row, came if kind == "tool" else "read", is_record=True) for row, came in found)
         return
-    outcome: Outcome = "failed" if kind == "tool" and _ERROR_TEXT.match(text[:80]) else "read"
+    outcome: Outcome = "failed" if kind == "tool" and _tells_of_failure(text) else "read"
     usual = language_of(text[:2000])
     heading: Statement | None = None
     for line in (span.of(text) for span in lines(text)):

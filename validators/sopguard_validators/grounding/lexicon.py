@@ -114,7 +114,9 @@ def _speakers() -> dict[str, list[Language]]:
     speakers = defaultdict(list)
     for language in (language for language in languages() if language.code != "zh"):
         table = _table(language.code) if _file(language.code).is_file() else {}
-        listed = " ".join(text for key in ("cues", "concepts", "opposites") for text in table.get(key, {}).values())
+        listed = " ".join(
+            text for key in ("cues", "concepts", "opposites", "periods") for text in table.get(key, {}).values()
+        )
         for word in language.common.union(_LETTERS.findall(fold(listed))):
             speakers[word].append(language)
     return dict(speakers)

@@ -1,8 +1,8 @@
 """Read JSON as facts: one record for each object, one clause for each field."""
 
-import json
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import lru_cache
 from typing import Any, Literal, NamedTuple, TypeAlias
 
@@ -32,10 +32,13 @@ _STATUS_KEYS = frozenset(
     {"status", "result", "outcome", "state", "status code", "http status", "estado", "状态", "结果"}
 )
 _ARGUMENT_KEYS = frozenset({"arguments", "args", "input", "params", "parameters", "request"})
+_RESULT_KEYS = ("result", "response", "output")
 _READING = re.compile(
-    r"^(?:get|look|check|find|search|list|fetch|query|read|track|view|ver |consult|buscar|cek|查)|(?:status|details?|info|overview|history)$",
-    re.I,
+    r"^(?:get|look|check|find|search|list|fetch|query|read|track|view|ver |consult|buscar|cek|查)"
+    r"|(?:status|details?|info|overview|history)$",
+    re.IGNORECASE,
 )
+_WRAPPER = re.compile(f"^(?:{'|'.join(_RESULT_KEYS)}) ")
 _BROKEN = re.compile(r"error|erro|time ?out|timed out|exception|unauthorized|forbidden|not found|[45]\d\d", re.I)
 _GRANTED = frozenset({"available", "qualify", "valid"})
 _NO = Token(0, 0, cues=frozenset({"negation", "lack"}))
@@ -82,18 +85,32 @@ def _identifies(key: str) -> bool:
 
 
 def _flatten(data: Any, path: str, fields: list[_Field], lists: list[_Field]) -> None:
+    """Nested objects become fields of their parent. Lists of objects, and nested calls, are set aside."""
     if isinstance(data, dict):
         for key, value in data.items():
-            if key not in _ARGUMENT_KEYS or not isinstance(value, dict) or _outcome(list(data.items()), "") == "done":
-                _flatten(value, f"{path} {_spaced(key)}".strip(), fields, lists)
+            inner, value = f"{path} {_spaced(key)}".strip(), _unwrapped(value)
+            if not isinstance(value, dict):
+                _flatten(value, inner, fields, lists)
+            elif key not in _RESULT_KEYS and not value.keys().isdisjoint(_SUCCESS_KEYS | {"error"}):
+                lists.append((inner, value))
+            elif key not in _ARGUMENT_KEYS or _outcome(list(data.items()), "") == "done":
+                _flatten(value, inner, fields, lists)
     elif isinstance(data, list) and any(isinstance(item, dict | list) for item in data):
         lists.append((path, data))
     else:
         fields.append((path, data))
 
 
+def _unwrapped(value: Any) -> Any:
+    """Tool protocols often carry a result as JSON within a string."""
+    if isinstance(value, str) and value.startswith(("{", "[")):
+        with suppress(strict_json.JsonError):
+            return strict_json.loads(value, max_depth=8)
+    return value
+
+
 def _outcome(fields: list[_Field], path: str) -> Outcome:
-    named = {key.removeprefix(path).strip().lower().removeprefix("result "): value for key, value in fields}
+    named = {_WRAPPER.sub("", key.removeprefix(path).strip().lower()): value for key, value in fields}
     call = next((value for key, value in named.items() if key in _CALL_KEYS and isinstance(value, str)), "")
     statuses = [_spaced(str(value)) for key, value in named.items() if key in _STATUS_KEYS]
     flags = [value for key, value in named.items() if key in _SUCCESS_KEYS]
@@ -163,17 +180,14 @@ def _number(count: float, key: str, currency: str, language: Language) -> Value:
 
 
 def _render(value: Any) -> str:
-    if isinstance(value, list):
-        return ", ".join(map(_render, value)) or "none"
-    if isinstance(value, str):
-        return value if "/" in value or "@" in value else value.replace("_", " ")
-    return (
-        {True: "yes", False: "no"}[value]
-        if isinstance(value, bool)
-        else "unknown"
-        if value is None
-        else json.dumps(value)
-    )
+    match value:
+        case list():
+            return ", ".join(map(_render, value)) or "none"
+        case str():
+            return value if "/" in value or "@" in value else value.replace("_", " ")
+        case bool():
+            return "yes" if value else "no"
+    return "unknown" if value is None else str(value)
 
 
 def _spaced(key: str) -> str:
