@@ -72,6 +72,7 @@ def test_a_failed_tool_call_cannot_be_quoted():
         (ScriptedModel.refusal(), "judge.failed"),
         (ScriptedModel.empty(), "judge.failed"),
         (sopguard.OutageError("down"), "judge.failed"),
+        (RuntimeError("a bug"), "judge.failed"),
         ({"rulings": []}, "judge.no_ruling"),
         ({"rulings": [ruling(POLICY, claim=2)]}, "judge.no_ruling"),
         ({"rulings": [ruling(POLICY), ruling(supported=False)]}, "judge.no_ruling"),

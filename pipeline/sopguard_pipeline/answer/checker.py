@@ -98,6 +98,11 @@ class AnswerChecker:
             claims = _failed(tier, doubtful, f"it took more than {self._settings.timeout_seconds:g} s")
         except SopguardError as error:
             claims = _failed(tier, doubtful, str(error))
+        except AssertionError:
+            raise  # a scripted model's, which must reach the test
+        except Exception as error:
+            logger.exception("the %s tier raised", tier)
+            claims = _failed(tier, doubtful, type(error).__name__)
         for index, claim in zip(places, claims, strict=True):
             rulings[index] = replace(rulings[index], claim=claim)
 

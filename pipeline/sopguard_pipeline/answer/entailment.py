@@ -1,20 +1,25 @@
-"""The entailment tier: does any of the chosen passages, alone or with the others, entail the claim?"""
+"""The entailment tier: does the best passage, alone or with the others, entail the claim?"""
 
 import asyncio
 from collections.abc import Sequence
 
-from sopguard_pipeline.answer.scoring import Pair, scorer_for
+from sopguard_pipeline.answer.premises import premises_for
+from sopguard_pipeline.answer.risk import risk_of, signs_of
+from sopguard_pipeline.answer.scoring import Pair, Score, scorer_for
 from sopguard_pipeline.answer.settings import GroundingSettings
 from sopguard_validators.grounding.rules import Ruling
 from sopguard_validators.grounding.shapes import Claim, Source, Verdict
 
 NOT_ENTAILED = "entailment.not_entailed"
 
+LIKELY = 0.5
+SURE = 0.9
+
 
 class Entailment:
     def __init__(self, settings: GroundingSettings) -> None:
         self._scorer = scorer_for(settings.entailment_model)
-        self._threshold = settings.entailment_threshold
+        self._max_risk = settings.entailment_max_risk
 
     async def prepare(self) -> None:
         await self._scorer.score([])
@@ -22,21 +27,33 @@ class Entailment:
     async def decide(self, rulings: Sequence[Ruling]) -> list[Claim]:
         return await asyncio.gather(*map(self._decide, rulings))
 
-    async def _decide(self, ruling: Ruling) -> Claim:
-        claim = ruling.claim
-        for premise in _premises(ruling.passages):
-            (score,) = await self._scorer.score([Pair(premise.text, ruling.hypothesis)])
+    async def read(self, claim: str, passages: Sequence[Source]) -> list[tuple[Score, Source]]:
+        """The score under each premise, up to the first that entails the claim. Empty if the claim is too long."""
+        readings = []
+        for premise in await asyncio.to_thread(premises_for, claim, passages):
+            (score,) = await self._scorer.score([Pair(premise.text, claim)])
             if score is None:
-                return _ruled(claim, "unchecked", "entailment.too_long", "It is too long for the model to read.", None)
-            if score.entailment >= self._threshold:
-                return _ruled(claim, "supported", "entailment.entailed", "The passage entails it.", premise)
-        return _ruled(claim, "unsupported", NOT_ENTAILED, "No passage entails it.", None)
+                break
+            readings.append((score, premise.source))
+            if score.entailment >= LIKELY:
+                break
+        return readings
 
+    async def _decide(self, ruling: Ruling) -> Claim:
+        def ruled(verdict: Verdict, code: str, reason: str, source: Source | None = None) -> Claim:
+            text = ruling.claim.text
+            return Claim(text=text, verdict=verdict, code=code, reason=reason, source=source, tier="entailment")
 
-def _premises(passages: Sequence[Source]) -> list[Source]:
-    joined = [Source(kind=passages[0].kind, text=" ".join(p.text for p in passages))] if len(passages) > 1 else []
-    return [*passages[:1], *joined]
-
-
-def _ruled(claim: Claim, verdict: Verdict, code: str, reason: str, source: Source | None) -> Claim:
-    return Claim(text=claim.text, verdict=verdict, code=code, reason=reason, source=source, tier="entailment")
+        readings = await self.read(ruling.hypothesis, ruling.passages)
+        if not readings:
+            return ruled("unchecked", "entailment.too_long", "It is too long for the model to read.")
+        scores = [score for score, _ in readings]
+        entailment, source = scores[-1].entailment, readings[-1][1]
+        risk = risk_of(signs_of(ruling.inquiry, scores)) if ruling.inquiry else 1 - entailment
+        if entailment >= SURE or (entailment >= LIKELY and risk <= self._max_risk):
+            return ruled("supported", "entailment.entailed", "The passage entails it.", source)
+        if risk <= self._max_risk:
+            return ruled("unchecked", "entailment.unsure", "The model found no support, but often misses it here.")
+        if all(score.contradiction >= SURE for score in scores):
+            return ruled("unsupported", "entailment.contradicted", "The passage says otherwise.", readings[0][1])
+        return ruled("unsupported", NOT_ENTAILED, "No passage entails it.")

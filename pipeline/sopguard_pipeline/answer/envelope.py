@@ -1,6 +1,5 @@
 """The envelope around an agent's final answer, and the repairs that cannot change what it says."""
 
-import ast
 import json
 import re
 from collections.abc import Iterator, Sequence
@@ -16,17 +15,19 @@ NO_EVIDENCE = "none"
 _KEY = re.compile(r"""(?:["'“”]|(?<![\w ])|(?<=[{,] )|(?<=  ))(response|evidence)["'“”]?\s*[:：]\s*""", re.IGNORECASE)
 _ANY_KEY = re.compile(r"""["'“”]\w+["'“”]\s*:""")
 _LOOKS_STRUCTURED = re.compile(r"""\A(?:\{(?!\{)|\[\s*[{"\[\]]|```|<)|["'“”]\w+["'“”]\s*:""")
-_STRING = r'"(?:[^"\\]|\\.)*+"'
-_EVIDENCE = r'"evidence"\s*:\s*"(?P<evidence>\w*)"'
-_RESPONSE = r'"response"\s*:\s*'
+_RESPONSE = r"""["']response["']\s*:\s*"""
+_EVIDENCE = r"""["']evidence["']\s*:\s*["'](?P<evidence>\w*)["']"""
+_ANY_TEXT = r"""(?P<response>".*"|'.*')"""
+_ONE_STRING = r"""(?P<response>"(?:[^"\\]|\\.)*+"|'(?:[^'\\]|\\.)*+')"""
+_BROKEN_LABEL = r'(?:"\w*+"?\s*+:?\s*+"?\w*+)?'
 _LOOSE_FORMS = tuple(
     re.compile(form, re.DOTALL)
     for form in (
         # Between the two keys, or before the closing brace, a stray quotation mark can only be part of the text.
-        rf'\{{\s*{_RESPONSE}(?P<response>".*")\s*+,?\s*+{_EVIDENCE}[\s,}}]*',
-        rf'\{{\s*{_EVIDENCE}\s*+,?\s*+{_RESPONSE}(?P<response>".*")[\s,]*+\}}',
+        rf"\{{\s*{_RESPONSE}{_ANY_TEXT}\s*+,?\s*+{_EVIDENCE}[\s,}}]*",
+        rf"\{{\s*{_EVIDENCE}\s*+,?\s*+{_RESPONSE}{_ANY_TEXT}[\s,]*+\}}",
         # Without the label, the end of the string needs a witness: a comma, a brace or a full stop.
-        rf'\{{\s*{_RESPONSE}(?P<response>{_STRING})(?:\s*+(?:,\s*+(?:"\w*+"?\s*+:?\s*+"?\w*+)?\s*+\}}?|\}})|(?<=[.!?。！？]"))',
+        rf"\{{\s*{_RESPONSE}{_ONE_STRING}(?:\s*+,\s*+{_BROKEN_LABEL}\s*+\}}?|\s*+\}}|(?<=[.!?。！？].))",
     )
 )
 _ESCAPE_OR_QUOTE = re.compile(r'\\(?:u[0-9a-fA-F]{4}|["\\/bfnrt\'])|["\\]')
@@ -79,9 +80,7 @@ def _readings(text: str) -> Iterator[JsonObject]:
         yield from _as_json(text)
         return
     inner = text[max(text.find("{"), 0) :]
-    braced = inner[: inner.rfind("}") + 1]
-    yield from _as_json(braced)
-    yield from _as_python(braced)
+    yield from _as_json(inner[: inner.rfind("}") + 1])
     for form in _LOOSE_FORMS:
         if (found := form.fullmatch(inner)) and not _ANY_KEY.search(found["response"]):
             yield {**found.groupdict(), "response": _unescape(found["response"][1:-1])}
@@ -91,14 +90,6 @@ def _as_json(text: str) -> Iterator[JsonObject]:
     with suppress(strict_json.JsonError):
         if isinstance(value := strict_json.loads(text), dict):
             yield value
-
-
-def _as_python(text: str) -> Iterator[JsonObject]:
-    """Single quotation marks. Escapes are left to the retry, since Python and JSON read some of them differently."""
-    if text.startswith("{'") and not re.search(r"\\[^n'\"]", text):
-        with suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
-            if isinstance(value := ast.literal_eval(text), dict):
-                yield value
 
 
 def _unescape(body: str) -> str:

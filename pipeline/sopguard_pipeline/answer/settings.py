@@ -13,8 +13,8 @@ class GroundingSettings(Shape):
     """Run a local model on the claims that the rules leave open. Needs the `entailment` extra."""
     entailment_model: ModelName = "MoritzLaurer/mDeBERTa-v3-base-xnli-multilingual-nli-2mil7"
     """A DeBERTa-v3 inference model: its name on the Hugging Face hub, or a folder."""
-    entailment_threshold: float = Field(default=0.5, gt=0, lt=1)
-    """The probability of entailment from which a claim is supported. Raise it to block more."""
+    entailment_max_risk: float = Field(default=0.5, ge=0, le=1)
+    """A claim that is not clearly entailed is blocked above this estimated risk. At 0, every such claim is."""
     judge: ModelName | None = None
     """A chat model that rules on what is still in doubt. It is reached as the `model` section says."""
     timeout_seconds: float = Field(default=60, gt=0, allow_inf_nan=False)

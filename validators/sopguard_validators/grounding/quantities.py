@@ -67,7 +67,7 @@ class Quantities:
             return None
         end = self._skip(duration.span.end, "workdays")
         unit = "workdays" if any(self._skip(index, "workdays") > index for index in range(start, end)) else ""
-        soft = not self._words[start][0].isdecimal() and duration.seconds == duration.unit
+        soft = not self._words[start][0].isdecimal() and (duration.seconds == duration.unit or duration.seconds < 60)
         lengths = filter(None, (duration.seconds, duration.up_to))
         return end, tuple(Value("duration", length, unit, length / duration.unit, soft=soft) for length in lengths)
 
@@ -96,9 +96,10 @@ class Quantities:
         in_words = not self._words[start][0].isdecimal()
         if in_words and count == 1 and not unit:  # more often an article than a count
             return None
+        is_figure_of_speech = (in_words and (not unit or count == 1)) or (unit, count) == ("percent", 100)
         if unit == "year" and 1900 < count < 2100:
             unit = ""
-        return after_unit, (quantity(count, unit)._replace(soft=in_words and (not unit or count == 1)),)
+        return after_unit, (quantity(count, unit)._replace(soft=is_figure_of_speech),)
 
     def _unit_of_range(self, start: int) -> str:
         """The first number of "20 to 30%" has the unit of the second."""

@@ -13,7 +13,7 @@ _REASON_KEYS = frozenset({"reason", "fail", "reject", "message", "remark"})
 
 
 def check_cause(inquiry: Inquiry) -> Claim | None:
-    if admitted_failure(inquiry):
+    if admitted_failure(inquiry) or "doubt" in inquiry.sentence.cues:
         return None
     evidence = inquiry.evidence
     clauses = inquiry.claim.clauses

@@ -1,0 +1,107 @@
+"""Fit the weights in sopguard_pipeline/answer/risk.py. Run it after the grounding rules or the default model change.
+
+    python scripts/fit_entailment_risk.py tests/cases/answers/tuning*.jsonl tests/cases/answers/sample.jsonl
+
+Labels are on answers, not claims, so an answer counts as unsupported if any of its claims is.
+"""
+
+import asyncio
+import json
+import random
+import sys
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+import sopguard
+from sopguard_pipeline.answer.entailment import Entailment
+from sopguard_pipeline.answer.risk import Signs, signs_of
+from sopguard_validators.grounding.rules import Ruling, apply_rules, premises
+
+INVENTED = 120
+FOLDS = 4
+CAUGHT_WEIGHT = 0.35
+"""The rules were tuned on these files. Of the faults that they catch here, they miss about this share elsewhere."""
+
+
+class Example(NamedTuple):
+    group: str
+    signs: np.ndarray
+    """A row for each claim."""
+
+    @property
+    def weight(self) -> float:
+        return CAUGHT_WEIGHT if self.group == "caught by rules" else 1
+
+
+def rulings_of(case: dict) -> list[Ruling]:
+    return [ruling for ruling in apply_rules(sopguard.Answer(**case)).rulings if ruling.inquiry]
+
+
+def invented(cases: list[dict]) -> list[dict]:
+    """A true claim of one chatbot, said by another. The files have few claims that no source so much as mentions."""
+    chance = random.Random(1)
+    good = [case for case in cases if case["supported"] and len(case["sources"]) > 1]
+    made = []
+    for case in chance.sample(good, len(good)):
+        others = [
+            other for other in good if other["lang"] == case["lang"] and other["sources"][0] != case["sources"][0]
+        ]
+        claims = [
+            r.hypothesis for r in rulings_of(case) if not r.inquiry.claim.values and len(r.inquiry.claim.words) > 1
+        ]
+        if others and claims and case["kind"] not in ("no_claim", "cannot_confirm", "attributed"):
+            made.append(chance.choice(others) | {"answer": claims[-1], "supported": False, "kind": "invented"})
+    return made[:INVENTED]
+
+
+async def example_of(case: dict, entailment: Entailment) -> Example:
+    rulings = rulings_of(case)
+    blocked = [ruling for ruling in rulings if ruling.claim.verdict == "unsupported"]
+    if case["supported"] or not blocked:
+        group = "good" if case["supported"] else "invented" if case["kind"] == "invented" else "left open by rules"
+        chosen = [ruling for ruling in rulings if ruling.claim.verdict == "unchecked"]
+    else:  # a wrong figure is left out, since the rules find those on any text
+        group, chosen = "caught by rules", [r for r in blocked if not r.claim.code.endswith(("value", "contact"))][:1]
+    rows = []
+    for ruling in chosen:
+        if readings := await entailment.read(ruling.hypothesis, premises(ruling.inquiry)):
+            rows.append(signs_of(ruling.inquiry, [score for score, _ in readings]))
+    return Example(group, np.array(rows, dtype=float).reshape(-1, len(Signs._fields)))
+
+
+def fit(examples: list[Example]) -> np.ndarray:
+    """Gradient descent on the likelihood, with a ridge penalty on every weight but the bias."""
+    signs = np.vstack([example.signs for example in examples])
+    owner = np.repeat(np.arange(len(examples)), [len(example.signs) for example in examples])
+    is_bad = np.array([example.group != "good" for example in examples])
+    importance = np.array([example.weight for example in examples])
+    weights, velocity = np.zeros((2, signs.shape[1]))
+    for _ in range(3000):
+        risk = 1 / (1 + np.exp(-signs @ weights))
+        all_fine = np.exp(np.bincount(owner, np.log1p(-risk), len(examples)))
+        pull = importance * np.where(is_bad, -all_fine / (1 - all_fine + 1e-9), 1)
+        velocity = 0.95 * velocity + signs.T @ (pull[owner] * risk) + np.r_[0, weights[1:]]
+        weights = weights - 0.05 / len(examples) * velocity
+    return weights
+
+
+async def main() -> None:
+    cases = [json.loads(line) for path in sys.argv[1:] for line in Path(path).read_text(encoding="utf-8").splitlines()]
+    entailment = Entailment(sopguard.GroundingSettings())
+    examples = await asyncio.gather(*(example_of(case, entailment) for case in cases + invented(cases)))
+    examples = [example for example in examples if len(example.signs) or example.group == "good"]
+    print(f"WEIGHTS = {Signs(*fit(examples).round(2).tolist())}")
+
+    folds = [fit([e for index, e in enumerate(examples) if index % FOLDS != fold]) for fold in range(FOLDS)]
+    odds = np.array([np.max(e.signs @ folds[index % FOLDS], initial=-np.inf) for index, e in enumerate(examples)])
+    groups = np.array([example.group for example in examples])
+    print("Share over the risk limit, each from weights that were fitted without it:")
+    for limit in (0.3, 0.4, 0.5, 0.6, 0.7):
+        over = odds > np.log(limit / (1 - limit))
+        print(limit, *(f"{group} {over[groups == group].mean():.0%}" for group in np.unique(groups)), sep="  ")
+
+
+if __name__ == "__main__":
+    asyncio.run(main())

@@ -1,0 +1,106 @@
+"""On the real default model, which is downloaded once."""
+
+import asyncio
+import json
+from pathlib import Path
+
+import pytest
+
+import sopguard
+from sopguard import ScriptedModel
+from sopguard_pipeline.answer.scoring import Pair, scorer_for
+from tests.answers.cases import OPEN, POLICY, RIGHT, SOURCES, WRONG
+from tests.support.command import sopguard as command
+
+hub = pytest.importorskip("huggingface_hub", reason="needs the entailment extra")
+
+MODEL = sopguard.GroundingSettings().entailment_model
+CONTRARY = "The couriers are on duty every single day."
+INVENTED = "The couriers carry parcels upstairs."
+
+
+@pytest.fixture(scope="module")
+def folder():
+    try:
+        files = [hub.hf_hub_download(MODEL, name) for name in ("config.json", "tokenizer.json", "model.safetensors")]
+    except hub.errors.LocalEntryNotFoundError:
+        pytest.skip("the model hub cannot be reached")
+    return Path(files[0]).parent
+
+
+async def test_probabilities_are_those_of_the_reference_implementation(folder):
+    aisles = " ".join(f"Aisle {number} stocks garden tools." for number in range(100))
+    from_transformers = {
+        Pair("Refunds usually take a week.", "Refunds are slow."): 0.6990,
+        Pair("会员可以免费停车两小时。", "Members get free parking."): 0.9504,
+        Pair("La tienda abre a las nueve.", "The shop is open in the morning."): 0.5600,
+        Pair(f"Paint is sold upstairs. {aisles}", "The shop sells paint and tools."): 0.9942,
+    }
+    scorer = scorer_for(MODEL)
+    batched = await asyncio.gather(*(scorer.score([pair]) for pair in from_transformers))
+    assert [score.entailment for (score,) in batched] == pytest.approx([*from_transformers.values()], abs=0.002)
+    assert await scorer.score([Pair(POLICY, aisles)]) == [None]
+
+
+def test_it_settles_what_the_rules_leave_open_and_nothing_else(folder):
+    checked = sopguard.check_answer(f"{RIGHT} {WRONG} {OPEN} {CONTRARY} {INVENTED}", SOURCES, entailment=True)
+    assert [claim.tier for claim in checked.claims[:2]] == ["rules", "rules"]
+    assert [(claim.verdict, claim.code) for claim in checked.claims[2:]] == [
+        ("supported", "entailment.entailed"),
+        ("unsupported", "entailment.contradicted"),
+        ("unsupported", "entailment.not_entailed"),
+    ]
+    assert checked.claims[2].source.text == POLICY
+
+
+def test_it_reads_across_languages(folder):
+    checked = sopguard.check_answer("Nuestros mensajeros no trabajan los días festivos.", SOURCES, entailment=True)
+    assert checked.verdict == "supported"
+
+
+@pytest.mark.parametrize(
+    ("step", "verdict"),
+    [
+        ({"rulings": [{"claim": 1, "reason": "So it says.", "quotes": [POLICY], "supported": True}]}, "supported"),
+        ({"rulings": [{"claim": 1, "reason": "So it says.", "quotes": [INVENTED], "supported": True}]}, "unsupported"),
+        ({}, "unsupported"),
+    ],
+)
+def test_only_a_judge_with_a_real_quote_overturns_a_miss(folder, step, verdict):
+    with ScriptedModel(step) as judge:
+        assert sopguard.check_answer(f"{OPEN} {INVENTED}", SOURCES, entailment=True, judge=judge).verdict == verdict
+
+
+async def test_a_timeout_supports_nothing_and_spoils_no_later_check(folder):
+    answer = {"answer": OPEN, "sources": SOURCES}
+    hurried = sopguard.AnswerChecker(sopguard.GroundingSettings(entailment=True, timeout_seconds=1e-9))
+    (claim,) = (await hurried.check(answer)).claims
+    assert (claim.verdict, claim.code) == ("unchecked", "entailment.failed")
+    assert (await sopguard.check_answer_async(answer, entailment=True)).verdict == "supported"
+
+
+def test_the_command_takes_a_folder(folder):
+    lines = "".join(json.dumps({"answer": text, "sources": SOURCES}) + "\n" for text in (OPEN, f"{INVENTED} \ud83d"))
+    ran = command("ground", "-", "--json", "--entailment-model", folder, stdin=lines)
+    assert (ran.code, [line["verdict"] for line in ran.objects]) == (1, ["supported", "unsupported"])
+
+
+@pytest.mark.parametrize(
+    ("changes", "message"),
+    [
+        ({"model_type": "bert"}, "not a DeBERTa-v3"),
+        ({"id2label": {"0": "positive", "1": "negative"}}, "no label"),
+        ({}, "no tokenizer.json"),
+    ],
+)
+def test_a_folder_without_a_usable_model_says_what_is_wrong(folder, tmp_path, changes, message):
+    (tmp_path / "config.json").write_text(json.dumps(json.loads((folder / "config.json").read_text()) | changes))
+    with pytest.raises(sopguard.InputError, match=message):
+        sopguard.check_answer(OPEN, SOURCES, entailment=str(tmp_path))
+
+
+async def test_a_running_checker_without_its_model_supports_nothing(tmp_path):
+    settings = sopguard.GroundingSettings(entailment=True, entailment_model=str(tmp_path / "gone"))
+    (claim,) = (await sopguard.AnswerChecker(settings).check({"answer": OPEN, "sources": SOURCES})).claims
+    assert claim.verdict == "unchecked"
+    assert "no such folder" in claim.reason
