@@ -3,7 +3,7 @@ import json
 import pytest
 import yaml
 
-from sopguard import InputError
+from sopguard import InputError, read_configs
 
 TOOL = {"tool_name": "lookup", "enabled": True, "tool_parameters": {"version": "1.10", "limit": None}}
 SKILL = "---\r\nname: refunds\r\ndescription: Money back\r\nversion: 1.10\r\n---\r\n# Refunds\r\n---\r\nAsk first.\r\n"
@@ -121,3 +121,17 @@ def test_a_bad_skill_stops_the_run_rather_than_go_missing(read, write, text, mes
 def test_a_missing_skills_folder_is_named(read):
     with pytest.raises(InputError, match="skils: no such folder"):
         read("a.md", "Hi.", skills="skils")
+
+
+def test_an_export_saved_as_text_is_not_served_as_a_prompt(tmp_path):
+    path = tmp_path / "app.txt"
+    path.write_text('{"model_config": {"pre_prompt": "Be kind."}}')
+    [config] = read_configs(path)
+    assert config.raw.instruction == "Be kind."
+
+
+def test_a_misspelt_top_level_instructions_is_named(tmp_path):
+    path = tmp_path / "bot.json"
+    path.write_text('{"instrucions": "Be kind."}')
+    [error] = read_configs(path)
+    assert "'instrucions'" in error.cause

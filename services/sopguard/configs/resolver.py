@@ -25,6 +25,8 @@ from sopguard_validators.result import Outcome, Result
 log = logging.getLogger(__name__)
 
 _LONGEST_RETRY_SECONDS = 300
+_MOST_AT_THE_STORE = 16
+"""When a whole fleet misses at once, flights take turns, so that saves and lease renewals do not queue behind them."""
 
 
 @dataclass(slots=True)
@@ -39,6 +41,8 @@ class Flight:
     by_value: bool
     """The caller brought the config, so it is recorded, and is the current one unless another is saved."""
     made: Made | None = None
+    spoiled: str | None = None
+    """The run of the model behind a stored result that will not do."""
     last: Result | None = None
     """What was served for the chatbot before."""
     interim: tuple[int, Result] | None = None
@@ -56,19 +60,23 @@ class Resolver:
         self._strict = settings.strict
         self._settings = settings.service
         self._counters = counters
+        self._turns = asyncio.Semaphore(_MOST_AT_THE_STORE)
 
     async def resolve(self, flight: Flight) -> Entry:
         if flight.known and not flight.known.stored and not flight.refresh and flight.known.made.outcome.final:
             flight.made = flight.known.made
-        if self._store.up:
-            try:
-                while (entry := await self._through_store(flight)) is None:
-                    pass
-            except StoreError as error:
-                if not isinstance(error, StoreDownError):
-                    log.error("%s/%s is served without the store: %s", *_names(flight.raw), error)
-            else:
-                return entry
+        try:
+            while True:
+                async with self._turns:
+                    if not self._store.up:
+                        break
+                    if entry := await self._through_store(flight):
+                        return entry
+                if flight.made is None:
+                    flight.made = await self._work.obtain(flight.raw, refresh=flight.refresh, spoiled=flight.spoiled)
+        except StoreError as error:
+            if not isinstance(error, StoreDownError):
+                log.error("%s/%s is served without the store: %s", *_names(flight.raw), error)
         return await self._without_store(flight)
 
     async def stored(self, raw: RawConfig) -> tuple[CachedRecord | None, Made | None]:
@@ -92,7 +100,7 @@ class Resolver:
         return self._as_served(result, Made(outcome)).status == "held"
 
     async def _through_store(self, flight: Flight) -> Entry | None:
-        """None if the store may have changed since it was read, so that this must start over."""
+        """None if the work has yet to be done, or another process wrote first. Then this must run again."""
         raw = flight.raw
         # In this order, an entry is never of a later generation than its content.
         record = await self._ledger.read(*_names(raw))
@@ -106,10 +114,8 @@ class Resolver:
             if self._work.has_model:
                 await self._record(flight, record, None)
                 await self._prepare_interim(flight, await self._last_settled(record) or flight.watch.last)
-            spoiled = cached.work_id if cached else None
-            made = flight.made = await self._work.obtain(raw, refresh=flight.refresh, spoiled=spoiled)
-            if self._work.has_model:
-                return None
+            flight.spoiled = cached.work_id if cached else None
+            return None
 
         if not made.outcome.final:
             return await self._unfinished(flight, made, record.generation)

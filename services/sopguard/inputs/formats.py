@@ -19,7 +19,9 @@ TEXT_SUFFIXES = (".md", ".markdown", ".txt")
 _OTHER_FORMATS = (".csv", ".tsv", ".xls", ".xlsx", ".doc", ".docx", ".odt", ".rtf", ".pdf", ".toml", ".gz", ".zip")
 
 _JSON_START = re.compile(r'\s*(?:\[\s*)?(?:\{\s*(?:["}]|\Z)|\]|\Z)')
-_JSON_CONFIG = re.compile(r'\s*(?:(?:```|//)[^\n]*\s*)?(?:\[\s*)?\{\s*(?=").*"basic_settings"\s*:', re.DOTALL)
+_JSON_CONFIG = re.compile(
+    r'\s*(?:(?:```|//)[^\n]*\s*)?(?:\[\s*)?\{\s*(?=").*"(?:basic_settings|pre_prompt)"\s*:', re.DOTALL
+)
 _OWN_YAML_CONFIG = re.compile(r"^basic_settings:\s*^ ", re.MULTILINE)
 _JSON_CONFIG_LINE = re.compile(r'^\{.*"basic_settings"\s*:', re.MULTILINE)
 _YAML_CONFIG = re.compile(

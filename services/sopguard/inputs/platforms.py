@@ -1,5 +1,6 @@
 """Other platforms' exports as raw configs. They are told by their content, and their tools are copied untouched."""
 
+from difflib import get_close_matches
 from typing import Any, NamedTuple
 
 from sopguard_validators.errors import InputError
@@ -27,8 +28,8 @@ def bots_in(export: JsonObject) -> list[Bot]:
     if "instructions" in export:
         rest = {key: value for key, value in export.items() if key != "instructions"}
         return [_bot(rest, export["instructions"], _list(export.get("tools")), "instructions")]
-    for key in ("instruction", "Instructions", "prompt", "system_prompt"):
-        if key in export:
+    for key in export:
+        if key in ("prompt", "system_prompt") or get_close_matches(key.lower(), ["instructions"], cutoff=0.8):
             raise InputError(f"basic_settings.instruction is missing; move {key!r} there, or name it 'instructions'")
     return [Bot(export)]
 
