@@ -1,4 +1,5 @@
 import json
+from datetime import date
 
 import pytest
 
@@ -72,6 +73,7 @@ def test_a_raw_config_is_not_mistaken_for_an_enhanced_one():
         ([SKILLS[0], {**SKILLS[1], "ratio": 1}], "skills[1].ratio was 1.0 and is 1"),
         ([SKILLS[0], {**SKILLS[1], "__typename": "X"}], "skills[1].__typename"),
         ([SKILLS[0], dict(reversed(SKILLS[1].items()))], "the keys of skills[1] are in another order"),
+        ([{**SKILLS[0], "uses": date(2024, 1, 2)}, SKILLS[1]], "skills[0].uses was 1 and is"),
         (SKILLS[:1], "skills had 2 entries and has 1"),
     ],
 )

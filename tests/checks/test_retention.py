@@ -1,10 +1,16 @@
 import pytest
 
-from sopguard import check_config
+from sopguard import ScriptedModel, check_config, enhance
 from sopguard_validators.text.alignment import align
 from sopguard_validators.text.cutting import cut
 from sopguard_validators.text.passages import Span
-from tests.support.loans import BUSINESS, RULE, SOP, codes, enhanced
+from tests.support.loans import BUSINESS, RULE, SOP, codes, enhanced, raw, timer
+
+CLOSE = "If the user is silent for 5 minutes, close the chat."
+
+
+def draft(instructions):
+    return {"instructions": instructions, "timers": [timer(300)], "constraints": []}
 
 
 @pytest.mark.parametrize(
@@ -24,6 +30,52 @@ def test_any_other_change_is_held_and_named(old, new, code, line, named):
     result = check_config(enhanced(instructions=BUSINESS.replace(old, new), constraints=[]))
     assert result.status == "held"
     assert any((found.code, found.line) == (code, line) and named in found.message for found in result.findings)
+
+
+@pytest.mark.parametrize(
+    ("sop", "damaged"),
+    [
+        ("Offer plan B.\n{}", "Offer plan"),
+        ("Be kind 🙂\n{}", "Be kind"),
+        ("Greet [name]\n{}", "Greet [name"),
+        ("Teach C#\n{}", "Teach C"),
+        ("{}\n❌ Refund in cash.", "Refund in cash."),
+        ("{}\n-5 is the floor.", "5 is the floor."),
+        ("{}\n<18 may not buy.", "18 may not buy."),
+        ("{}\n3. Be kind.", "Be kind."),
+        ("Stock sizes 2, 5 and 7.\n{}", "Stock sizes 2,5 and 7."),
+        ("Charge 3.5%.\n{}", "Charge 3. 5%."),
+        ("Write to a@b.com now.\n{}", "Write to a@b. com now."),
+    ],
+)
+def test_a_sign_lost_beside_a_rule_or_a_space_that_changes_a_value_is_held_and_restored(sop, damaged):
+    source, business = sop.format(CLOSE), sop.format("").strip()
+    assert check_config(raw(source) | draft(business)).status == "ok"
+    assert check_config(raw(source) | draft(damaged)).status == "held"
+    with ScriptedModel(draft(damaged)) as model:
+        assert enhance(source, model=model).instructions == business
+
+
+@pytest.mark.parametrize(
+    ("sop", "instructions"),
+    [
+        (f"Be kind.\n**{CLOSE}**\nBye.", "Be kind.\nBye."),
+        (f"Be kind.\n\n---\n## Timeout\n- {CLOSE}\n\n---\nBye.", "Be kind.\n\n---\nBye."),
+        (f"Refunds take 3 days — {CLOSE.lower()}", "Refunds take 3 days."),
+        (f"Be\u00a0kind.\u200b\n{CLOSE}", "Be kind."),
+    ],
+)
+def test_the_punctuation_and_markup_of_a_rule_go_with_it(sop, instructions):
+    assert check_config(raw(sop) | draft(instructions)).status == "ok"
+
+
+def test_a_remark_on_the_timers_goes_or_stays_whole():
+    remark = "Do not send more than one reminder."
+    sop = f"Be kind.\nIf the user is silent for 5 minutes, send a reminder. {remark}"
+    reply = draft("Be kind.\nDo send more than one reminder.") | {"timers": [timer(300, "message")]}
+    assert codes(check_config(raw(sop) | reply)) == ["retention.partly_cut"]
+    with ScriptedModel(reply) as model:
+        assert enhance(sop, model=model).instructions in ("Be kind.", f"Be kind.\n{remark}")
 
 
 def test_moved_text_is_held():
@@ -71,6 +123,7 @@ def test_a_cut_is_placed_where_a_writer_made_it(source, text, removed):
         ("Refunds take a day; <close after an hour>.", "Refunds take a day."),
         ("- <Close after an hour>; refunds take a day.", "- refunds take a day."),
         ("Hi. <Close.> .NET is supported.", "Hi. .NET is supported."),
+        ("Hi. <Close.> !!! Urgent first.", "Hi. !!! Urgent first."),
         ("A.\n\n", "A.\n\n"),
     ],
 )

@@ -121,6 +121,18 @@ def test_the_model_can_say_that_the_sop_does_not_settle_the_timers():
     assert "From when?" in result.findings[0].message
 
 
+@pytest.mark.parametrize("blank", ["", "null", "None", "N/A"])
+def test_a_word_for_null_is_no_question(blank):
+    with ScriptedModel(reply(open_question=blank)) as model:
+        assert_right(enhance(raw(), model=model))
+
+
+def test_in_review_every_served_constraint_is_a_copy_of_the_whole_sop():
+    sop = f"{RULE}\nYou must:\n- greet\n- If the user is silent for 5 minutes, close the chat.\n- thank"
+    result = enhance(raw(sop, timers="mine"))
+    assert (result.status, result.instructions, result.constraints) == ("review", sop, (RULE,))
+
+
 def test_a_fault_of_the_sop_itself_is_not_asked_again():
     with ScriptedModel(reply(timers=[], instructions=AMBIGUOUS)) as model:
         assert enhance(raw(AMBIGUOUS), model=model).status == "held"
@@ -167,6 +179,7 @@ def test_many_configs_come_back_in_order_with_bounded_concurrency():
         (raw(chatbot_id=[1]), "chatbot_id must be text"),
         (raw(limit=float("nan")), "JSON cannot carry"),
         (7, "must be an object"),
+        (b"Be kind.", "must be an object, not bytes"),
     ],
 )
 def test_a_bad_config_is_named_before_anything_is_paid_for(config, cause):

@@ -1,5 +1,6 @@
 import asyncio
 import gc
+import socket
 import subprocess
 import sys
 from datetime import UTC, datetime, timedelta
@@ -112,11 +113,11 @@ async def test_nonsense_is_an_outage(client_of, nonsense):
         await client_of(provider, retries=0).chat(ASK)
 
 
-async def test_a_server_that_is_gone_is_an_outage(client_of):
-    with Provider() as provider:
-        client = client_of(provider)
-    with pytest.raises(sopguard.OutageError, match="cannot be reached"):
-        await client.chat(ASK)
+async def test_a_port_that_does_not_listen_is_an_outage():
+    with socket.socket() as deaf, pytest.raises(sopguard.OutageError, match="cannot be reached"):
+        deaf.bind(("127.0.0.1", 0))
+        settings = sopguard.ModelSettings(name="m", base_url=f"http://127.0.0.1:{deaf.getsockname()[1]}/v1")
+        await sopguard.ModelClient(settings).chat(ASK)
 
 
 async def test_a_reply_that_drips_meets_the_deadline(client_of):

@@ -127,4 +127,6 @@ def _identifier(fields: Mapping[str, Any], name: str, default: str) -> str:
 
 def _json_type(value: object) -> str:
     names = {type(None): "null", bool: "true or false", int: "a number", float: "a decimal number", str: "text"}
-    return names.get(type(value), "an object" if isinstance(value, Mapping) else "a list")
+    if isinstance(value, Mapping | list):
+        return "a list" if isinstance(value, list) else "an object"
+    return names.get(type(value), type(value).__name__)

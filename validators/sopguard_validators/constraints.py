@@ -1,16 +1,16 @@
 """Constraints are word-for-word copies of the SOP's hard rules, with whatever governs them."""
 
 import re
-from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 from itertools import islice
-from typing import NamedTuple
 
 from sopguard_validators.findings import Code, Finding, quote
-from sopguard_validators.text.cues import ends_with_and, has_condition, has_negation, opens_with_and, states_rule
+from sopguard_validators.governing import Loss, loss_of, opens_with_negation, whole_of
+from sopguard_validators.text.cues import states_rule
 from sopguard_validators.text.fold import fold
-from sopguard_validators.text.passages import Lines, Span, merge, sentences
+from sopguard_validators.text.outline import Outline, Statement
+from sopguard_validators.text.passages import Lines, Span, merge, subtract
 
 NOT_A_COPY = Code(
     "constraint.not_a_copy",
@@ -40,134 +40,61 @@ PARTIAL = Code(
 CODES = (NOT_A_COPY, NOT_RETAINED, CUT, PARTIAL)
 
 _MOST_OCCURRENCES = 8
-_MOST_LIST_ITEMS = 30
-_SHORT_LEAD_IN = 32
-_REACH = 400
-_BULLET = re.compile(r"[ \t]*(?:[-*+•·>]\s+|[•·]|\(?(?:\d{1,3}|[a-z])[.)]\s+|\d{1,3}、)")
-_CLAUSE_END = re.compile(r"[,，،、:：()（）|】]| [-–—] |—")
-_INDEPENDENT = re.compile(r"[;；؛]")
-_WORD = re.compile(r"[^\W\d_]")
+_MOST_FINDINGS = 50
 _QUOTED = re.compile(r"\"[^\"]*\"|“[^“”]*”|«[^«»]*»|「[^「」]*」|`[^`]*`")
 _FENCED = re.compile(r"^[ \t]*```.*?^[ \t]*```", re.MULTILINE | re.DOTALL)
 
 
-class _Loss(NamedTuple):
-    code: Code
-    left_out: str
-    whole: Span
-    """The copy that would lose nothing."""
-
-
-class _Sop:
-    """An SOP, and what stands around any part of it."""
+class _Text:
+    """A text in which constraints are looked up. Its outline is made only if one is found."""
 
     def __init__(self, text: str) -> None:
         self.text = text
 
     @cached_property
-    def sentences(self) -> list[Span]:
-        return list(sentences(self.text))
+    def outline(self) -> Outline:
+        return Outline(self.text)
 
-    def copies(self, constraint: str) -> list[Span]:
-        return list(islice(occurrences(constraint, self.text), _MOST_OCCURRENCES))
+    @cached_property
+    def lines(self) -> Lines:
+        return Lines(self.text)
 
-    def loss(self, copy: Span) -> _Loss | None:
-        """What a reader of this part alone would not know."""
-        first, last = self._index(copy.start), self._index(copy.end - 1)
-        whole = Span(self._without_bullet(first).start, self.sentences[last].end)
-        before = _INDEPENDENT.split(self.text[max(whole.start, copy.start - _REACH) : copy.start])[-1]
-        after = _INDEPENDENT.split(self.text[copy.end : min(whole.end, copy.end + _REACH)])[0]
-        words = copy.of(self.text)
-        if lead_in := self._governing_lead_in(first, words):
-            return _Loss(CUT, lead_in.of(self.text), Span(lead_in.start, whole.end))
-        if _INDEPENDENT.match(words[-1]):
-            after = ""
-        lost = [(_lost_before(before, words), before), (_lost_after(words, after), after)]
-        return next(
-            (_Loss(code, text, whole) for code in (CUT, PARTIAL) for found, text in lost if found is code), None
-        )
-
-    def rules(self) -> Iterator[Span]:
-        fenced = [Span(*block.span()) for block in _FENCED.finditer(self.text)]
-        for index in range(len(self.sentences)):
-            span = self._without_bullet(index)
-            words = span.of(self.text)
-            if words.endswith(("?", "？", "؟")) or not states_rule(fold(_QUOTED.sub(" ", words))):
-                continue
-            if any(block.start <= span.start < block.end for block in fenced):
-                continue
-            if not _introduces(words):
-                yield loss.whole if (loss := self.loss(span)) else span
-            elif not words.startswith("#") and (end := self._end_of_list(index)):
-                yield Span(span.start, end)
-
-    def _index(self, offset: int) -> int:
-        return max(0, bisect_right(self.sentences, offset, key=lambda span: span.start) - 1)
-
-    def _without_bullet(self, index: int) -> Span:
-        start, end = self.sentences[index]
-        bullet = _BULLET.match(self.text, start, end)
-        return Span(bullet.end() if bullet else start, end)
-
-    def _in_list(self, index: int) -> bool:
-        start = self.sentences[index].start
-        line_start = self.text.rfind("\n", max(0, start - 2 * _REACH), start) + 1
-        return _BULLET.match(self.text, line_start) is not None
-
-    def _end_of_list(self, index: int) -> int | None:
-        end = None
-        for following in range(index + 1, min(len(self.sentences), index + _MOST_LIST_ITEMS)):
-            if not self._in_list(following):
-                break
-            end = self.sentences[following].end
-        return end
-
-    def _governing_lead_in(self, index: int, words: str) -> Span | None:
-        """Under "Never:" or "If the customer is a minor:", a list item does not stand alone."""
-        for earlier in range(index - 1, max(-1, index - _MOST_LIST_ITEMS), -1):
-            if not self._in_list(earlier + 1):
-                return None
-            span = self._without_bullet(earlier)
-            if _introduces(lead_in := span.of(self.text)):
-                folded = fold(lead_in).strip("#*_ ")
-                negates = len(folded) <= _SHORT_LEAD_IN and has_negation(folded) and not states_rule(fold(words))
-                conditions = not lead_in.startswith("#") and has_condition(folded.split(" ", 1)[0])
-                return span if negates or conditions else None
-        return None
+    def best_copy(self, constraint: str) -> tuple[Span, Loss | None] | None:
+        """The first copy that leaves nothing out, or else the first, with what it leaves out."""
+        first = None
+        for copy in islice(occurrences(constraint, self.text), _MOST_OCCURRENCES):
+            if (loss := loss_of(self.outline, copy)) is None:
+                return copy, None
+            first = first or (copy, loss)
+        return first
 
 
 def check_constraints(source: str, instructions: str, constraints: Sequence[str]) -> list[Finding]:
-    sop = _Sop(source)
-    found = (_check(sop, instructions, constraint) for constraint in dict.fromkeys(constraints))
-    return [finding for finding in found if finding]
+    sop, kept = _Text(source), _Text(instructions)
+    found = (_check(sop, kept, constraint) for constraint in dict.fromkeys(constraints))
+    return list(islice(filter(None, found), _MOST_FINDINGS))
 
 
 def find_constraints(instructions: str) -> tuple[str, ...]:
     """The sentences that forbid or require something, each with the lead-in that governs it."""
-    return tuple(dict.fromkeys(span.of(instructions) for span in merge(_Sop(instructions).rules())))
+    outline = Outline(instructions)
+    rules = (statement.span for statement in outline.statements if _is_rule(statement, instructions))
+    prose = subtract(rules, (Span(*block.span()) for block in _FENCED.finditer(instructions)))
+    wholes = merge(whole_of(outline, rule) for rule in prose)
+    return tuple(dict.fromkeys(whole.of(instructions) for whole in wholes))
 
 
 def whole_copies(instructions: str, constraints: Sequence[str]) -> list[str | None]:
     """For each constraint, the text's own wording of it, widened until nothing is lost. None where it is no copy."""
-    sop = _Sop(instructions)
+    kept = _Text(instructions)
     copies: list[str | None] = []
     for constraint in constraints:
-        losses = {copy: sop.loss(copy) for copy in sop.copies(constraint)}
-        spans = [copy for copy, loss in losses.items() if not loss] or [loss.whole for loss in losses.values() if loss]
-        copies.append(spans[0].of(instructions) if spans else None)
+        if best := kept.best_copy(constraint):
+            copy, loss = best
+            copies.append((whole_of(kept.outline, copy) if loss else copy).of(instructions))
+        else:
+            copies.append(None)
     return copies
-
-
-def _check(sop: _Sop, instructions: str, constraint: str) -> Finding | None:
-    if not (copies := sop.copies(constraint)):
-        return NOT_A_COPY.found(f"the SOP does not say {quote(constraint)}")
-    if not any(occurrences(constraint, instructions)):
-        code, message = NOT_RETAINED, f"{quote(constraint)} is a constraint, but is missing from instructions"
-    elif (loss := sop.loss(copies[0])) and all(map(sop.loss, copies[1:])):
-        code, message = loss.code, f"{quote(constraint)} leaves out {quote(loss.left_out)}"
-    else:
-        return None
-    return code.found(message, Lines(sop.text).number(copies[0].start))
 
 
 def occurrences(constraint: str, text: str) -> Iterator[Span]:
@@ -182,31 +109,30 @@ def occurrences(constraint: str, text: str) -> Iterator[Span]:
         start = text.find(words, start + 1)
 
 
-def _introduces(sentence: str) -> bool:
-    return sentence.startswith("#") or sentence.rstrip("*_ ").endswith((":", "："))
-
-
-def _lost_before(before: str, words: str) -> Code | None:
-    if not _WORD.search(before):
+def _check(sop: _Text, kept: _Text, constraint: str) -> Finding | None:
+    in_sop = sop.best_copy(constraint)
+    if in_sop and not any(occurrences(constraint, kept.text)):
+        message = f"{quote(constraint)} is a constraint, but is missing from instructions"
+        return NOT_RETAINED.found(message, sop.lines.number(in_sop[0].start))
+    if in_sop and in_sop[1] is None:
         return None
-    before, words = fold(before), fold(words)
-    joined = ends_with_and(before) or opens_with_and(words)
-    same_clause = "" if joined else _CLAUSE_END.split(before)[-1]
-    if has_condition(before) or has_negation(same_clause) or (has_negation(before) and not states_rule(words)):
-        return CUT
-    if has_negation(same_clause + words) and not has_negation(words):
-        return CUT
-    opening_phrase = not joined and before.rstrip().endswith(",") and not states_rule(before)
-    return PARTIAL if opening_phrase or _WORD.search(same_clause) else None
+    # A rule that shared its sentence or its list with a timeout rule is whole only once that is cut out.
+    # Whether the cut was right is for the retention check to say.
+    best = kept.best_copy(constraint)
+    if best is None:
+        return NOT_A_COPY.found(f"the SOP does not say {quote(constraint)}")
+    if (loss := best[1]) is None:
+        return None
+    code = CUT if loss.certainty == "certain" else PARTIAL
+    line = sop.lines.number(in_sop[0].start) if in_sop else None
+    return code.found(f"{quote(constraint)} leaves out {quote(loss.left_out)}", line)
 
 
-def _lost_after(words: str, after: str) -> Code | None:
-    if not any(map(str.isalnum, after)):
-        return None
-    words, after = fold(words), fold(after)
-    if opens_with_and(after.lstrip(", ")):
-        return None
-    same_clause = "" if _CLAUSE_END.match(words[-1]) else _CLAUSE_END.split(after)[0]
-    if has_condition(after) or (has_negation(words + same_clause) and not has_negation(words)):
-        return CUT
-    return PARTIAL if any(map(str.isalnum, same_clause)) else None
+def _is_rule(statement: Statement, text: str) -> bool:
+    words = statement.span.of(text)
+    if words.endswith(("?", "？", "؟")) or words.startswith("#") or (statement.is_title and statement.list_end):
+        return False
+    if words.rstrip("*_ ").endswith((":", "：")) and not statement.list_end:
+        return False
+    unquoted = _QUOTED.sub(" ", words)
+    return states_rule(fold(unquoted)) or (not statement.list_end and opens_with_negation(unquoted))

@@ -51,6 +51,7 @@ FIELD_REPLACED = Code(
 )
 CODES = (SIBLING_SERIALIZED, DUPLICATE_FIELD, TRAILING_TEXT, UNKNOWN_FIELD, INVALID_FIELD, FIELD_REPLACED)
 
+_MOST_FINDINGS = 10
 _MARK = r"""(?:\\*+["']|&quot;|[“”])"""
 _FIELD = "timers|constraints|skills|basic_settings|instructions"
 _SERIALIZED = re.compile(
@@ -64,9 +65,9 @@ _SERIALIZED = re.compile(
 def check_leaks(source: str, instructions: str, alignment: Alignment | None = None) -> list[Finding]:
     """No sibling field is serialized in the text that `instructions` added to the source."""
     alignment = alignment or align(source, instructions)
-    findings = []
+    findings: list[Finding] = []
     for removed, added in alignment.changes:
-        if fields := serialized_fields(added.of(instructions)):
+        if len(findings) < _MOST_FINDINGS and (fields := serialized_fields(added.of(instructions))):
             message = f"instructions holds a serialized copy of {', '.join(fields)}: {quote(added.of(instructions))}"
             findings.append(SIBLING_SERIALIZED.found(message, Lines(source).number(removed.start)))
     return findings
@@ -113,7 +114,7 @@ def check_reply(reply: str, shape: type[Any]) -> list[Finding]:
 
 
 def _shape_findings(error: ValidationError) -> Iterator[Finding]:
-    for problem in error.errors()[:10]:
+    for problem in error.errors()[:_MOST_FINDINGS]:
         path = quote(".".join(map(str, problem["loc"]))) if problem["loc"] else "the reply"
         if problem["type"] == "extra_forbidden":
             yield UNKNOWN_FIELD.found(f"{path} is not a declared field")

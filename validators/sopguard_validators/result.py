@@ -142,4 +142,9 @@ def served_for(status: Status, instruction: str, draft: Draft | None) -> Draft:
     """Only a draft that passed every check may take text out of the SOP, and a held one gives no timers either."""
     if draft is None or status == "held":
         return Draft(instructions=instruction)
-    return draft if status == "ok" else draft.model_copy(update={"instructions": instruction})
+    if status == "ok":
+        return draft
+    # A constraint that spans the place of a timeout rule is no copy once that rule is back.
+    unspaced = "".join(instruction.split())
+    copies = tuple(rule for rule in draft.constraints if "".join(rule.split()) in unspaced)
+    return Draft(instructions=instruction, constraints=copies, timers=draft.timers)

@@ -39,12 +39,12 @@ def check_passthrough(raw: Mapping[str, Any], enhanced: Mapping[str, Any]) -> li
             findings += map(code.found, _differences(value, enhanced[name], name))
     known = {*raw, *OWNED_FIELDS, *_ADDRESS, *CACHE_FIELDS}
     unknown = (name for name in enhanced if name not in known)
-    return findings + [UNKNOWN_FIELD.found(f"{quote(name)} is not in the raw config") for name in unknown]
+    return findings + [UNKNOWN_FIELD.found(f"{quote(str(name))} is not in the raw config") for name in unknown]
 
 
 def _differences(old: Any, new: Any, path: str) -> Iterator[str]:
     # Compared as JSON text, because Python holds 1, 1.0 and True equal and ignores the order of keys.
-    if json.dumps(old) == json.dumps(new):
+    if _as_json(old) == _as_json(new):
         return
     if isinstance(old, dict) and isinstance(new, dict):
         yield from (f"{path}.{key} is missing" for key in old if key not in new)
@@ -65,4 +65,9 @@ def _differences(old: Any, new: Any, path: str) -> Iterator[str]:
 
 
 def _shown(value: object) -> str:
-    return quote(value) if isinstance(value, str) else quote(json.dumps(value))[1:-1]
+    return quote(value) if isinstance(value, str) else quote(_as_json(value))[1:-1]
+
+
+def _as_json(value: object) -> str:
+    """A caller in Python can pass what JSON cannot carry, such as a date. It then differs from any raw value."""
+    return json.dumps(value, default=repr)

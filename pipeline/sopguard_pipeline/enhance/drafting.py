@@ -27,6 +27,8 @@ Gate: TypeAlias = Callable[[], AbstractAsyncContextManager[object]]
 """Entered around each model request, so that a service can cap them and back off."""
 
 _SMALLEST_PART = 250
+_NO_QUESTION = ("", "null", "none", "n/a")
+"""What a model writes for null where no schema is enforced."""
 _CUSTOMER_FIELDS = ("skills", "basic_settings")
 
 
@@ -116,7 +118,8 @@ class Drafting:
 
 
 def _answered(span: Span, model: str, text: str, reply: RuntimeConfig, notes: Sequence[Finding] = ()) -> Part:
-    if question := (reply.open_question or "").strip():
+    question = (reply.open_question or "").strip()
+    if question.lower().rstrip(".") not in _NO_QUESTION:
         notes = [*notes, codes.UNSETTLED.found(f"the model asks the SOP's author: {quote(question, 300)}")]
     return Part(span, model, text, reply, tuple(notes))
 

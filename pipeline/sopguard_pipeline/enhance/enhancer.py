@@ -76,7 +76,10 @@ class Enhancer:
                 await drafting.reask(errors)
 
         if latest is None:
-            return await _without_model(reading, _errors(drafting.findings)[0].message, drafting.findings)
+            # Another part may have asked a question, which is an error too, but not why there is no draft.
+            fault = next(part.findings[0] for part in drafting.parts if part.reply is None)
+            cause = f"the model's reply could not be used: {fault.message}"
+            return await _without_model(reading, cause, drafting.findings)
         checked, outcome = latest
         if outcome.status == "held" and not checked.timers.derivable:
             fallback = await _without_model(reading, "the model's delays cannot be derived from the SOP")

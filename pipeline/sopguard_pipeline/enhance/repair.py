@@ -56,7 +56,8 @@ def _certain_cuts(checked: Validation) -> list[Span]:
         return list(reading.cut)
     removed = checked.alignment.removed
     optional = (*timers.may_go, *timers.undecided)
-    gone = (span for span in optional if not retention.meaningful(reading.source, subtract([span], removed)))
+    remains = ((span, subtract([span], removed)) for span in optional)
+    gone = (span for span, rest in remains if rest != [span] and not retention.meaningful(reading.source, rest))
     return [*timers.should_go, *gone]
 
 

@@ -14,8 +14,12 @@ from rapidfuzz.distance import Indel
 from sopguard_validators.text.passages import Span, sentences
 
 _UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff\uf900-\ufaff"
-TOKEN = re.compile(rf"[^\W{_UNSPACED}]+|\S")
-"""A word, or one character: a sign, or a letter of a script that is written without spaces."""
+_WORD = rf"[^\W{_UNSPACED}]+"
+_SIGN = r"[^\s\u200b\ufeff]"
+_ADDRESS = r"https?://[!-~]*[a-zA-Z0-9/]|[a-zA-Z0-9][a-zA-Z0-9._+-]{0,63}+@[a-zA-Z0-9.-]*[a-zA-Z0-9]"
+TOKEN = re.compile(rf"{_ADDRESS}|(?:(?<!\S)[-+](?=\d))?{_WORD}(?:(?<=\d)[.,:/-](?=\d){_WORD})*|{_SIGN}")
+"""A word, a value that a space would break (-1,000.50, an address), or one character: a sign, or a letter of a script
+that is written without spaces."""
 
 _CLAUSE_MARKS = frozenset(".,;:!?。，；：！？،؛")
 _SMALL_PROBLEM = 40_000

@@ -5,11 +5,11 @@ from collections.abc import Iterable
 
 from sopguard_validators.text.passages import Span, merge
 
-_ONLY_A_MARKER = re.compile(r"[\s>#*_•·|+-]*(?:\(?(?:\d{1,3}|[a-zA-Z])[.)、])?[\s*_]*")
+_ONLY_A_MARKER = re.compile(r"[\s>#*_•·|+-]*+(?:\(?(?:\d{1,3}|[a-zA-Z])[.)、])?[\s*_]*")
 _ONLY_PUNCTUATION = re.compile(r"[\s*_|.,;。，；]*")
 _SEPARATORS = ",;，；،؛"
 _STOPS = ".!?。！？"
-_LEFT_OVER = re.compile(rf"^(?:[{_SEPARATORS}。！？ \t]|[.!?](?!\w))+")
+_LEFT_OVER = re.compile(rf"^(?:[。！？]|[.!?](?!\w))*[{_SEPARATORS} \t]*")
 _BLANK_LINES = re.compile(r"(?:[ \t]*\r?\n)*")
 
 
@@ -35,7 +35,7 @@ def _joined(text: str, spans: Iterable[Span]) -> list[Span]:
 def _close_gap(kept: str, text: str, end: int) -> tuple[str, int]:
     """Given what precedes a cut and where the cut ends: what to keep of the former, and where to read on."""
     line_start = kept.rfind("\n") + 1
-    line_end = text.find("\n", end) % (len(text) + 1)
+    line_end = found if (found := text.find("\n", end)) >= 0 else len(text)
     left, right = kept[line_start:], text[end:line_end].removesuffix("\r")
     opens_line = _ONLY_A_MARKER.fullmatch(left)
     if opens_line and _ONLY_PUNCTUATION.fullmatch(right):

@@ -71,7 +71,7 @@ class Part:
     def _ends_on_staff(self) -> bool:
         """As in "10 min idle → human agent", where naming the person is all that the action says."""
         staff = max(cue.start for _, cue in self.run.each(k.STAFF))
-        if self.wait is None or self.kinds & (k.THINGS | k.IF | k.SILENCE) and self.wait.start > staff:
+        if self.wait is None or (self.kinds & (k.THINGS | k.IF | k.SILENCE) and self.wait.start > staff):
             return False
         return self.run.end - staff <= 6 or bool(self.kinds & k.CHAT)
 
