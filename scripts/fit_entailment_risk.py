@@ -87,8 +87,7 @@ def fit(examples: list[Example]) -> np.ndarray:
     return weights
 
 
-async def main() -> None:
-    cases = [json.loads(line) for path in sys.argv[1:] for line in Path(path).read_text(encoding="utf-8").splitlines()]
+async def main(cases: list[dict]) -> None:
     entailment = Entailment(sopguard.GroundingSettings())
     examples = await asyncio.gather(*(example_of(case, entailment) for case in cases + invented(cases)))
     examples = [example for example in examples if len(example.signs) or example.group == "good"]
@@ -104,4 +103,5 @@ async def main() -> None:
 
 
 if __name__ == "__main__":
-    asyncio.run(main())
+    lines = [line for path in sys.argv[1:] for line in Path(path).read_text(encoding="utf-8").splitlines()]
+    asyncio.run(main([json.loads(line) for line in lines]))

@@ -1,12 +1,13 @@
 """Finding, loading and running a natural language inference model. Needs the `entailment` extra."""
 
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from pathlib import Path
 
 from huggingface_hub import hf_hub_download, try_to_load_from_cache
 from safetensors import safe_open
-from tokenizers import Tokenizer
+from tokenizers import Encoding, Tokenizer
 
 from sopguard_pipeline.answer.deberta import Deberta, is_supported
 from sopguard_pipeline.answer.scoring import Pair, Score
@@ -31,11 +32,8 @@ class NliModel:
             if "entailment" not in labels:
                 raise ValueError('it has no label "entailment"')
             self._entailment, self._contradiction = labels["entailment"], labels.get("contradiction")
-            self._tokenizer = Tokenizer.from_file(str(_file(name, "tokenizer.json")))
-            self._tokenizer.no_padding()
-            self._tokenizer.no_truncation()
-            self._tokenizer.encode_special_tokens = True  # "[SEP]" in an answer is text, not a boundary
-            self._first, self._separator = self._tokenizer.encode("").ids
+            self._tokenize = _tokenizer(_file(name, "tokenizer.json"))
+            self._first, self._separator = self._tokenize("").ids
             with safe_open(_file(name, "model.safetensors"), framework="np") as checkpoint:
                 self._network = Deberta(config, checkpoint.get_tensor)
         except Exception as error:  # tokenizers raises nothing narrower
@@ -52,14 +50,26 @@ class NliModel:
         return [scores.get(pair) for pair in pairs]
 
     def _encode(self, pair: Pair) -> list[int]:
-        premise, hypothesis = (
-            self._tokenizer.encode(text.encode(errors="replace").decode(), add_special_tokens=False).ids
-            for text in pair
-        )
+        premise, hypothesis = map(self._ids, pair)
         room = self._network.max_tokens - len(hypothesis) - 3
         if room < min(len(premise), MIN_PREMISE_TOKENS):
             return []
         return [self._first, *premise[:room], self._separator, *hypothesis, self._separator]
+
+    def _ids(self, text: str) -> list[int]:
+        return list(self._tokenize(text.encode(errors="replace").decode(), add_special_tokens=False).ids)
+
+
+def _tokenizer(file: Path) -> Callable[..., Encoding]:
+    """It neither pads nor truncates, and reads a "[SEP]" in an answer as text, not as a boundary."""
+    tokenizer = Tokenizer.from_file(str(file))
+    if hasattr(tokenizer, "compile"):
+        return partial(tokenizer.compile().encode, padding=None, truncation=None, encode_special_tokens=True)
+    # Before 1.0 of tokenizers, which is what an environment that also holds transformers gets.
+    tokenizer.no_padding()
+    tokenizer.no_truncation()
+    tokenizer.encode_special_tokens = True
+    return partial(tokenizer.encode)
 
 
 def _file(model: str, name: str) -> Path:

@@ -1,67 +1,15 @@
 """The sources of an answer as passages, and the search for those that bear on a claim."""
 
 import math
-import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from typing import NamedTuple
 
-from sopguard_validators.grounding.lexicon import language_of
-from sopguard_validators.grounding.records import Outcome, records
+from sopguard_validators.grounding.passages import Passage, read_passages
 from sopguard_validators.grounding.shapes import Source, SourceKind
-from sopguard_validators.grounding.statements import Clause, Statement, clauses, pieces
-from sopguard_validators.grounding.tokens import tokenize
+from sopguard_validators.grounding.statements import Clause
 from sopguard_validators.grounding.values import Kind, Value, same
-from sopguard_validators.text.passages import lines, sentences
-
-_HEADING = re.compile(r"#+ .*|\*\*[^*]+\*\*:?|【.*】|.*[:：]")
-_ITEM = re.compile(r"[-*•·]\s+|\d{1,2}[.)、]\s*(?=\D)")
-_ERROR_FIELD = re.compile(r"""\b(?:ok|success)["']? ?[:=] ?false|["']error["']: ?(?:\{|["']\w)""", re.I)
-_ERROR_TEXT = re.compile(
-    r"\W*(?:\w+\W+){0,2}?(?:\w*error|erro|exception|traceback|timeout|timed out|错误|调用失败)", re.I
-)
-
-
-@dataclass(frozen=True, eq=False)
-class Passage:
-    """A sentence or a record of one source."""
-
-    kind: SourceKind
-    statement: Statement
-    outcome: Outcome = "read"
-    is_record: bool = False
-    lead: str = ""
-    """The heading or the sentence before, where the passage cannot be understood without it."""
-    previous: Statement | None = None
-    """The sentence before it in the same paragraph."""
-
-    @property
-    def is_case(self) -> bool:
-        """Whether it can speak of this customer."""
-        return self.kind in ("tool", "context")
-
-    @cached_property
-    def terms(self) -> frozenset[str]:
-        return self.statement.terms.union(*(clause.context for clause in self.statement.clauses[:1]))
-
-    @cached_property
-    def affirmed(self) -> frozenset[str]:
-        """What it says is so. A key only names a topic, and `"cancelled": false` is no cancellation."""
-        clauses = [
-            clause for clause in self.statement.clauses if "negation" not in clause.cues and "lack" not in clause.cues
-        ]
-        return frozenset(
-            token.term or (token.value.key if token.value else "")
-            for clause in clauses
-            for token in clause.tokens
-            if "key" not in token.cues or self.outcome == "done"
-        )
-
-    @property
-    def source(self) -> Source:
-        return Source(kind=self.kind, text=f"{self.lead} {self.statement.text}".lstrip())
 
 
 class Place(NamedTuple):
@@ -73,7 +21,7 @@ class _Index:
     """One source, read once: a chatbot's sources come back with every answer."""
 
     def __init__(self, kind: SourceKind, text: str) -> None:
-        read = list(_passages(kind, text))
+        read = list(read_passages(kind, text))
         self.failed = [passage for passage in read if passage.outcome == "failed"]
         self.passages = [passage for passage in read if passage.outcome != "failed"]
         self.postings: dict[str, list[Passage]] = defaultdict(list)
@@ -160,38 +108,3 @@ class Evidence:
         if claimed not in self._holders:
             self._holders[claimed] = [place for index in self._indexes for place in index.holding(claimed)]
         return self._holders[claimed]
-
-
-def _tells_of_failure(text: str) -> bool:
-    """For a result in prose, or in JSON that was cut short."""
-    return bool(_ERROR_TEXT.match(text[:80]) or _ERROR_FIELD.search(text))
-
-
-def _passages(kind: SourceKind, text: str) -> Iterator[Passage]:
-    if (found := records(text)) is not None:
-        # Only a call can fail. In knowledge, an `error` field is a row of a table of error codes.
-        yield from (Passage(kind, row, came if kind == "tool" else "read", is_record=True) for row, came in found)
-        return
-    outcome: Outcome = "failed" if kind == "tool" and _tells_of_failure(text) else "read"
-    usual = language_of(text[:2000])
-    heading: Statement | None = None
-    for line in (span.of(text) for span in lines(text)):
-        item = _ITEM.match(line)
-        if heading and not item and heading.text.endswith((":", "：")):
-            heading = None
-        line = line[item.end() :] if item else line
-        is_heading = not item and len(line) < 120 and _HEADING.fullmatch(line)
-        if is_heading:
-            heading = None
-        previous: Statement | None = None
-        for sentence in (span.of(line) for span in sentences(line)):
-            language = language_of(sentence, usual)
-            tokens = tokenize(sentence, language)
-            refers_back = previous and tokens and tokens[0].cues & {"it", "this", "but"}
-            leads = [lead for lead in (heading, previous if refers_back else None) if lead]
-            context = frozenset[str]().union(*(lead.words for lead in leads))
-            statement = Statement(sentence, language.code, clauses(pieces(tokens), language.code, context))
-            yield Passage(kind, statement, outcome, lead=" ".join(lead.text for lead in leads), previous=previous)
-            previous = statement
-        if is_heading and not line.startswith("# "):  # a document's title limits nothing
-            heading = previous

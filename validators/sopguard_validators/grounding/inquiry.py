@@ -4,7 +4,8 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from sopguard_validators.findings import quote
-from sopguard_validators.grounding.evidence import Evidence, Passage, Place
+from sopguard_validators.grounding.evidence import Evidence, Place
+from sopguard_validators.grounding.passages import Passage
 from sopguard_validators.grounding.said import Said
 from sopguard_validators.grounding.statements import Clause, Statement, union
 from sopguard_validators.grounding.tokens import Token

@@ -7,12 +7,11 @@ result. Concepts are matched by stem, so one form of a word will do. `units`, `p
 
 import re
 import tomllib
-from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cache, lru_cache
 from importlib.resources import files
-from itertools import chain
-from typing import Any
+from typing import Any, NamedTuple
 
 from sopguard_validators.languages.phrases import HAN, Phrases, expand
 from sopguard_validators.languages.tables import Language, languages
@@ -22,6 +21,26 @@ _SHORTEST_STEM = 3
 _LATIN = re.compile("[A-Za-z]+")
 _HAN = re.compile(f"[{HAN}]")
 _LETTERS = re.compile(r"[^\W\d_]+")
+_CONCEPT, _OPPOSITE = frozenset({"concept"}), frozenset({"opposite"})
+
+
+class Sense(NamedTuple):
+    """What a word or a phrase means. It has a term if it carries content."""
+
+    length: int
+    """In words. 0 for a word that no table lists."""
+    term: str
+    cues: frozenset[str]
+    spelling: str
+
+
+class Entry(NamedTuple):
+    """One word, looked up once. Most words open no phrase with the word after them, and mean what they do alone."""
+
+    stem: str
+    alone: Sense
+    next_words: frozenset[str]
+    next_stems: frozenset[str]
 
 
 class Lexicon:
@@ -30,7 +49,7 @@ class Lexicon:
     def __init__(self, table: Mapping[str, Any], english: Mapping[str, Any]) -> None:
         self._suffixes = _words(table, "suffixes")
         self._prefixes = _words(table, "prefixes")
-        self.negating_prefixes = _words(table, "negating_prefixes")
+        self._negating_prefixes = _words(table, "negating_prefixes")
         self.respellings: Mapping[str, str] = table.get("contractions", {}) | {
             pair[0]: pair[1] for pair in _as_written(table, "variants")
         }
@@ -40,7 +59,7 @@ class Lexicon:
         self._not_past = _as_written(table, "not_past")
         self._endings = {cue: _as_written(table, f"{cue}_endings") for cue in ("future", "own_past", "finite_past")}
         self._endings["participle"] = _as_written(table, "past_endings")
-        self.stem = lru_cache(maxsize=1 << 15)(self._stem)
+        self.entry = lru_cache(maxsize=1 << 15)(self._entry)
         self.tense = lru_cache(maxsize=1 << 15)(self._tense)
 
         cues: dict[tuple[str, ...], set[str]] = defaultdict(set)
@@ -50,17 +69,40 @@ class Lexicon:
             if names & {"at_least", "at_most"}:
                 names.add("bound")
         self.cues = Phrases((phrase, frozenset(names)) for phrase, names in cues.items())
-        self.concepts = Phrases(
-            (tuple(map(self.stem, phrase)), (concept, section == "opposites"))
+        concepts = {
+            tuple(map(self._stem, phrase)): (concept, section == "opposites")
             for source in (english, table)
             for section in ("concepts", "opposites")
             for phrase, concept in _entries(source, section)
-        )
+        }
+        self._concepts = Phrases(concepts.items())
+        self._next_words, self._next_stems = _second_words(cues), _second_words(concepts)
         self.units = Phrases([*_entries(english, "units"), *_entries(table, "units")])
         self.periods = Phrases(_entries(table, "periods"))
         self.amounts = Phrases(_entries(table, "amounts"))
         self.months = Phrases(_numbered(table, "months"))
         self.weekdays = Phrases(_numbered(table, "weekdays"))
+
+    def sense_at(self, words: Sequence[str], stems: Sequence[str], start: int) -> Sense:
+        """The longest phrase that begins at a word. A cue goes before a concept of the same length."""
+        cue_end, cues = self.cues.match(words, start) or (start, frozenset())
+        end, (term, opposite) = self._concepts.match(stems, start) or (start, ("", False))
+        if cues and cue_end >= end:
+            return Sense(cue_end - start, "", cues, " ".join(words[start:cue_end]))
+        if term:
+            return Sense(end - start, term, _CONCEPT | _OPPOSITE if opposite else _CONCEPT, " ".join(stems[start:end]))
+        term, opposite = self._negated_concept(words[start]) or (stems[start], False)
+        return Sense(0, term if words[start].isalpha() else "", _OPPOSITE if opposite else frozenset(), stems[start])
+
+    def _entry(self, word: str) -> Entry:
+        stem = self._stem(word)
+        following = self._next_words.get(word, frozenset()), self._next_stems.get(stem, frozenset())
+        return Entry(stem, self.sense_at([word], [stem], 0), *following)
+
+    def _negated_concept(self, word: str) -> tuple[str, bool] | None:
+        roots = (self._stem(word.removeprefix(prefix)) for prefix in self._negating_prefixes if word.startswith(prefix))
+        concept = next(filter(None, (self._concepts.match([root], 0) for root in roots)), None)
+        return (concept[1][0], not concept[1][1]) if concept else None
 
     def _respelled(self, section: Mapping[str, str]) -> dict[str, str]:
         return {
@@ -80,6 +122,7 @@ class Lexicon:
 
     def _tense(self, written: str) -> frozenset[str]:
         """What a word's ending says of its tense. It takes the word with its accents: "pagó" is past, "pago" is not."""
+        written = written.lower()
         if written in self._irregular:
             return frozenset({"participle"})
         if len(written) > _SHORTEST_STEM and written not in self._not_past:
@@ -104,9 +147,9 @@ def language_of(text: str, default: Language | None = None) -> Language:
         return next(language for language in languages() if language.code == "zh")
     words = _LETTERS.findall(fold(text))
     usual = default if default and not default.letters else languages()[0]
-    votes = Counter(chain.from_iterable(filter(None, map(_speakers().get, words))))
-    best = max(votes, key=votes.__getitem__, default=usual)
-    return best if votes[best] > votes[usual] + (default is not None and usual in votes) else usual
+    votes = [language for speakers in filter(None, map(_speakers().get, words)) for language in speakers]
+    best, for_usual = max(dict.fromkeys(votes), key=votes.count, default=usual), votes.count(usual)
+    return best if votes.count(best) > for_usual + (default is not None and for_usual > 0) else usual
 
 
 @cache
@@ -133,6 +176,13 @@ def _table(language: str) -> Mapping[str, Any]:
 
 def _entries(table: Mapping[str, Any], section: str) -> Iterator[tuple[tuple[str, ...], str]]:
     return ((phrase, key) for key, phrases in table.get(section, {}).items() for phrase in expand(phrases))
+
+
+def _second_words(phrases: Iterable[tuple[str, ...]]) -> dict[str, frozenset[str]]:
+    seconds = defaultdict(set)
+    for first, *rest in phrases:
+        seconds[first].update(rest[:1])
+    return {first: frozenset(words) for first, words in seconds.items()}
 
 
 def _numbered(table: Mapping[str, Any], key: str) -> Iterator[tuple[tuple[str, ...], int]]:

@@ -3,8 +3,8 @@
 from itertools import takewhile
 
 from sopguard_validators.grounding.concepts import DEALINGS, STATES
-from sopguard_validators.grounding.evidence import Passage
 from sopguard_validators.grounding.inquiry import Inquiry
+from sopguard_validators.grounding.passages import Passage
 from sopguard_validators.grounding.statements import FINITE, Clause, Piece, body, content, cues_of
 
 UNREAL = frozenset({"modal", "hedge", "future", "advice"})

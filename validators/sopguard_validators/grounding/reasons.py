@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from sopguard_validators.grounding.evidence import Passage
+from sopguard_validators.grounding.passages import Passage
 from sopguard_validators.grounding.shapes import Claim, Verdict
 from sopguard_validators.grounding.statements import Statement
 

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 
 from sopguard_validators.grounding import reasons
 from sopguard_validators.grounding.concepts import ACTIONS, VAGUE_ACTIONS
-from sopguard_validators.grounding.evidence import Passage
 from sopguard_validators.grounding.inquiry import Inquiry
 from sopguard_validators.grounding.mood import INFLECTED, is_hypothetical, is_past, is_service_talk
+from sopguard_validators.grounding.passages import Passage
 from sopguard_validators.grounding.shapes import Claim
 from sopguard_validators.grounding.statements import Clause, Piece, body, content, cues_of, opening
 

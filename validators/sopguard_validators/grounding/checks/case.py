@@ -4,7 +4,6 @@ from collections.abc import Iterable
 
 from sopguard_validators.grounding import reasons
 from sopguard_validators.grounding.concepts import LIGHT
-from sopguard_validators.grounding.evidence import Passage
 from sopguard_validators.grounding.inquiry import Inquiry
 from sopguard_validators.grounding.mood import (
     UNREAL,
@@ -14,6 +13,7 @@ from sopguard_validators.grounding.mood import (
     is_hypothetical,
     is_past,
 )
+from sopguard_validators.grounding.passages import Passage
 from sopguard_validators.grounding.shapes import Claim
 from sopguard_validators.grounding.statements import CAUSAL, CONDITIONAL, Clause, union
 from sopguard_validators.grounding.values import Value

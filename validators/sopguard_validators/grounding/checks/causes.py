@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 
 from sopguard_validators.grounding import reasons
-from sopguard_validators.grounding.evidence import Passage
 from sopguard_validators.grounding.inquiry import Inquiry
 from sopguard_validators.grounding.mood import UNREAL, admitted_failure, is_about_case, is_hypothetical, is_past
+from sopguard_validators.grounding.passages import Passage
 from sopguard_validators.grounding.shapes import Claim
 from sopguard_validators.grounding.statements import CAUSAL, Clause, opening, union
 

@@ -4,9 +4,9 @@ from itertools import permutations
 
 from sopguard_validators.grounding import reasons
 from sopguard_validators.grounding.concepts import RULED_OUT_BY
-from sopguard_validators.grounding.evidence import Passage
 from sopguard_validators.grounding.inquiry import Inquiry
 from sopguard_validators.grounding.mood import UNREAL, is_past
+from sopguard_validators.grounding.passages import Passage
 from sopguard_validators.grounding.shapes import Claim
 from sopguard_validators.grounding.statements import Clause
 

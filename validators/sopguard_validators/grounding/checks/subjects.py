@@ -6,8 +6,9 @@ from itertools import dropwhile, pairwise, product, takewhile
 from sopguard_validators.grounding import reasons
 from sopguard_validators.grounding.checks.polarity import polarity_agrees
 from sopguard_validators.grounding.concepts import LIGHT
-from sopguard_validators.grounding.evidence import Passage, Place
+from sopguard_validators.grounding.evidence import Place
 from sopguard_validators.grounding.inquiry import Inquiry
+from sopguard_validators.grounding.passages import Passage
 from sopguard_validators.grounding.shapes import Claim
 from sopguard_validators.grounding.statements import Clause, Statement, content, cues_of
 from sopguard_validators.grounding.tokens import Token

@@ -3,8 +3,8 @@
 from collections.abc import Iterable
 
 from sopguard_validators.grounding.arithmetic import Operands, derive
-from sopguard_validators.grounding.evidence import Passage
 from sopguard_validators.grounding.inquiry import Inquiry
+from sopguard_validators.grounding.passages import Passage
 from sopguard_validators.grounding.statements import Clause
 from sopguard_validators.grounding.values import Value, comparable
 

@@ -6,9 +6,9 @@ from sopguard_validators.grounding import reasons
 from sopguard_validators.grounding.checks.polarity import polarity_agrees
 from sopguard_validators.grounding.checks.sums import sure_working
 from sopguard_validators.grounding.concepts import LIGHT, THINGS
-from sopguard_validators.grounding.evidence import Passage
 from sopguard_validators.grounding.inquiry import Inquiry
 from sopguard_validators.grounding.mood import INFLECTED, admitted_failure, is_past
+from sopguard_validators.grounding.passages import Passage
 from sopguard_validators.grounding.shapes import Claim
 from sopguard_validators.grounding.statements import CAUSAL, CONDITIONAL, Clause, Statement, body, opening, union
 from sopguard_validators.grounding.values import Value, comparable, same
