@@ -131,3 +131,16 @@ def test_the_rules_engine_copies_what_forbids_or_requires_with_what_governs_it()
 def test_the_rules_engine_follows_wrapped_lines_and_nested_lists(sop, constraints):
     result = enhance(sop)
     assert (result.status, list(result.constraints)) == ("ok", constraints)
+
+
+@pytest.mark.parametrize(
+    ("sop", "constraints"),
+    [
+        ("We sell cloth. Cut fabric is not refunded.", ["Cut fabric is not refunded."]),
+        ("If they do not know the number, look it up. Be warm, not formal.", []),
+        ("Du hilfst den Kunden mit der Bestellung. Preise stets netto angeben.", ["Preise stets netto angeben."]),
+        ("你是花店客服。刻字商品不退不换。", ["刻字商品不退不换。"]),
+    ],
+)
+def test_a_flat_denial_is_a_rule_and_a_terse_one_is_read_in_the_sops_language(sop, constraints):
+    assert list(enhance(sop).constraints) == constraints

@@ -89,3 +89,8 @@ def test_the_sop_of_the_raw_config_is_the_one_that_counts():
     tampered = raw(shortened) | reply(instructions=BUSINESS.replace(RULE, ""), constraints=[])
     assert check_config(tampered).status == "ok"
     assert codes(check_config(tampered, raw())) == ["skills.raw_field_changed", "retention.text_lost"]
+
+
+@pytest.mark.parametrize(("delay", "status"), [(1800.0, "ok"), (1800.5, "held"), ("1800", "held"), (True, "held")])
+def test_a_delay_is_a_whole_number_however_json_writes_it(delay, status):
+    assert check_config(enhanced(timers=[timer(1200, "message"), timer(delay)])).status == status

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from difflib import get_close_matches
 from typing import Annotated, Any, Literal, Self, TypeAlias
 
-from pydantic import Field
+from pydantic import BeforeValidator, Field
 
 from sopguard_validators.errors import InputError
 from sopguard_validators.shape import JsonObject, Shape
@@ -22,12 +22,20 @@ MAX_ID_LENGTH = 256
 MAX_SOP_LENGTH = 500_000
 
 
+def _whole(number: object) -> object:
+    """600.0 is a whole number too: JavaScript stores it so in MongoDB, and some models write it so."""
+    return int(number) if isinstance(number, float) and number.is_integer() else number
+
+
+Delay: TypeAlias = Annotated[int, Field(strict=True, ge=0), BeforeValidator(_whole)]
+
+
 class Timer(Shape):
     """One firing. Every timer starts independently, so a delay is the total from its mode's baseline."""
 
     mode: Mode
     """`idle` counts from the user's latest activity; `fixed` from the start of the conversation."""
-    delay_seconds: Annotated[int, Field(strict=True, ge=0)]
+    delay_seconds: Delay
     action: Action
     message: str | None = None
     """The text to send, only if the SOP quotes it."""

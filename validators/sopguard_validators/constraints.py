@@ -7,7 +7,8 @@ from itertools import islice
 
 from sopguard_validators.findings import Code, Finding, quote
 from sopguard_validators.governing import Loss, loss_of, opens_with_negation, whole_of
-from sopguard_validators.text.cues import states_rule
+from sopguard_validators.languages.detect import Mixture
+from sopguard_validators.text.cues import lays_down_rule
 from sopguard_validators.text.fold import fold
 from sopguard_validators.text.outline import Outline, Statement
 from sopguard_validators.text.passages import Lines, Span, merge, subtract
@@ -77,8 +78,8 @@ def check_constraints(source: str, instructions: str, constraints: Sequence[str]
 
 def find_constraints(instructions: str) -> tuple[str, ...]:
     """The sentences that forbid or require something, each with the lead-in that governs it."""
-    outline = Outline(instructions)
-    rules = (statement.span for statement in outline.statements if _is_rule(statement, instructions))
+    outline, mixture = Outline(instructions), Mixture(instructions)
+    rules = (statement.span for statement in outline.statements if _is_rule(statement, instructions, mixture))
     prose = subtract(rules, (Span(*block.span()) for block in _FENCED.finditer(instructions)))
     wholes = merge(whole_of(outline, rule) for rule in prose)
     return tuple(dict.fromkeys(whole.of(instructions) for whole in wholes))
@@ -128,11 +129,11 @@ def _check(sop: _Text, kept: _Text, constraint: str) -> Finding | None:
     return code.found(f"{quote(constraint)} leaves out {quote(loss.left_out)}", line)
 
 
-def _is_rule(statement: Statement, text: str) -> bool:
+def _is_rule(statement: Statement, text: str, mixture: Mixture) -> bool:
     words = statement.span.of(text)
     if words.endswith(("?", "？", "؟")) or words.startswith("#") or (statement.is_title and statement.list_end):
         return False
     if words.rstrip("*_ ").endswith((":", "：")) and not statement.list_end:
         return False
     unquoted = _QUOTED.sub(" ", words)
-    return states_rule(fold(unquoted)) or (not statement.list_end and opens_with_negation(unquoted))
+    return lays_down_rule(fold(unquoted), mixture) or (not statement.list_end and opens_with_negation(unquoted))

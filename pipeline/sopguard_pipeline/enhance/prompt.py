@@ -1,13 +1,11 @@
 """What the model is asked, and the shape of its reply."""
 
 from collections.abc import Iterable
-from typing import Annotated
 
-from pydantic import Field
 from pydantic.json_schema import SkipJsonSchema
 
 from sopguard_pipeline.models.exchange import Message
-from sopguard_validators.config import Action, Draft, Mode, Timer
+from sopguard_validators.config import Action, Delay, Draft, Mode, Timer
 from sopguard_validators.findings import Finding
 from sopguard_validators.shape import Shape
 
@@ -42,7 +40,7 @@ contradicts another, write here the question that its author must answer, and le
 
 class ReplyTimer(Shape):
     mode: Mode
-    delay_seconds: Annotated[int, Field(strict=True, ge=0)]
+    delay_seconds: Delay
     action: Action
     message: str | None = None
     rule: SkipJsonSchema[str | None] = None

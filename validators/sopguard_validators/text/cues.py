@@ -1,13 +1,17 @@
 """Words that make a sentence a rule, or that govern one, in any language with a table. All take folded text."""
 
+import re
 from functools import lru_cache
 
-from sopguard_validators.languages.detect import languages_of
+from sopguard_validators.languages.detect import Mixture, languages_of
 from sopguard_validators.languages.phrases import WORD, Phrases, longest
 from sopguard_validators.languages.tables import Language, languages
 
 _SHORTEST_INFLECTED = 5
 _SHORTEST_DISTINCTIVE = 8
+_RULE_WORDS = ("prohibition", "requirement", "restriction")
+_LONGEST_DENIAL = 80
+_CLAUSE_END = re.compile(r"[,;،—]")
 
 
 def has_negation(folded: str) -> bool:
@@ -22,31 +26,50 @@ def has_condition(folded: str) -> bool:
 
 def states_rule(folded: str) -> bool:
     """Whether it forbids or requires something: never, must, always, only, do not."""
-    return _has(folded, "prohibition", "requirement", "restriction")
+    return _has(folded, *_RULE_WORDS)
+
+
+def lays_down_rule(folded: str, sop: Mixture) -> bool:
+    """As `states_rule`, of a sentence too short to give its language away. A flat denial is a rule too.
+
+    "Cut fabric is not refunded" forbids. "If they do not know the number, ask" does not, nor does a long explanation.
+    """
+    words = WORD.findall(folded)
+    spoken = sop.languages_of(words)
+    if any(kind in _RULE_WORDS for _, _, kinds in _phrases(words, spoken) for kind in kinds):
+        return True
+    if len(folded) > _LONGEST_DENIAL:
+        return False
+    for _, _, kinds in _phrases(WORD.findall(_CLAUSE_END.split(folded)[0]), spoken):
+        if "condition" in kinds or "negation" in kinds:
+            return "condition" not in kinds
+    return False
 
 
 def opens_with_and(folded: str) -> bool:
     """Whether its first word merely adds it to what came before: and, also. "Or" and "but" do more than add."""
     words = _without_punctuation(folded)
-    return any(start == 0 and "addition" in kinds for start, _, kinds in _phrases(folded, words))
+    return any(start == 0 and "addition" in kinds for start, _, kinds in _phrases(words, languages_of(folded, words)))
 
 
 def ends_with_and(folded: str) -> bool:
     """As `opens_with_and`, of its last word."""
     words = _without_punctuation(folded)
-    return any(end == len(words) and "addition" in kinds for _, end, kinds in _phrases(folded, words))
+    return any(
+        end == len(words) and "addition" in kinds for _, end, kinds in _phrases(words, languages_of(folded, words))
+    )
 
 
 def _has(folded: str, *wanted: str) -> bool:
-    return any(kind in wanted for _, _, kinds in _phrases(folded, WORD.findall(folded)) for kind in kinds)
+    words = WORD.findall(folded)
+    return any(kind in wanted for _, _, kinds in _phrases(words, languages_of(folded, words)) for kind in kinds)
 
 
 def _without_punctuation(folded: str) -> list[str]:
     return [word for word in WORD.findall(folded) if word[0].isalnum()]
 
 
-def _phrases(folded: str, words: list[str]) -> list[tuple[int, int, list[str]]]:
-    spoken = languages_of(folded, words)
+def _phrases(words: list[str], spoken: tuple[Language, ...]) -> list[tuple[int, int, list[str]]]:
     endings = spoken[0].rule_endings.items()
     phrases = []
     done = 0
