@@ -5,7 +5,14 @@ from typing import Literal, NamedTuple, TypeAlias
 
 from sopguard_validators.languages.phrases import WORD, longest
 from sopguard_validators.languages.tables import languages
-from sopguard_validators.text.cues import ends_with_and, has_condition, has_negation, opens_with_and, states_rule
+from sopguard_validators.text.cues import (
+    NAME_WITH_NO,
+    ends_with_and,
+    has_condition,
+    has_negation,
+    opens_with_and,
+    states_rule,
+)
 from sopguard_validators.text.fold import fold
 from sopguard_validators.text.outline import Outline, Statement
 from sopguard_validators.text.passages import Span
@@ -21,7 +28,6 @@ _ALPHANUMERIC = re.compile(r"[^\W_]")
 _FIRST_WORD = re.compile(r"[\u3400-\u9fff]{1,2}|[^\W_]+(?:'[^\W_]+)?")
 _INSIDE_NUMBER = re.compile(r"(?<=\d)[.,:/-]?\d|(?<=\d[.,:/-])\d")
 _CROSSED_OUT = re.compile("[❌❎🚫⛔✗✘]")
-_NAME_WITH_NO = re.compile(r"\bnon?-\w+")
 
 
 class Loss(NamedTuple):
@@ -68,9 +74,7 @@ def whole_of(outline: Outline, part: Span) -> Span:
 def opens_with_negation(sentence: str) -> bool:
     """As "No refunds." does, which forbids without a word such as "never"."""
     opening = fold(sentence[:_SHORT_LEAD_IN]).lstrip("*_")
-    return bool(_CROSSED_OUT.match(opening)) or (
-        has_negation(_first_word(opening)) and not _NAME_WITH_NO.match(opening)
-    )
+    return bool(_CROSSED_OUT.match(opening)) or (has_negation(_first_word(opening)) and not NAME_WITH_NO.match(opening))
 
 
 def _lost_above(text: str, lead_in: Statement, words: str) -> Certainty | None:
@@ -153,7 +157,7 @@ def _stands_as_rule(folded: str) -> bool:
 
 
 def _negates(folded: str) -> bool:
-    return has_negation(_NAME_WITH_NO.sub("", folded)) or _CROSSED_OUT.search(folded) is not None
+    return has_negation(NAME_WITH_NO.sub("", folded)) or _CROSSED_OUT.search(folded) is not None
 
 
 def _first_word(folded: str) -> str:

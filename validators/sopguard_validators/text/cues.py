@@ -2,10 +2,18 @@
 
 import re
 from functools import lru_cache
+from itertools import chain
+from typing import TypeAlias
 
 from sopguard_validators.languages.detect import Mixture, languages_of
 from sopguard_validators.languages.phrases import WORD, Phrases, longest
 from sopguard_validators.languages.tables import Language, languages
+
+NAME_WITH_NO = re.compile(r"\bnon?-\w+")
+"""As "no-show", which denies nothing."""
+
+_Phrase: TypeAlias = tuple[int, int, list[str]]
+"""Its first word, the word after its last, and its kinds."""
 
 _SHORTEST_INFLECTED = 5
 _SHORTEST_DISTINCTIVE = 8
@@ -34,16 +42,13 @@ def lays_down_rule(folded: str, sop: Mixture) -> bool:
 
     "Cut fabric is not refunded" forbids. "If they do not know the number, ask" does not, nor does a long explanation.
     """
-    words = WORD.findall(folded)
-    spoken = sop.languages_of(words)
-    if any(kind in _RULE_WORDS for _, _, kinds in _phrases(words, spoken) for kind in kinds):
+    spoken = sop.languages_of(WORD.findall(folded))
+    opening, *rest = (_phrases(WORD.findall(clause), spoken) for clause in _CLAUSE_END.split(folded, maxsplit=1))
+    only_sets_the_case = rest and any(start == 0 and "condition" in kinds for start, _, kinds in opening)
+    asserted = rest[0] if only_sets_the_case else chain(opening, *rest)
+    if any(kind in _RULE_WORDS for _, _, kinds in asserted for kind in kinds):
         return True
-    if len(folded) > _LONGEST_DENIAL:
-        return False
-    for _, _, kinds in _phrases(WORD.findall(_CLAUSE_END.split(folded)[0]), spoken):
-        if "condition" in kinds or "negation" in kinds:
-            return "condition" not in kinds
-    return False
+    return len(folded) <= _LONGEST_DENIAL and _denies(opening) and not NAME_WITH_NO.search(folded)
 
 
 def opens_with_and(folded: str) -> bool:
@@ -65,11 +70,17 @@ def _has(folded: str, *wanted: str) -> bool:
     return any(kind in wanted for _, _, kinds in _phrases(words, languages_of(folded, words)) for kind in kinds)
 
 
+def _denies(clause: list[_Phrase]) -> bool:
+    """Whether it has a negation that no condition comes before."""
+    cues = (kinds for _, _, kinds in clause if "negation" in kinds or "condition" in kinds)
+    return "condition" not in next(cues, ["condition"])
+
+
 def _without_punctuation(folded: str) -> list[str]:
     return [word for word in WORD.findall(folded) if word[0].isalnum()]
 
 
-def _phrases(words: list[str], spoken: tuple[Language, ...]) -> list[tuple[int, int, list[str]]]:
+def _phrases(words: list[str], spoken: tuple[Language, ...]) -> list[_Phrase]:
     endings = spoken[0].rule_endings.items()
     phrases = []
     done = 0
