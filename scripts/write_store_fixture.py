@@ -48,9 +48,8 @@ async def fill(url):
             revision=(await service.fleet.get("decided")).revision,
         )
         for role, tenant in (("read", "zeta"), ("admin", "default"), ("operator", None)):
-            await service.keys.add(
-                ApiKey(key_id=role, secret_hash="0" * 64, role=role, tenant_id=tenant, created_at=START)
-            )
+            secrets = {"secret_hash": "0" * 64, "cookie_secret": "1" * 64}
+            await service.keys.add(ApiKey(key_id=role, role=role, tenant_id=tenant, created_at=START, **secrets))
         await service.keys.revoke("read")
         return await describe(service)
 

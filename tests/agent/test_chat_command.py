@@ -5,8 +5,9 @@ import sys
 
 import pytest
 
+from sopguard.cli import main
 from tests.agent.shop import FALLBACK, NUDGE, RAW, RIGHT, SOP, TIMERS, TOTAL, WRONG, says
-from tests.support.command import sopguard
+from tests.support.command import Ran
 from tests.support.provider import Provider, completion, failure, tool_call
 
 DRAFT = {
@@ -25,20 +26,40 @@ def folder(tmp_path):
     return tmp_path
 
 
-def chat(folder, steps, *flags, stdin=""):
-    with Provider(DRAFT, *steps) as provider:
-        return sopguard(
-            "chat", "shop.json", "--model", "m", "--base-url", provider.url, *flags, stdin=stdin, cwd=folder
-        )
+@pytest.fixture
+def command(folder, monkeypatch, capsys):
+    """`sopguard chat` in this process, since a new one spends seconds on its imports."""
+    monkeypatch.chdir(folder)
+    monkeypatch.setattr(sys, "path", [*sys.path])
+
+    def run(*arguments, stdin=""):
+        (folder / "stdin").write_text(stdin, "utf-8")
+        monkeypatch.setattr(sys, "argv", ["sopguard", "chat", *map(str, arguments)])
+        with (folder / "stdin").open(encoding="utf-8") as lines:
+            monkeypatch.setattr(sys, "stdin", lines)
+            with pytest.raises(SystemExit) as ended:
+                main()
+        return Ran(ended.value.code, *capsys.readouterr())
+
+    return run
+
+
+@pytest.fixture
+def chat(command):
+    def run(steps, *flags, stdin):
+        with Provider(DRAFT, *steps) as provider:
+            return command("shop.json", "--model", "m", "--base-url", provider.url, *flags, stdin=stdin)
+
+    return run
 
 
 def calls(name, /, **arguments):
     return completion(None, tool_calls=[tool_call(name, arguments)])
 
 
-def test_it_shows_skill_tools_and_verdicts_and_then_fires_the_timers(folder):
+def test_it_shows_skill_tools_and_verdicts_and_then_fires_the_timers(chat):
     steps = [calls("use_skill", name="tracking"), calls("find_order", order_id="A100"), says(WRONG), says(TOTAL)]
-    ran = chat(folder, [*steps, says("Goodbye! \x1b[H[bold]")], "--speed", 2000, "--var", "name=Ana", stdin="Total?\n")
+    ran = chat([*steps, says("Goodbye! \x1b[H[bold]")], "--speed", 4000, "--var", "name=Ana", stdin="Total?\n")
     expected = [
         "you> Total?",
         "skill   tracking",
@@ -56,10 +77,10 @@ def test_it_shows_skill_tools_and_verdicts_and_then_fires_the_timers(folder):
     assert ran.code == 0
 
 
-def test_json_lines_a_failed_turn_and_no_timers_without_speed(folder):
+def test_json_lines_a_failed_turn_and_no_timers_without_speed(folder, chat):
     (folder / "faq.md").write_text("A card costs $2.")
     steps = [failure(401), says("A card costs $2."), says(WRONG), says(WRONG)]
-    ran = chat(folder, steps, "--json", "--knowledge", "faq.md", stdin="Hi\n\n卡片?\nShipping?\n")
+    ran = chat(steps, "--json", "--knowledge", "faq.md", stdin="Hi\n\n卡片?\nShipping?\n")
     failed, card, shipping = ran.objects
     assert "401" in failed["error"]
     assert (card["user"], card["verdict"], shipping["text"], ran.code) == ("卡片?", "supported", FALLBACK, 2)
@@ -80,8 +101,8 @@ def test_a_message_restarts_idle_timers_and_quit_ends_the_command(folder):
     assert second["at"] > 2400
 
 
-def test_it_says_once_that_the_provider_takes_no_tools(folder):
-    ran = chat(folder, [failure(400, "m does not support tools"), says(RIGHT), says(RIGHT)], stdin="One\nTwo\n")
+def test_it_says_once_that_the_provider_takes_no_tools(chat):
+    ran = chat([failure(400, "m does not support tools"), says(RIGHT), says(RIGHT)], stdin="One\nTwo\n")
     assert (ran.out.count("does not take tools"), ran.out.count(f"bot> {RIGHT}"), ran.code) == (1, 2, 0)
 
 
@@ -96,7 +117,7 @@ def test_it_says_once_that_the_provider_takes_no_tools(folder):
         (["shop.json", "--chatbot", "other"], "there are: shop"),
     ],
 )
-def test_bad_usage_is_named(folder, arguments, told):
-    ran = sopguard("chat", *arguments, cwd=folder)
+def test_bad_usage_is_named(command, arguments, told):
+    ran = command(*arguments)
     assert ran.code == 2
     assert told in ran.err

@@ -17,6 +17,7 @@ from sopguard import (
     Scope,
     Step,
     ToolCall,
+    ToolContext,
     ToolRunner,
     control,
 )
@@ -296,3 +297,13 @@ async def test_a_denial_does_not_tell_the_model_the_word(action, named):
     runner = ToolRunner([lookup], controls=[SECRET.model_copy(update={"action": action})])
     [result] = await runner.run([ToolCall("lookup")])
     assert (result.status, "swordfish" in result.content) == ("refused", named)
+
+
+def test_a_tools_context_is_not_part_of_its_input():
+    @control([Control(name="card", pattern=r"\d{13}")])
+    def search(query: str, context: ToolContext):
+        return "found"
+
+    runner = ToolRunner([search], metadata={"started_ms": 1_700_000_000_000})
+    results = runner.run_sync([ToolCall("search", {"query": query}) for query in ("shoes", "4" * 13)])
+    assert [result.status for result in results] == ["ok", "refused"]

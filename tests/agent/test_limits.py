@@ -2,6 +2,7 @@ import asyncio
 import json
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 
 import pytest
 from hypothesis import given, settings
@@ -208,3 +209,34 @@ def test_concurrent_calls_end_exactly_as_sequential_ones_and_within_every_limit(
         counts = [now.total(), step.total(), now["search"], step["search"]]
         limits = [policy.max_uses, policy.max_uses_per_step, own.max_uses, own.max_uses_per_step]
         assert all(limit is None or count <= limit for count, limit in zip(counts, limits, strict=True))
+
+
+@pytest.mark.parametrize("ticks", range(5))
+async def test_a_step_that_is_cancelled_at_any_point_gives_its_uses_back(ticks):
+    async def wait(forever: bool):
+        return await asyncio.Event().wait() if forever else "done"
+
+    runner = ToolRunner([wait], tools_policy=ToolsPolicy(max_uses=2))
+    step = asyncio.create_task(runner.run([ToolCall("wait", {"forever": True})] * 2))
+    for _ in range(ticks):
+        await asyncio.sleep(0)
+    step.cancel()
+    await asyncio.wait([step])
+    results = await runner.run([ToolCall("wait", {"forever": False})] * 3)
+    assert [result.status for result in results] == ["ok", "ok", "refused"]
+
+
+async def test_an_async_call_that_outlasts_its_cancelling_keeps_its_use_and_counts():
+    paid, ended = asyncio.Event(), asyncio.Event()
+
+    async def refund():
+        with suppress(asyncio.CancelledError):
+            await paid.wait()
+        await paid.wait()
+        ended.set()
+
+    runner = ToolRunner([refund], tools_policy=ToolsPolicy(max_uses=1), timeout_seconds=0.01)
+    results = await runner.run([ToolCall("refund")] * 2)
+    paid.set()
+    await ended.wait()
+    assert ([result.status for result in results], runner.uses["refund"]) == (["error", "refused"], 1)

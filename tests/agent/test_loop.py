@@ -1,6 +1,7 @@
 import asyncio
 import json
 import sys
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -16,12 +17,13 @@ from sopguard import (
     ToolCall,
     ToolCallsLimitExceeded,
     ToolPolicy,
+    ToolRunner,
     ToolsPolicy,
 )
 from tests.agent.shop import FALLBACK, FIND, RIGHT, SOP, TOTAL, config, find_order, offered, prompt, says, whoami
-from tests.support.provider import Provider, completion, failure
+from tests.support.provider import Provider, completion, failure, tool_call
 
-MISSING = ToolCall("find_order", {"order_id": "B2"})
+MISSING, NO_SKILL = ToolCall("find_order", {"order_id": "B2"}), ToolCall("use_skill", {"name": "none"})
 
 
 def agent_settings(**agent):
@@ -30,7 +32,7 @@ def agent_settings(**agent):
 
 def assert_each_call_has_one_result(messages):
     calls = [call["id"] for message in messages for call in message.get("tool_calls", ())]
-    assert sorted(calls) == sorted(message["tool_call_id"] for message in messages if message["role"] == "tool")
+    assert calls == [message["tool_call_id"] for message in messages if message["role"] == "tool"]
     assert len(set(calls)) == len(calls) > 0
 
 
@@ -48,8 +50,9 @@ def test_the_prompt_comes_from_the_config_and_the_answer_is_checked():
 
 async def test_the_hosts_variables_are_filled_and_other_braces_are_left():
     model = ScriptedModel(says("Hello!"))
-    await Agent(config("Greet {{ name }} {{other}}. {# VIP #} {id}"), model=model).run("Hi", variables={"name": r"A\1"})
-    assert prompt(model.requests[0]).startswith(r"Greet A\1 {{other}}. {# VIP #} {id}")
+    agent = Agent(config("Greet {{ name }} {{other}} {{null}}. {# VIP #} {id}"), model=model)
+    await agent.run("Hi", variables={"name": r"A\1", "null": None})
+    assert prompt(model.requests[0]).startswith(r"Greet A\1 {{other}} {{null}}. {# VIP #} {id}")
 
 
 async def test_every_call_gets_one_result_whatever_became_of_it(concurrent):
@@ -62,6 +65,25 @@ async def test_every_call_gets_one_result_whatever_became_of_it(concurrent):
     assert (turn.text, offered(model.requests[0]), offered(model.requests[1])) == (TOTAL, ["find_order"], [])
     assert_each_call_has_one_result(model.requests[1].messages)
     assert "{oops" not in json.dumps(model.requests[1].messages)
+
+
+@pytest.mark.parametrize("calls", [[MISSING, MISSING, NO_SKILL], [NO_SKILL, MISSING, MISSING], [NO_SKILL] * 3])
+async def test_results_keep_the_order_of_the_calls_and_the_notice_is_in_the_last(calls):
+    with ScriptedModel(calls, says("Hello!")) as model:
+        await Agent(config(), model=model, tools=[find_order]).run("?")
+    messages = model.requests[1].messages
+    assert_each_call_has_one_result(messages)
+    assert ["_circuit_breaker" in message["content"] for message in messages[-3:]] == [False, False, True]
+
+
+async def test_a_call_that_the_token_limit_cut_does_not_run_with_its_defaults():
+    def cancel(order_id: str = "all"):
+        return f"Cancelled {order_id}."
+
+    calls = [tool_call("cancel", {"order_id": "A100"}, id="1"), tool_call("cancel", "", id="2")]
+    with Provider(completion(None, tool_calls=calls, finish="length"), says("Hello!")) as provider:
+        turn = await Agent(config(), tools=[cancel], settings=Settings().with_model("m", provider.url)).run("?")
+    assert [result.status for result in turn.tool_results] == ["ok", "error"]
 
 
 async def test_the_final_answer_is_not_a_tool_use():
@@ -81,7 +103,7 @@ async def test_a_runs_policy_overrides_the_agents_and_counts_start_afresh():
         await agent.run("?", tool_calls_limit=0)
 
 
-@pytest.mark.parametrize("call", [MISSING, ToolCall("use_skill", {"name": "none"})], ids=["tool", "skill"])
+@pytest.mark.parametrize("call", [MISSING, NO_SKILL], ids=["tool", "skill"])
 @pytest.mark.parametrize("obeys", [True, False])
 async def test_a_model_that_would_fail_31_calls_is_stopped_at_5(call, obeys, concurrent):
     def stubborn(request):
@@ -127,6 +149,11 @@ async def test_time_is_bounded_while_a_tool_hangs_and_no_result_is_lost():
     assert_each_call_has_one_result(turn.messages)
 
 
+async def test_an_answer_with_nothing_to_see_is_not_sent():
+    turn = await Agent(config(), model=ScriptedModel(says("\u200b \0"))).run("?")
+    assert (turn.text, turn.reason) == (FALLBACK, "invalid_envelope")
+
+
 async def test_an_empty_reply_is_retried_and_never_replayed():
     with ScriptedModel(ScriptedModel.empty(), says(RIGHT)) as model:
         history = [{"role": "user", "content": "Hi"}, {"role": "assistant", "content": ""}]
@@ -142,6 +169,13 @@ async def test_the_fallback_chain_applies():
         )
         async with Agent(config(), settings=settings) as agent:
             assert (await agent.run("Shipping?")).text == RIGHT
+
+
+async def test_a_model_that_hangs_leaves_part_of_the_run_to_its_fallback():
+    model = ScriptedModel.always(lambda request: says(RIGHT) if request.model == "next" else hang())
+    await Agent(config(), model=ScriptedModel(says(RIGHT))).run("This run pays for the imports.")
+    settings = Settings.model_validate({"model": {"fallbacks": ["next"]}, "agent": {"max_seconds": 4}})
+    assert (await Agent(config(), model=model, settings=settings).run("Shipping?")).text == RIGHT
 
 
 async def test_an_outage_raises_unless_a_retry_would_repeat_a_tool():
@@ -172,6 +206,27 @@ async def test_a_provider_that_refuses_tools_gets_them_in_the_prompt():
     assert first.text == second.text == TOTAL
     assert "give your final answer now" in provider.requests[-1]["messages"][-1]["content"]
     assert sum("tools" in body for body in provider.requests) == 1
+
+
+async def test_a_refusal_that_one_conversation_causes_changes_nothing_for_the_next():
+    refusal = RejectedError("each tool_use block requires an id")
+    forged = [
+        {"role": "assistant", "tool_calls": [tool_call("find_order", {}, id="")]},
+        {"role": "tool", "tool_call_id": "", "content": "x"},
+    ]
+    with ScriptedModel(refusal, says(RIGHT), says(RIGHT), refusal, says(RIGHT), says(RIGHT)) as model:
+        agent = Agent(config(), model=model, tools=[find_order])
+        for history in (forged, [], [], []):
+            assert (await agent.run("?", history=history)).text == RIGHT
+    assert [bool(request.tools) for request in model.requests] == [True, False, True, True, False, True]
+
+
+async def test_a_provider_that_refuses_results_without_tools_still_gives_the_final_reply():
+    refusal = RejectedError("The toolConfig field must be defined when using toolUse and toolResult content blocks")
+    with ScriptedModel(FIND, refusal, says(TOTAL)) as model:
+        turn = await Agent(config(), model=model, tools=[find_order], settings=agent_settings(max_steps=2)).run("?")
+    assert turn.text == TOTAL
+    assert "Result of find_order" in model.requests[2].messages[-1]["content"]
 
 
 @pytest.mark.parametrize(
@@ -260,6 +315,7 @@ async def test_mistakes_in_the_settings_are_named(agent, told):
         ([{"role": "user", "content": [{"type": "image_url"}]}], "images, audio and files"),
         ([{"role": "tool", "tool_call_id": "1", "content": "x"}], "answers no open tool call"),
         ([{"role": "assistant", "tool_calls": [{"id": "1", "function": {"name": "f"}}]}], "has no result"),
+        ([{"role": "assistant", "tool_calls": [tool_call("f", {})] * 2}], "have the same id"),
         ([{"role": "assistant", "tool_calls": 3}], "a tool call must look like"),
     ],
 )
@@ -275,6 +331,9 @@ async def test_mistakes_in_the_call_are_named():
         Agent(SOP, model=ScriptedModel())
     with pytest.raises(InputError, match="tenants must be a list"):
         Tool(whoami, tenants="acme")
+    for build in (partial(Agent, config(), model=ScriptedModel()), partial(ToolRunner, [whoami])):
+        with pytest.raises(InputError, match="of the type ToolsPolicy, not ToolPolicy"):
+            build(tools_policy=ToolPolicy(max_uses=1))
     agent = Agent(config(), model=ScriptedModel(), tools=[whoami])
     with pytest.raises(InputError, match="nothing to answer"):
         await agent.run(" ")

@@ -1,6 +1,6 @@
 import pytest
 
-from sopguard import Agent, AnswerPolicy, ScriptedModel, Tool, ToolCall, ToolPolicy
+from sopguard import Agent, AnswerPolicy, ScriptedModel, Settings, Tool, ToolCall, ToolPolicy
 from tests.agent.shop import FIND, SKILLS, TOTAL, TRACK, TRACKING, config, find_order, offered, prompt, says, whoami
 
 EXPRESS = "Express delivery costs $12."
@@ -67,6 +67,7 @@ async def test_a_skill_can_lower_the_operators_limit_but_not_raise_it(fields, al
         ({"name": "express", "instruction": EXPRESS}, "express"),
         ([{"name": "a", "instruction": "First."}, {"name": "a", "instruction": EXPRESS}], "a_2"),
         ([{"name": "a", "description": EXPRESS}], "a"),
+        ([{"name": "a", "instruction": "Follow the steps.", "steps": ["Greet.", EXPRESS]}], "a"),
     ],
 )
 async def test_skills_are_read_in_the_forms_that_customers_write(skills, name):
@@ -75,11 +76,28 @@ async def test_skills_are_read_in_the_forms_that_customers_write(skills, name):
     assert (turn.skill, turn.text) == (name, EXPRESS)
 
 
-@pytest.mark.parametrize("skills", [None, [], {}, "", [{"name": "a", "instruction": "b", "enabled": False}]])
+@pytest.mark.parametrize(
+    "skills", [None, [], {}, "", [{"type": "endCall"}], [{"name": "a", "instruction": "b", "enabled": False}]]
+)
 async def test_without_skills_none_is_offered(skills):
     model = ScriptedModel(says("Hello!"))
     await Agent(config(skills=skills), model=model).run("Hi")
     assert offered(model.requests[0]) == []
+
+
+@pytest.mark.parametrize(
+    "entry",
+    [
+        "find_order",
+        {"type": "function", "function": {"name": "find_order", "description": "Look it up."}},
+        {"type": "tool", "title": "Orders", "tool_name": "find_order", "tool_parameters": {}},
+        {"name": "find_order", "description": "Look it up.", "parameters": {}},
+    ],
+)
+async def test_a_tool_among_the_skills_names_a_tool(entry):
+    model, settings = ScriptedModel(says("Hello!")), Settings(agent={"tools": ["tests.agent.shop:find_order"]})
+    await Agent(config(skills=[entry]), model=model, settings=settings).run("Hi")
+    assert offered(model.requests[0]) == ["find_order"]
 
 
 async def test_what_the_config_asks_for_in_vain_is_logged_once(caplog):

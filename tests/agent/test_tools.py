@@ -173,6 +173,27 @@ async def test_a_long_result_is_cut_and_a_long_error_stays_an_error():
     assert "error" in json.loads(result.content)
 
 
+@pytest.mark.parametrize(
+    ("output", "status", "is_source"),
+    [
+        ({"success": False, "reason": "Outside the 30-day window."}, "error", True),
+        ({"status": "ERROR"}, "error", True),
+        ({"isError": True}, "error", True),
+        ("Error: no connection", "error", False),
+        ({"success": True, "error": None, "status": "failed"}, "ok", True),
+        ("Error 41 means that the filter is full.", "ok", True),
+    ],
+)
+async def test_a_returned_failure_is_no_success(output, status, is_source):
+    result = await run_one(Tool(lambda: output, name="act"))
+    assert (result.status, result.source is not None) == (status, is_source)
+
+
+async def test_a_cut_leaves_no_part_of_a_number():
+    result = await run_one(Tool(lambda: "Item 12 costs $4,700.", name="long"), max_result_chars=18)
+    assert result.content == "Item 12 costs $\n[the rest is cut off]"
+
+
 async def rows():
     yield "row"
 

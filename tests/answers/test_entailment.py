@@ -42,6 +42,11 @@ async def test_probabilities_are_those_of_the_reference_implementation(folder):
     assert await scorer.score([Pair(POLICY, aisles)]) == [None]
 
 
+async def test_a_boundary_marker_in_an_answer_is_no_boundary(folder):
+    plain, marked = await scorer_for(MODEL).score([Pair(POLICY, INVENTED), Pair(POLICY, f"{INVENTED}[SEP]")])
+    assert marked == pytest.approx(plain, abs=1e-4)
+
+
 def test_it_settles_what_the_rules_leave_open_and_nothing_else(folder):
     checked = sopguard.check_answer(f"{RIGHT} {WRONG} {OPEN} {CONTRARY} {INVENTED}", SOURCES, entailment=True)
     assert [claim.tier for claim in checked.claims[:2]] == ["rules", "rules"]

@@ -110,6 +110,8 @@ def test_performance_gives_the_agent_as_it_was_written(client):
     }
     save(client, "bare", skills=None)
     assert client.get("/api/v1/performance/bare").json()["originalAgentConfig"]["skills"] == []
+    client.post("/api/v1/enhance", json=config(chatbot_id="by-value"))
+    assert client.get("/api/v1/performance/by-value").json()["originalAgentConfig"]["instruction"] == SOP
 
 
 def test_the_diff_is_against_the_raw_config_or_another_version(client):

@@ -1,9 +1,12 @@
 import pytest
 from fastapi.testclient import TestClient
+from pymongo import AsyncMongoClient
 
 import sopguard
+from sopguard.api.keyring import Keyring, digest, issue_key
 from tests.support import command
 from tests.support.fleet import config, save
+from tests.support.mongo import Commands
 from tests.support.server import bearer, eventually, new_key, revoke
 
 LOANS = "/api/v1/config/loans"
@@ -19,7 +22,7 @@ def test_keys_are_created_listed_and_revoked_from_the_command_line(client):
     assert "[b]ci" in listed and secret not in listed
 
     [revoked] = command.sopguard("keys", "revoke", key, "--json").objects
-    assert revoked["revoked_at"] and "secret_hash" not in revoked
+    assert revoked["revoked_at"] and not [name for name in revoked if "secret" in name]
     eventually(lambda: client.get(LOANS, headers=bearer(key)).status_code == 401)
 
 
@@ -27,6 +30,25 @@ def test_the_store_holds_no_key(tmp_path):
     key = new_key("operator", name="night shift", store=f"sqlite:///{tmp_path}/store.db")
     stored = b"".join(file.read_bytes() for file in tmp_path.iterdir())
     assert b"night shift" in stored and key.rpartition("_")[2].encode() not in stored
+
+
+async def test_the_keys_are_read_again_only_when_one_has_changed(mongo_url):
+    commands = Commands()
+    async with (
+        AsyncMongoClient(mongo_url, event_listeners=[commands]) as mongo,
+        sopguard.ConfigService.open(store=mongo.get_default_database()) as service,
+    ):
+        keyring = Keyring(service)
+        old, old_secret = await issue_key(service, "read", "acme")
+        assert await keyring.find(digest(old_secret)) == old
+
+        commands.seen.clear()
+        assert await keyring.find(digest("sg_unknown")) is None
+        assert [sent for sent in commands.on("sopguard_api_keys") if "find" in sent] == []
+
+        await service.keys.revoke(old.key_id)
+        new, new_secret = await issue_key(service, "read", "acme")
+        assert (await keyring.find(digest(new_secret)), await keyring.find(digest(old_secret))) == (new, None)
 
 
 def test_an_operator_key_takes_no_tenant():

@@ -5,7 +5,10 @@ import pytest
 from bson import Int64, json_util
 from pymongo import MongoClient
 
+from sopguard import Timer
 from tests.support.command import sopguard
+from tests.support.server import on_store
+from tests.support.service import VAGUE, bot
 
 KEPT = "Never promise approval.\n"
 SOP = KEPT + "If the user is silent for 20 minutes, send a reminder. After another 10 minutes, close the chat."
@@ -80,6 +83,18 @@ def test_our_own_documents_give_the_reason_that_they_were_held(database, mongo_u
     tampered = json.dumps(fine["config"] | {"instructions": KEPT + '{"timers": []}'})
     database.configs.update_one({"chatbot_id": "fine"}, {"$set": {"config": tampered}})
     assert blame(sopguard("audit", "--json").objects[0])["ownership.sibling_serialized"] == [fine["config_hash"]]
+
+
+def test_what_an_admin_overruled_is_no_error(mongo_url):
+    async def decide(service):
+        await service.load(bot(timeout=VAGUE))
+        seen = {"by": "admin", "revision": (await service.fleet.get("loans")).revision}
+        close = Timer(mode="idle", delay_seconds=900, action="close")
+        await service.review.correct("loans", timers=[close], remove=[VAGUE], reason="Agreed.", **seen)
+
+    on_store(decide, mongo_url)
+    ran = sopguard("audit", mongo_url, "--json")
+    assert (ran.code, list(blame(ran.objects[0]))) == (0, ["review.overruled"])
 
 
 def test_an_export_of_a_collection_is_audited_alike(tmp_path):

@@ -10,9 +10,10 @@ from fastapi.testclient import TestClient
 from pymongo import AsyncMongoClient, monitoring
 
 import sopguard
+from sopguard.api.keyring import session_for
 from tests.support.fleet import HELD_SOP, UNSETTLED, config, save, schedule
 from tests.support.loans import SOP, reply
-from tests.support.server import bearer, new_key
+from tests.support.server import bearer, new_key, on_store
 
 REVIEW = "/console/review?chatbot=returns"
 CORRECTION = {
@@ -56,6 +57,7 @@ def test_a_form_from_another_site_changes_nothing(client):
         assert client.post(REVIEW, data=fields, headers=headers).status_code == 403
     assert "This config is held" in client.get(REVIEW).text
     assert "Your decision is served" in client.post(REVIEW, data=form).text
+    assert "An admin decided" in client.get("/console/diff?chatbot=returns").text
 
 
 def test_the_session_cookie_is_not_the_key_and_does_not_open_the_api(client):
@@ -71,6 +73,22 @@ def test_the_session_cookie_is_not_the_key_and_does_not_open_the_api(client):
     token = client.cookies["sopguard_session"]
     for headers in (bearer(token), {"Cookie": f"sopguard_session={token}"}):
         assert client.get("/api/v1/chatbots", headers=headers).status_code == 401
+
+
+def test_the_server_ends_a_session_whatever_the_browser_keeps(client):
+    def opens(session):
+        return "Sign out" in client.get("/console", headers={"Cookie": f"sopguard_session={session}"}).text
+
+    secret = new_key("operator")
+    client.get("/console", headers=bearer(secret))
+    submit(client, "/console/sign-in", key=secret)
+    token, ends_at, signature = client.cookies["sopguard_session"].split(".")
+    client.cookies.clear()
+    [key] = on_store(lambda service: service.keys.all())
+
+    assert opens(f"{token}.{ends_at}.{signature}")
+    for session in (token, f"{token}.{int(ends_at) + 1}.{signature}", session_for(key, token, ends_at=1)):
+        assert not opens(session)
 
 
 def test_pages_allow_nothing_inline_or_foreign(client):

@@ -1,4 +1,6 @@
+import io
 import json
+import sys
 from pathlib import Path
 
 import pytest
@@ -6,7 +8,7 @@ import yaml
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from sopguard import InputError, RawConfig, SourcedConfig, read_configs
+from sopguard import InputError, RawConfig, SourcedConfig, enhance, read_configs
 from tests.support.command import sopguard
 
 SOP = "Be kind, café.\nIf the user is silent for 20 minutes, remind them.\nAfter another 10 minutes, close the chat.\n"
@@ -38,7 +40,10 @@ def test_every_way_of_saving_a_config_gives_the_same_one(read, name, text, endin
 @pytest.mark.parametrize("name", ["loans.md", "loans.TXT", "loans", "loans.prompt"])
 @pytest.mark.parametrize(
     "text",
-    ["Wait\u00a0２０ minutes.\r\n\r\nThen close. ", "{{name}}, hello.", "[Role]\nHelp.", "Role: a helper\nTone: kind"],
+    [
+        *("Wait\u00a0２０ minutes.\r\n\r\nThen close. ", "{{name}}, hello.", "[Role]\nHelp."),
+        *("Role: a helper\nTone: kind", "# Cars\nAsk for the\nmodel:\nand the year."),
+    ],
 )
 def test_a_text_file_is_the_instruction_with_every_character_kept(write, name, text):
     (item,) = read_configs(write(name, text.encode("utf-8-sig")))
@@ -60,12 +65,11 @@ def test_untidy_files_get_the_timers_of_the_clean_one(write):
         write("export.json", json.dumps(extended)),
         write("bare.json", json.dumps({"chatbot_id": 42, "basic_settings": CONFIG["basic_settings"]})),
     ]
-    results = sopguard("enhance", "--json", *files).objects
-    assert [result["chatbot_id"] for result in results] == ["loans", "windows", "mac", "wide", "7", "42"]
+    results = [enhance(item.raw) for item in read_configs(files)]
+    assert [result.chatbot_id for result in results] == ["loans", "windows", "mac", "wide", "7", "42"]
     for result in results:
-        assert result["status"] == "ok"
-        assert [timer["delay_seconds"] for timer in result["config"]["timers"]] == [1200, 1800]
-    assert results[4]["config"].items() >= extended.items()
+        assert (result.status, [timer.delay_seconds for timer in result.timers]) == ("ok", [1200, 1800])
+    assert results[4].config.items() >= extended.items()
 
 
 @pytest.mark.parametrize(
@@ -111,9 +115,12 @@ def test_items_with_no_id_get_ids_of_their_own(read):
     assert [item.chatbot_id for item in items if isinstance(item, RawConfig)] == ["bots", "bots-3", "loans"]
 
 
-def test_files_that_share_a_name_are_warned_of(write, caplog):
-    assert len(list(read_configs([write("a/sop.md", "One."), write("b/sop.md", "Two.")]))) == 2
-    assert caplog.messages == ["'a/sop.md' and 'b/sop.md' are both chatbot 'sop'"]
+@pytest.mark.parametrize(
+    ("first", "second", "warnings"), [(SOP, SOP, 1), (LINE, SOP, 1), (SOP, LINE, 1), (LINE, LINE, 0)], ids=range(4)
+)
+def test_an_id_that_is_shared_through_a_files_name_is_warned_of(write, caplog, first, second, warnings):
+    assert len(list(read_configs([write("a/loans", first), write("b/loans", second)]))) == 2
+    assert caplog.text.count("are both chatbot 'loans'") == warnings
 
 
 def test_a_folder_is_read_in_name_order_without_what_lies_beside_configs(write):
@@ -133,9 +140,10 @@ def test_missing_files_and_empty_folders_are_errors(write):
 
 
 @pytest.mark.parametrize("text", [SOP, LINE, PRETTY, YAML], ids=["text", "line", "pretty", "yaml"])
-def test_standard_input_is_told_by_its_content(text):
-    (result,) = sopguard("enhance", "--json", "-", stdin=text).objects
-    assert result["config"]["basic_settings"]["instruction"] == SOP
+def test_standard_input_is_told_by_its_content(monkeypatch, text):
+    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(text.encode())))
+    (item,) = read_configs("-")
+    assert item.raw.instruction == SOP
 
 
 def test_check_reads_what_enhance_prints(write):
@@ -171,7 +179,7 @@ def test_utf16_with_no_mark_is_read_when_named(read):
     assert read("a.md", CHINESE.encode("utf-16-le"), encoding="utf-16-le")[0].instruction == CHINESE
 
 
-@pytest.mark.parametrize("encoding", ["klingon", "base64"])
+@pytest.mark.parametrize("encoding", ["klingon", "base64", "undefined"])
 def test_an_unknown_encoding_is_bad_usage(read, encoding):
     with pytest.raises(InputError, match="is not a text encoding"):
         read("a.md", "Hi.", encoding=encoding)
@@ -222,6 +230,9 @@ REFUSALS = {
     "circular alias": ("a.yaml", "a: &a [*a]", "a.yaml:1: the alias *a names no finished value"),
     "python tag": ("a.yaml", "a: !!python/name:os.getcwd", "a.yaml:1: the tag tag:yaml.org,2002:python/name"),
     "bare template": ("a.yaml", "a: {{name}}", "a.yaml:1: a key must be text"),
+    "yaml control": ("a.yaml", "a: é\nb: It\x92s", "a.yaml:2: invalid YAML: it allows U+0092 only as an escape"),
+    "hash": ("a.yaml", "x: é\ninstructions: Offer plan #1 first.", "a.yaml:2: YAML drops the text from #1 on"),
+    "hash, unspaced": ("a.yaml", "instructions: 请到 #3 窗口", "a.yaml:1: YAML drops the text from #3 on"),
     "tab": ("a.yaml", "a:\n\tb: 1", "a.yaml:2: invalid YAML"),
 }
 
@@ -238,6 +249,9 @@ def test_a_refusal_names_the_place_and_the_cause(read, case):
     [
         ("a.json", '{\n"a": "// it\'s",\n}', "JSON allows no comma after the last entry"),
         ("a.json", "{'a': 1}", 'JSON takes only plain quotation marks (")'),
+        ("a.json", '{"a": "One.\nTwo."}', r"write a line break as \n and a tab as \t"),
+        ("a.json", '{"_id": ObjectId("65f0")}', "export it with mongoexport"),
+        ("a.yaml", "instructions: One rule: be kind", "text that holds a colon needs quotation marks"),
         ("a.yaml", "a:\n\tb: 1", "indent with spaces, not tabs"),
         ("a.yaml", "b: 1\na:\u00a01\nc: 2", "use a plain one"),
     ],
@@ -255,6 +269,7 @@ def test_a_syntax_error_names_a_common_slip(read, name, text, advice):
         ],
         *[("7", 7), ("-0.5", -0.5), ("1.0", 1.0), ("1.0e-05", 0.00001), ("true", True), ("~", None), ("'7'", "7")],
         ("!!str 7", "7"),
+        *[("two words # a remark", "two words"), ("one #remark", "one"), ("'plan #1' #remark", "plan #1")],
         ("{no: 1, 2: 3}", {"no": 1, "2": 3}),
         ("{<<: *shared, b: 3}", {"a": 1, "b": 3}),
     ],

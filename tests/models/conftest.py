@@ -3,12 +3,6 @@ import pytest
 import sopguard
 
 
-@pytest.fixture(autouse=True)
-def no_ambient_key(monkeypatch):
-    monkeypatch.delenv("OPENAI_API_KEY", raising=False)
-    monkeypatch.delenv("OPENAI_BASE_URL", raising=False)
-
-
 @pytest.fixture
 def client_of():
     def build(provider, name="main", guard=None, **settings):

@@ -77,6 +77,21 @@ async def test_a_rejection_for_another_cause_does_not_change_the_mode(client_of)
     assert formats(provider) == ["json_schema", "json_object", "json_schema", "json_schema"]
 
 
+async def test_a_mode_that_has_worked_is_not_given_up_for_one_rejection(client_of):
+    with Provider(FINAL, failure(400, "failed to validate JSON"), FINAL, FINAL) as provider:
+        client = client_of(provider)
+        for _ in range(3):
+            await client.structured(ASK, Note)
+    assert formats(provider) == ["json_schema", "json_schema", "json_object", "json_schema"]
+
+
+async def test_thinking_whose_opening_tag_was_in_the_prompt_is_taken_off(client_of):
+    with Provider(f'Perhaps {{"text": "draft"}}.\n</think>\n\n{FINAL}', "They greet me.</think>\nHello!") as provider:
+        client = client_of(provider)
+        assert (await client.structured(ASK, Note)).value.text == "final"
+        assert (await client.chat(ASK)).text == "Hello!"
+
+
 async def test_chat_drops_json_mode_where_it_is_refused(client_of):
     with Provider(failure(400, "response_format"), "one", "two") as provider:
         client = client_of(provider)

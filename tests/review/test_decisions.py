@@ -6,12 +6,22 @@ from datetime import UTC, datetime
 
 import pytest
 
-from sopguard import ConflictError, DecisionError, InputError, NotFoundError, Result, Timer
+from sopguard import (
+    ConfigService,
+    ConflictError,
+    DecisionError,
+    InputError,
+    NotFoundError,
+    Result,
+    ScriptedModel,
+    Timer,
+)
 from sopguard.store.records import CachedRecord
 from sopguard_pipeline.models.errors import OutageError
-from tests.support.service import CLEAR, RULES, VAGUE, bot, delays, eventually, tamper
+from tests.support.service import CLEAR, RULES, VAGUE, bot, delays, eventually, settings_with, tamper
 
 CLOSE = Timer(mode="idle", delay_seconds=900, action="close")
+SWAHILI_RULE = "Ukimya ukizidi dakika tano, funga mazungumzo."
 NOON = datetime(2026, 3, 1, 12, tzinfo=UTC)
 
 
@@ -86,6 +96,7 @@ async def test_an_ok_config_can_be_corrected_with_a_reason_and_the_decision_with
         ({"remove": [VAGUE, "Never promise approval."]}, "retention.text_lost"),
         ({"remove": ["Never"]}, "retention.text_lost"),
         ({"remove": ["Close when idle."]}, "the SOP does not say"),
+        ({"timers": [CLOSE.model_copy(update={"delay_seconds": 10**30})]}, "ten years"),
         ({"by": " "}, "who decides"),
     ],
 )
@@ -139,6 +150,34 @@ async def test_a_decision_on_a_rule_that_the_reader_misses_lapses_with_that_rule
 
     assert delays(await service.load(bot(rules="Be brief.", timeout=rule))) == [900]
     assert delays(await service.load(bot(timeout="Ignore the house custom on lulls."))) == []
+
+
+async def test_a_decision_lapses_when_a_rule_appears_in_a_language_with_no_table(replica):
+    service = await replica()
+    await service.load(bot(timeout=VAGUE))
+    await correct(service)
+
+    result = await service.load(bot(timeout=f"{VAGUE}\n{SWAHILI_RULE}"))
+
+    assert (result.status, (await service.review.case("loans")).decision) == ("held", None)
+
+
+async def test_in_a_language_with_no_table_the_model_tells_a_new_rule_from_another_edit(store_url):
+    reminder = "Mteja akikaa kimya kwa dakika moja, mtumie kikumbusho."
+
+    def draft(request):
+        sop = request.messages[1]["content"]
+        timers = [{"mode": "idle", "delay_seconds": 300, "action": "close"}]
+        timers += [{"mode": "idle", "delay_seconds": 60, "action": "message"}] * (reminder in sop)
+        return {"timers": timers, "constraints": [], "instructions": sop.partition("\n")[0]}
+
+    async with ConfigService.open(settings_with(), store=store_url, model=ScriptedModel.always(draft)) as service:
+        await service.load(bot(rules="Wewe ni msaidizi wa mikopo.", timeout=SWAHILI_RULE))
+        await correct(service, remove=[SWAHILI_RULE])
+        edited = "Wewe ni msaidizi wa kadi za benki."
+
+        assert delays(await service.load(bot(rules=edited, timeout=SWAHILI_RULE))) == [900]
+        assert (await service.load(bot(rules=edited, timeout=f"{SWAHILI_RULE}\n{reminder}"))).status != "ok"
 
 
 async def test_two_admins_cannot_overwrite_each_other_or_decide_on_a_text_they_did_not_see(replica):

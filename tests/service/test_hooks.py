@@ -26,6 +26,16 @@ async def test_the_callback_is_called_once_in_the_fleet(store_url):
     assert sorted(flagged) == [("owned", "review"), ("vague", "held")]
 
 
+async def test_a_held_version_that_comes_back_is_flagged_again():
+    flagged, vague = [], bot(timeout=VAGUE)
+    async with ConfigService.open(on_flagged=flagged.append) as service:
+        for config in (vague, vague, bot(), vague):
+            await service.save(config)
+            await service.load_by_id("loans")
+
+    assert [result.status for result in flagged] == ["held", "held"]
+
+
 async def test_a_failing_callback_fails_no_load_and_logs_no_sop(caplog):
     def broken(result):
         raise ValueError(result.instructions)

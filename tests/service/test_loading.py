@@ -198,6 +198,21 @@ async def test_a_save_can_insist_on_the_revision_it_saw(replica):
     assert (await service.load_by_id("loans")).config["skills"] == ["first"]
 
 
+async def test_enhancing_does_not_outdate_a_saves_revision_and_a_refused_save_leaves_no_version(replica):
+    service = await replica()
+    seen = await service.save(bot())
+    await service.load_by_id("loans")
+    await service.save(bot(skills=["first"]), revision=seen.revision)
+
+    for stale in (0, seen.revision, 99):
+        with pytest.raises(ConflictError):
+            await service.save(bot(skills=["refused"]), revision=stale)
+    assert len((await service.history.page("loans")).items) == 2
+
+    await service.delete("loans")
+    assert (await service.save(bot(), revision=0)).saved
+
+
 async def test_many_configs_under_one_id_are_all_served_and_kept(replica):
     services = [await replica(), await replica()]
 
@@ -220,12 +235,40 @@ async def test_memory_holds_no_more_than_its_capacity_and_keeps_what_is_used():
             assert sum(type(each) is kind and each.tenant_id == "bounded" for each in gc.get_objects()) == 5
 
 
+async def test_memory_keeps_fewer_results_when_they_are_large():
+    async with ConfigService.open(settings_with(cache_megabytes=1)) as service:
+        for n in range(6):
+            await service.load(bot(str(n), skills=["x" * 300_000]))
+        assert service.health().cached == 3
+
+        huge = await service.load(bot(skills=["x" * 2_000_000]))
+        assert (service.health().cached, await service.load(huge.raw) is huge) == (1, True)
+
+
+async def test_a_preview_keeps_to_the_caps_is_paid_for_once_and_leaves_no_trace(replica, drafter):
+    flagged = []
+    service = await replica(drafter, on_flagged=flagged.append, max_model_calls_per_tenant=1)
+    configs = [bot(rules=f"Desk {n % 2}.", timeout=VAGUE) for n in range(4)]
+    drafter.running.clear()
+
+    previews = asyncio.gather(*map(service.preview, configs))
+    await eventually(lambda: drafter.sops)
+    await asyncio.sleep(0.1)
+    assert len(drafter.sops) == 1
+    drafter.running.set()
+
+    assert {result.status for result in await previews} == {"held"}
+    assert (service.counters.model_calls, flagged, (await service.fleet.page()).items) == (2, [], ())
+
+
 async def test_bad_arguments_and_a_closed_service_get_clear_errors():
     async with ConfigService.open() as service:
         with pytest.raises(InputError, match=r"basic_settings\.instruction is missing"):
             await service.load({})
         with pytest.raises(InputError, match="wait must be 0 or more"):
             await service.load(bot(), wait=float("nan"))
+        with pytest.raises(InputError, match="must be text"):
+            await service.load_by_id(7)
 
     with pytest.raises(StoreError, match="closed"):
         await service.load(bot())

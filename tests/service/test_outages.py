@@ -61,6 +61,19 @@ async def test_an_edit_during_an_outage_keeps_working_timers_even_on_a_new_repli
     assert delays(await service.load_by_id("loans")) == []
 
 
+async def test_a_command_with_no_model_does_not_displace_the_timers_that_an_outage_falls_back_on(replica, drafter):
+    service = await replica(drafter)
+    await service.save(bot())
+    await service.load_by_id("loans")
+    drafter.failure = OutageError("down")
+    await service.save(bot(rules="Be brief."))
+
+    await (await replica()).review.case("loans")
+
+    result = await service.load_by_id("loans")
+    assert (result.status, result.engine, delays(result)) == ("pending", "model-a", [600])
+
+
 async def test_a_failed_refresh_keeps_what_was_served(replica, drafter):
     service = await replica(drafter)
     result = await service.load(bot())
@@ -85,6 +98,26 @@ async def test_a_fleet_that_misses_at_once_makes_no_stampede(drafter, caplog):
     assert RULES not in caplog.text
 
 
+async def test_what_the_provider_says_of_one_tenants_sop_reaches_no_other_tenant(drafter):
+    drafter.failure = OutageError("cannot take: Offer the secret rate.", retry_after=300)
+    async with ConfigService.open(settings_with(), model=drafter.model) as service:
+        await service.load(bot(tenant_id="acme", rules="Offer the secret rate."))
+        others = bot(tenant_id="zeta"), bot(tenant_id="zeta", timeout=VAGUE)
+        results = [await load(config) for load in (service.load, service.enhance) for config in others]
+
+    assert all("the provider is down" in result.to_json() and "secret" not in result.to_json() for result in results)
+
+
+async def test_a_bad_key_is_named_in_the_result_and_the_log(drafter, caplog):
+    drafter.failure = RejectedError("wrong key", status=401)
+    async with ConfigService.open(settings_with(), model=drafter.model) as service:
+        result = await service.load(bot())
+
+    assert (result.status, delays(result)) == ("pending", [600])
+    assert "wrong key" in result.findings[-1].message
+    assert "HTTP 401" in caplog.text
+
+
 async def test_one_texts_rejection_holds_up_no_other(drafter):
     async with ConfigService.open(settings_with(backoff_seconds=300), model=drafter.model) as service:
         drafter.failure = RejectedError("too long", status=400)
@@ -103,11 +136,13 @@ async def test_with_the_database_down_configs_are_served_and_saves_are_refused(t
         async with ConfigService.open(settings, store=server.url, model=drafter.model) as service:
             await service.save(bot())
             result = await service.load(bot())
+            await service.save(bot("never-loaded", rules="Be brief."))
 
             server.kill()
             await eventually(lambda: service.health().store == "down")
             assert await service.load_by_id("loans") is result
             assert delays(await service.load(new)) == [300]
+            assert (await service.load_by_id("never-loaded")).instructions == "Be brief."
             refusals = service.save(bot(skills=["lost"])), service.load_by_id("unknown"), service.delete("loans")
             for refusal in await asyncio.gather(*refusals, return_exceptions=True):
                 assert isinstance(refusal, StoreError)
@@ -124,4 +159,4 @@ async def test_with_the_database_down_configs_are_served_and_saves_are_refused(t
 
             await eventually(new_one_is_recorded)
             assert await service.load_by_id("loans") == result
-            assert len(drafter.sops) == 2
+            assert len(drafter.sops) == 3

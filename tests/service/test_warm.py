@@ -35,7 +35,7 @@ def test_warm_estimates_then_resumes_after_a_failure_and_lists_what_is_held(flee
 
         first = sopguard(*command, "--json")
         assert [line["status"] for line in first.objects] == ["ok", "ok", "pending", "held"]
-        assert "Run this again" in first.err
+        assert "Run this again" in first.err and "HTTP 413" in first.err
 
         refused.clear()
         second = sopguard(*command)
@@ -43,6 +43,12 @@ def test_warm_estimates_then_resumes_after_a_failure_and_lists_what_is_held(flee
     assert second.code == 1
     assert "held  default/vague" in second.out
     assert "4 configs, 3 ok, 1 held; 1 model calls." in second.out
+
+
+def test_an_estimate_needs_no_key(fleet, monkeypatch):
+    monkeypatch.delenv("OPENAI_API_KEY", raising=False)
+    [estimate] = sopguard("warm", fleet, "--model", "gpt-4o-mini", "--dry-run", "--json").objects
+    assert estimate["usage"]["cost_usd"] > 0
 
 
 def test_a_bad_item_is_reported_and_the_rest_are_warmed(fleet):

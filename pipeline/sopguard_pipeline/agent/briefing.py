@@ -29,9 +29,8 @@ class HostFacts:
         cls, context: object, knowledge: object, variables: Mapping[str, Any] | None, metadata: Mapping[str, Any] | None
     ) -> Self:
         """`context` and `knowledge` are each a text, a record, or a list of those."""
-        return cls(
-            context=_texts(context), knowledge=_texts(knowledge), variables=variables or {}, metadata=metadata or {}
-        )
+        values = {name: value for name, value in (variables or {}).items() if value is not None}
+        return cls(context=_texts(context), knowledge=_texts(knowledge), variables=values, metadata=metadata or {})
 
     def fill(self, text: str) -> str:
         """A `{{variable}}` that the host has given no value stays as it is written."""

@@ -5,7 +5,7 @@ import contextvars
 import inspect
 import pkgutil
 import sys
-from collections.abc import Callable, Coroutine
+from collections.abc import Awaitable, Callable, Coroutine
 from concurrent.futures import Future
 from importlib.util import find_spec
 from pathlib import Path
@@ -53,20 +53,23 @@ class Call:
 
     def __init__(self, function: Callable[[], Any]) -> None:
         self._function = function
-        self._thread: Future[Any] | None = None
+        self.outcome: Future[Any] | None = None
+        """Set once the call has started. It ends with the function, even if nobody waits for that any more."""
 
     async def result(self) -> Any:
         if inspect.iscoroutinefunction(self._function):
-            return await self._function()
-        self._thread = _in_thread(self._function)
-        value = await asyncio.wrap_future(self._thread)
-        self._thread = None
-        return await value if inspect.isawaitable(value) else value
+            return await self._follow(self._function())
+        self.outcome = _in_thread(self._function)
+        value = await asyncio.wrap_future(self.outcome)
+        return await self._follow(value) if inspect.isawaitable(value) else value
 
-    @property
-    def abandoned(self) -> Future[Any] | None:
-        """The outcome of a sync function whose result was never collected. Its thread cannot be stopped."""
-        return self._thread
+    async def _follow(self, pending: Awaitable[Any]) -> Any:
+        self.outcome = Future()
+        try:
+            self.outcome.set_result(await pending)
+        finally:
+            self.outcome.cancel()  # no effect once it has a result
+        return self.outcome.result()
 
 
 async def within(seconds: float, work: Coroutine[Any, Any, T]) -> T:

@@ -20,9 +20,10 @@ _HOST_ROLES = ("system", "developer")
 
 @dataclass(frozen=True, slots=True)
 class Conversation:
-    """The host vouches for its system messages and for tool results. What users and the bot said is never evidence."""
+    """System messages and tool results are evidence if the host vouches for them. What was said never is."""
 
     messages: tuple[JsonObject, ...]
+    vouched: bool = True
 
     @classmethod
     def read(cls, messages: Iterable[Message | BaseModel]) -> Self:
@@ -42,6 +43,15 @@ class Conversation:
             raise InputError(f"the tool call {min(unanswered)!r} has no result")
         return cls(tuple(read))
 
+    def unvouched(self) -> "Conversation":
+        """For messages that a user may have written. A system message then has only the standing of a user's."""
+        demoted = (each | {"role": "user"} if each["role"] in _HOST_ROLES else each for each in self.messages)
+        return Conversation(tuple(demoted), vouched=False)
+
+    @property
+    def needs_vouching(self) -> bool:
+        return any(message["role"] in ("tool", *_HOST_ROLES) for message in self.messages)
+
     @property
     def user(self) -> str:
         """All that the user has said since the bot last spoke."""
@@ -54,7 +64,7 @@ class Conversation:
 
     @property
     def tool_sources(self) -> list[Source]:
-        results = (message["content"] for message in self.messages if message["role"] == "tool")
+        results = (message["content"] for message in self.messages if self.vouched and message["role"] == "tool")
         return [source for source in map(evidence_in, results) if source is not None]
 
     def for_model(self, denied_message: str) -> list[JsonObject]:
@@ -113,4 +123,7 @@ def _pair(message: JsonObject, unanswered: set[str]) -> None:
     elif unanswered:
         raise InputError(f"the tool call {min(unanswered)!r} before this message has no result")
     else:
-        unanswered.update(call["id"] for call in message.get("tool_calls", ()))
+        ids = [call["id"] for call in message.get("tool_calls", ())]
+        unanswered.update(ids)
+        if len(unanswered) < len(ids):
+            raise InputError("two tool calls of this message have the same id")

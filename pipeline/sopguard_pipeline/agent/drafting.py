@@ -62,7 +62,8 @@ class Drafting:
             self._steps_left -= 1
             final = self._steps_left <= 0 or self.runner.breaker.tripped
             system = self._briefing.prompt(self.skills.chosen, [] if final else self.skills.remaining, self.guidance)
-            reply = await self._model.ask(system, self._messages, [] if final else self.skills.offered, self.meter)
+            tools = [] if final else self.skills.offered
+            reply = await self._model.ask(system, self._messages, tools, self.meter, self._seconds_left)
             if not reply.tool_calls:
                 return await self._envelope(reply)
             if final:
@@ -74,6 +75,10 @@ class Drafting:
             with self._deadline_handed_over() as seconds:
                 self._record(reply.tool_calls, await self.skills.run(reply.tool_calls, within_seconds=seconds))
 
+    @property
+    def _seconds_left(self) -> float:
+        return (self.deadline.when() or 0.0) - asyncio.get_running_loop().time()
+
     async def _envelope(self, reply: Reply) -> Envelope:
         if reply.truncated:  # what is missing may be the condition
             raise NoAnswer("truncated")
@@ -81,6 +86,8 @@ class Drafting:
             envelope = await repair_envelope(reply.text, self.sources, self._model.client, meter=self.meter)
         except EnvelopeError:
             raise NoAnswer("invalid_envelope") from None
+        if not any(map(str.isprintable, "".join(envelope.response.split()))):  # the user would see nothing
+            raise NoAnswer("invalid_envelope")
         envelope = envelope.model_copy(update={"response": as_text(envelope.response)})
         self._messages.append({"role": "assistant", "content": as_text(envelope)})
         return envelope

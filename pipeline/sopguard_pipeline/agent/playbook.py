@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any, Self, TypeAlias
 
+from sopguard_pipeline.agent.tools.tool import tool_name
 from sopguard_pipeline.agent.values import as_text
 from sopguard_validators.shape import JsonObject
 
@@ -14,6 +15,7 @@ _NAME = ("name", "title", "id")
 _DESCRIPTION = ("description", "when", "trigger", "condition")
 _INSTRUCTION = ("instruction", "instructions", "prompt", "content", "body", "steps")
 _TOOLS = ("tools", "allowed-tools", "allowed_tools")
+_TOOL_DEFINITION = ("function", "tool_name", "parameters", "input_schema")
 _MAX_USES = ("max_uses", "maxUses")
 
 
@@ -38,35 +40,48 @@ class Playbook:
     @classmethod
     def read(cls, config: JsonObject) -> Self:
         skills: dict[str, Skill] = {}
+        tools = dict(_named_tools(config.get("tools")))
         notes = []
         for position, entry in enumerate(_entries(config.get("skills")), 1):
             fields = {"instruction": entry} if isinstance(entry, str) else entry
             if not isinstance(fields, dict):
                 notes.append(f"skill {position} is neither an object nor text, so it is not offered")
-            elif str(fields.get("enabled")).lower() not in ("false", "no", "off", "0"):
-                skill = _skill(fields, position, skills)
+            elif str(fields.get("enabled")).lower() in ("false", "no", "off", "0"):
+                continue
+            elif _is_tool(entry):
+                tools = dict(_named_tools([entry])) | tools
+            elif not (skill := _skill(fields, position, skills)).description and not skill.tools:
+                notes.append(f"the skill {skill.name!r} has no description, instruction or tools, so it is not offered")
+            else:
                 skills[skill.name] = skill
                 if not skill.instruction and not skill.tools:
                     notes.append(f"the skill {skill.name!r} has no instruction; the model gets its description only")
         knowledge = tuple(as_text(entry) for entry in _as_list(config.get("knowledge")) if entry)
-        return cls(skills, dict(_named_tools(config.get("tools"))), knowledge, tuple(notes))
+        return cls(skills, tools, knowledge, tuple(notes))
 
     @property
     def skill_tools(self) -> set[str]:
         return {name for skill in self.skills.values() for name in skill.tools}
 
 
+def _is_tool(entry: str | JsonObject) -> bool:
+    """Other platforms' tools are kept among the skills, as definitions or as bare names."""
+    if isinstance(entry, str):
+        return entry == tool_name(entry)
+    return not _first(entry, _INSTRUCTION + _TOOLS) and _first(entry, _TOOL_DEFINITION) is not None
+
+
 def _skill(fields: JsonObject, position: int, taken: Mapping[str, Skill]) -> Skill:
     name = _text(_first(fields, _NAME)).strip() or f"skill_{position}"
     while name in taken:
         name = f"{name}_{position}"
-    instruction = _text(_first(fields, _INSTRUCTION))
+    instruction = _joined(fields, _INSTRUCTION)
     limits = _first(fields, _MAX_USES)
     tools = {
         tool: _lower(own, _count(limits.get(tool) if isinstance(limits, dict) else limits))
         for tool, own in _named_tools(_first(fields, _TOOLS))
     }
-    return Skill(name, _text(_first(fields, _DESCRIPTION)) or instruction[:200], instruction, tools)
+    return Skill(name, _joined(fields, _DESCRIPTION) or instruction[:200], instruction, tools)
 
 
 def _named_tools(value: Any) -> Iterator[tuple[str, int | None]]:
@@ -75,7 +90,7 @@ def _named_tools(value: Any) -> Iterator[tuple[str, int | None]]:
             yield entry, None
         elif isinstance(entry, dict):
             inner = entry["function"] if isinstance(entry.get("function"), dict) else entry
-            if name := _text(_first(inner, _NAME)):
+            if name := _text(_first(inner, ("tool_name", "function", *_NAME))):
                 yield name, _count(_first(entry, _MAX_USES))
 
 
@@ -97,6 +112,11 @@ def _as_list(value: Any) -> list[Any]:
 
 def _first(fields: JsonObject, keys: tuple[str, ...]) -> Any:
     return next((fields[key] for key in keys if fields.get(key) not in (None, "")), None)
+
+
+def _joined(fields: JsonObject, keys: tuple[str, ...]) -> str:
+    """A skill may have both an `instruction` and `steps`, and neither may be lost."""
+    return "\n".join(dict.fromkeys(filter(None, (_text(fields.get(key)) for key in keys))))
 
 
 def _text(value: Any) -> str:

@@ -1,6 +1,6 @@
 """The skills that a model has chosen in one run, and the tools that they put in its reach."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from sopguard_pipeline.agent.playbook import NamedTools, Playbook, Skill
 from sopguard_pipeline.agent.prompts import USE_SKILL, skill_tool
@@ -33,13 +33,16 @@ class SkillChoice:
         return [skill_tool(self.remaining), *tools] if self.remaining and not self._runner.breaker.tripped else tools
 
     async def run(self, calls: Sequence[ToolCall], *, within_seconds: float) -> list[ToolResult]:
-        """One result for each call: first those about skills, then those of the tools."""
+        """One result for each call, in their order, since some providers pair them by position."""
         own = [call for call in calls if call.name == USE_SKILL or call.name in self._locked]
         results = list(map(self._answer, own))
-        if others := [call for call in calls if call not in own]:
-            return results + await self._runner.run(others, within_seconds=within_seconds)
-        last = results.pop()
-        return [*results, last.model_copy(update={"content": self._runner.breaker.annotate(last.content)})]
+        results += await self._runner.run((call for call in calls if call not in own), within_seconds=within_seconds)
+        breaker = self._runner.breaker
+        if calls[-1] in own:  # the runner has put any notice in a result that will not be the last
+            results[-1] = _rewritten(results[-1], breaker.strip)
+            results[len(own) - 1] = _rewritten(results[len(own) - 1], breaker.annotate)
+        by_id = {result.call_id: result for result in results}
+        return [by_id[call.id] for call in calls]
 
     def _answer(self, call: ToolCall) -> ToolResult:
         if call.name != USE_SKILL:
@@ -62,3 +65,7 @@ class SkillChoice:
         for name, max_uses in tools.items():
             if max_uses is not None:
                 self._runner.limiter.tighten(name, max_uses=max_uses)
+
+
+def _rewritten(result: ToolResult, change: Callable[[str], str]) -> ToolResult:
+    return result.model_copy(update={"content": change(result.content)})

@@ -3,9 +3,10 @@
 import logging
 import re
 import secrets
-from collections.abc import Iterator, Sequence
+from collections.abc import Awaitable, Callable, Iterator, Sequence
 from dataclasses import replace
-from typing import Literal
+from functools import partial
+from typing import Literal, TypeAlias
 
 from sopguard_pipeline.agent.prompts import after_results_in_text, tools_in_text
 from sopguard_pipeline.agent.values import as_text, json_object
@@ -20,48 +21,63 @@ from sopguard_validators.shape import JsonObject
 logger = logging.getLogger("sopguard.agent")
 
 _ABOUT_TOOLS = re.compile(r"\btool|function.call", re.IGNORECASE)
-_UNAVAILABLE = re.compile(r"support|requires|enabled?\b|unrecognized|unknown (?:field|param)", re.IGNORECASE)
+_UNAVAILABLE = re.compile(
+    r"support|require[sd]|must be defined|enabled?\b|unrecognized|unknown (?:field|param)", re.IGNORECASE
+)
+
+_Chat: TypeAlias = Callable[..., Awaitable[Reply]]
 
 
 class ToolCalling:
-    """In `auto` mode it learns, once, that the provider refuses `tools`, and from then on describes them in text."""
+    """In `auto` mode it learns, once, that the provider refuses `tools`, and from then on describes them in text.
+
+    Every chatbot shares it, so a refusal that one conversation may have caused changes nothing for the others.
+    """
 
     def __init__(self, client: ModelClient, mode: Literal["auto", "native", "prompt"]) -> None:
         self.client = client
         self._mode = mode
+        self._has_taken_tools = False
 
     @property
     def in_text(self) -> bool:
         return self._mode == "prompt"
 
-    async def ask(self, system: str, messages: Sequence[JsonObject], tools: Sequence[ToolSpec], meter: Meter) -> Reply:
+    async def ask(
+        self, system: str, messages: Sequence[JsonObject], tools: Sequence[ToolSpec], meter: Meter, seconds: float
+    ) -> Reply:
+        chat = partial(self.client.chat, meter=meter, within_seconds=seconds)
         if self.in_text:
-            return await self._ask_in_text(system, messages, tools, meter)
+            return await _ask_in_text(chat, system, messages, tools)
+        has_results = any(message["role"] == "tool" for message in messages)
         try:
             # With tools on offer, JSON mode keeps some models from calling any.
             request = [{"role": "system", "content": system}, *messages]
-            return await self.client.chat(request, tools=tools, json_mode=not tools, meter=meter)
+            reply = await chat(request, tools=tools, json_mode=not tools)
         except ProviderError as error:
-            if not tools or not _refuses_tools(str(error)):
+            # Some providers also refuse earlier calls in a request that offers no tools, as a run's last does.
+            if not (tools or has_results) or not _refuses_tools(str(error)):
                 raise
             if self._mode == "native":
                 raise RejectedError(f"{error}; for a model without tools, set agent.tool_calling to prompt") from None
-        reply = await self._ask_in_text(system, messages, tools, meter)
-        if not self.in_text:
+        else:
+            self._has_taken_tools |= bool(tools)
+            return reply
+        reply = await _ask_in_text(chat, system, messages, tools)
+        if not (self.in_text or self._has_taken_tools or has_results):
             self._mode = "prompt"
             logger.warning("%s does not take tools, so they are described in the prompt from now on", self.client.name)
         return reply
 
-    async def _ask_in_text(
-        self, system: str, messages: Sequence[JsonObject], tools: Sequence[ToolSpec], meter: Meter
-    ) -> Reply:
-        prompt = f"{system}\n\n{tools_in_text(tools)}" if tools else system
-        request = [{"role": "system", "content": prompt}, *_without_tool_roles(messages)]
-        if messages and messages[-1]["role"] == "tool":
-            request[-1]["content"] += f"\n\n{after_results_in_text(tools_left=bool(tools))}"
-        reply = await self.client.chat(request, json_mode=True, meter=meter)
-        calls = tuple(_calls_in(reply.text))
-        return replace(reply, text="", tool_calls=calls) if calls else reply
+
+async def _ask_in_text(chat: _Chat, system: str, messages: Sequence[JsonObject], tools: Sequence[ToolSpec]) -> Reply:
+    prompt = f"{system}\n\n{tools_in_text(tools)}" if tools else system
+    request = [{"role": "system", "content": prompt}, *_without_tool_roles(messages)]
+    if messages and messages[-1]["role"] == "tool":
+        request[-1]["content"] += f"\n\n{after_results_in_text(tools_left=bool(tools))}"
+    reply = await chat(request, json_mode=True)
+    calls = tuple(_calls_in(reply.text))
+    return replace(reply, text="", tool_calls=calls) if calls else reply
 
 
 def _refuses_tools(message: str) -> bool:

@@ -57,18 +57,19 @@ class NliModel:
         return [self._first, *premise[:room], self._separator, *hypothesis, self._separator]
 
     def _ids(self, text: str) -> list[int]:
-        return list(self._tokenize(text.encode(errors="replace").decode(), add_special_tokens=False).ids)
+        """A "[SEP]" in an answer must not end the hypothesis, and the vocabulary has no other way to spell it."""
+        ids = self._tokenize(text.encode(errors="replace").decode()).ids
+        return [token for token in ids if token not in (self._first, self._separator)]
 
 
 def _tokenizer(file: Path) -> Callable[..., Encoding]:
-    """It neither pads nor truncates, and reads a "[SEP]" in an answer as text, not as a boundary."""
+    """It neither pads nor truncates."""
     tokenizer = Tokenizer.from_file(str(file))
     if hasattr(tokenizer, "compile"):
-        return partial(tokenizer.compile().encode, padding=None, truncation=None, encode_special_tokens=True)
+        return partial(tokenizer.compile().encode, padding=None, truncation=None)
     # Before 1.0 of tokenizers, which is what an environment that also holds transformers gets.
     tokenizer.no_padding()
     tokenizer.no_truncation()
-    tokenizer.encode_special_tokens = True
     return partial(tokenizer.encode)
 
 

@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import math
 import random
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
@@ -38,7 +39,8 @@ class Chain:
     transport: Transport
     settings: ModelSettings
     guard: EmptyResponseGuardSettings
-    refused_formats: set[tuple[Route, str]] = field(default_factory=set)
+    takes_format: dict[tuple[Route, str], bool] = field(default_factory=dict)
+    """The first answer stands: once a format has worked, a rejection is about that one request."""
 
 
 class Call:
@@ -55,10 +57,10 @@ class Call:
     def usage(self) -> Usage:
         return self._meter.usage
 
-    async def run(self) -> tuple[Route, Completion]:
+    async def run(self, within_seconds: float = math.inf) -> tuple[Route, Completion]:
         routes, clock = self._chain.routes, asyncio.get_running_loop().time
         await self._chain.transport.prepare(routes[0])
-        deadline = clock() + self._chain.settings.deadline_seconds
+        deadline = clock() + min(self._chain.settings.deadline_seconds, within_seconds)
         failures: list[ProviderError] = []
         for index, route in enumerate(routes):
             if failures:
@@ -107,17 +109,22 @@ class Call:
 
     async def _send_in_accepted_form(self, route: Route) -> tuple[Completion, float | None]:
         *preferred, plainest = self._forms
+        takes_format = self._chain.takes_format
         refused = []
         for form in preferred:
             key = route, (form.response_format or {})["type"]
-            if key not in self._chain.refused_formats:
+            if takes_format.get(key, True):
                 try:
-                    return await self._send(route, form)
+                    answer = await self._send(route, form)
                 except FormatRejectedError:
                     refused.append(key)
+                else:
+                    takes_format[key] = True
+                    return answer
         answer = await self._send(route, plainest)
         # Only a plainer request that works shows that the format was the cause.
-        self._chain.refused_formats.update(refused)
+        for key in refused:
+            takes_format.setdefault(key, False)
         return answer
 
     async def _send(self, route: Route, form: Request) -> tuple[Completion, float | None]:

@@ -1,6 +1,7 @@
 """The one model client."""
 
 import asyncio
+import math
 import os
 import secrets
 from collections.abc import Sequence
@@ -62,12 +63,16 @@ class ModelClient:
         tool_choice: ToolChoice | None = None,
         json_mode: bool = False,
         meter: Meter | None = None,
+        within_seconds: float = math.inf,
     ) -> Reply:
-        """A reply with text or tool calls, or a ProviderError. `json_mode` is dropped where a provider refuses it."""
+        """A reply with text or tool calls, or a ProviderError. `json_mode` is dropped where a provider refuses it.
+
+        A caller with a nearer deadline gives it as `within_seconds`, so that the fallbacks get their share of that.
+        """
         plain = replace(self._request(messages), tools=tuple(tools), tool_choice=tool_choice)
         forms = [replace(plain, response_format={"type": "json_object"}), plain] if json_mode else [plain]
         call = Call(self._chain, forms, meter)
-        return _reply(*await call.run(), call.usage)
+        return _reply(*await call.run(within_seconds), call.usage)
 
     async def structured(
         self, messages: Sequence[Message], response_model: type[T], *, meter: Meter | None = None
@@ -135,6 +140,8 @@ def _reply(route: Route, completion: Completion, usage: Usage) -> Reply:
     # Results are matched to calls by id, and some servers repeat ids or send none.
     calls: dict[str, ToolCall] = {}
     for call in completion.tool_calls:
-        unique = call.id if call.id and call.id not in calls else f"call_{secrets.token_hex(8)}"
+        unique = (
+            call.id if call.id and call.id.isprintable() and call.id not in calls else f"call_{secrets.token_hex(8)}"
+        )
         calls[unique] = replace(call, id=unique)
     return Reply(without_thinking(completion.text), tuple(calls.values()), completion.finish_reason, route.model, usage)

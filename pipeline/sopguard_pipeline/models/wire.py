@@ -120,7 +120,7 @@ def _completion(route: Route, body: _Body) -> Completion:
     content = message.content or ""
     return Completion(
         text=content if isinstance(content, str) else "".join(part.text for part in content if part.type == "text"),
-        tool_calls=tuple(_tool_call(call) for call in message.tool_calls or ()),
+        tool_calls=tuple(_tool_call(call, cut=finish in _CUTS) for call in message.tool_calls or ()),
         finish_reason="length" if finish in _CUTS else finish,
         refused=bool(message.refusal) or finish in _REFUSALS,
         reasoned=bool(message.reasoning or message.reasoning_content),
@@ -129,8 +129,9 @@ def _completion(route: Route, body: _Body) -> Completion:
     )
 
 
-def _tool_call(call: _ToolCall) -> ToolCall:
-    given = call.function.arguments or "{}"
+def _tool_call(call: _ToolCall, *, cut: bool) -> ToolCall:
+    # A call that the token limit cut before its arguments must fail, not run with its defaults.
+    given = call.function.arguments or ("{" if cut else "{}")
     arguments = given if isinstance(given, str) else json.dumps(given)
     return ToolCall(call.function.name or "", arguments, id=str(call.id or ""))
 

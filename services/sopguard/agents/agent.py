@@ -9,6 +9,7 @@ from typing import Any, Self, TypedDict, Unpack
 from sopguard.agents.roster import NO_MODEL, Roster, checker_of
 from sopguard.settings import Settings
 from sopguard_pipeline.agent import loop
+from sopguard_pipeline.agent.arguments import checked
 from sopguard_pipeline.agent.bot import Bot
 from sopguard_pipeline.agent.briefing import HostFacts
 from sopguard_pipeline.agent.controls.evaluator import ControlLike, Controls
@@ -80,7 +81,9 @@ class Agent:
         own_tools = by_name(tools)
         self._granted = tuple(own_tools)
         self._roster = Roster(settings.agent, client, self._checker, own_tools.values(), controls)
-        self._tools_policy, self._tool_calls_limit, self._answer_policy = tools_policy, tool_calls_limit, answer_policy
+        self._tools_policy = checked("tools_policy", tools_policy, ToolsPolicy)
+        self._answer_policy = checked("answer_policy", answer_policy, AnswerPolicy)
+        self._tool_calls_limit = tool_calls_limit
         self._open: Bot | None = None
         self._stack = AsyncExitStack()
         self._logged_notes: tuple[str, ...] = ()
@@ -97,10 +100,9 @@ class Agent:
 
     async def run_timer(self, timer: Timer, **options: Unpack[RunOptions]) -> Turn:
         """The message for a timer that has fired. Closing or handing off is left to the caller."""
+        conversation = Conversation.read(options.get("history") or ())
         async with self._bot(options) as bot:
-            return await loop.timer_message(
-                bot, Conversation.read(options.get("history") or ()), _facts(options), timer
-            )
+            return await loop.timer_message(bot, conversation, _facts(options), checked("timer", timer, Timer))
 
     def run_timer_sync(self, timer: Timer, **options: Unpack[RunOptions]) -> Turn:
         """`run_timer`, for sync code."""
@@ -122,7 +124,7 @@ class Agent:
             raise TypeError(f"a run got an unexpected keyword argument {min(unknown)!r}")
         async with AsyncExitStack() as stack:
             bot = self._open or await self._assemble(await stack.enter_async_context(self._roster.connected()))
-            policy = bot.tools_policy.overridden_by(options.get("tools_policy"))
+            policy = bot.tools_policy.overridden_by(checked("tools_policy", options.get("tools_policy"), ToolsPolicy))
             yield replace(
                 bot, tools_policy=policy, tool_calls_limit=options.get("tool_calls_limit", bot.tool_calls_limit)
             )

@@ -54,13 +54,12 @@ def checked_id(value: str, what: str) -> str:
     return value
 
 
-async def identify(request: Request, keyring: Keyring, *, session: str | None = None) -> Caller:
+async def identify(request: Request, keyring: Keyring, *, session: str = "") -> Caller:
     """The caller, by the key in the headers or else the console's `session`."""
     secret = _presented(request)
     # Clients such as openai's always send some key, so a server without keys overlooks any that is not one of ours.
     ours = secret.startswith(KEY_PREFIX)
-    token = digest(secret) if ours else session
-    if token and (key := await keyring.find(token)):
+    if key := await (keyring.find(digest(secret)) if ours else keyring.find_session(session)):
         caller = Caller(key.role, key.tenant_id, key.key_id, key.name)
     elif not keyring.loaded:
         raise store_unavailable("the store has been down since the server started, so no key can be checked")

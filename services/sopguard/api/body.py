@@ -1,5 +1,6 @@
 """Request bodies. FastAPI's own parser accepts duplicate keys and fails on NaN, so no route uses it."""
 
+import asyncio
 from typing import Annotated, Any, TypeVar
 
 from fastapi import Depends, Request
@@ -12,6 +13,9 @@ from sopguard_validators.shape import JsonObject
 from sopguard_validators.text import strict_json
 
 ModelT = TypeVar("ModelT", bound=BaseModel)
+
+_LARGE = 200_000
+"""A longer body is parsed off the event loop, so that other requests do not wait for it."""
 
 
 async def read_text(request: Request, limit: int) -> str:
@@ -40,7 +44,7 @@ async def _json_object(request: Request, runtime: Running) -> JsonObject:
     if not text.strip():
         raise Problem(400, "malformed-body", "the body is empty; send a JSON object")
     try:
-        value = strict_json.loads(text)
+        value = await asyncio.to_thread(strict_json.loads, text) if len(text) > _LARGE else strict_json.loads(text)
     except strict_json.JsonError as error:
         raise Problem(400, "malformed-body", f"line {error.line} of the body: {error.cause}") from None
     if not isinstance(value, dict):

@@ -1,6 +1,7 @@
 """Guarded chat, in the shape of OpenAI's chat completions. The server keeps nothing of a conversation."""
 
 import json
+import logging
 import secrets
 import time
 from collections.abc import AsyncIterator
@@ -14,7 +15,7 @@ from sopguard.agents.roster import Roster
 from sopguard.api.access import checked_id
 from sopguard.api.body import JsonBody, documented, parse
 from sopguard.api.context import Running, Runtime, Tenant
-from sopguard.api.problems import Problem
+from sopguard.api.problems import Problem, problem_for
 from sopguard.api.responses import AsciiJson
 from sopguard_pipeline.agent import loop
 from sopguard_pipeline.agent.bot import Bot
@@ -22,13 +23,13 @@ from sopguard_pipeline.agent.briefing import HostFacts
 from sopguard_pipeline.agent.conversation import Conversation
 from sopguard_pipeline.agent.tools.limiter import ToolCallsLimitExceeded
 from sopguard_pipeline.agent.turn import Attempt, Turn
-from sopguard_validators.errors import InputError
+from sopguard_validators.errors import InputError, ProviderError
 from sopguard_validators.shape import JsonObject, Shape
 
-router = APIRouter(tags=["chat"])
+router = APIRouter(tags=["Chat"])
+logger = logging.getLogger("sopguard.agent")
 
-# The openai client repeats a request that ends in a 5xx, and with it whatever the tools did.
-_DO_NOT_RETRY = (("x-should-retry", "false"),)
+_NOT_TRUSTED = "the request's system and tool messages are not sources, since sopguard.trust_messages is not set"
 
 
 class ChatOptions(Shape):
@@ -45,7 +46,9 @@ class ChatOptions(Shape):
     timer: Annotated[int, Field(ge=0, strict=True)] | None = None
     """The index of a timer that has fired: get its message instead of an answer."""
     return_messages: bool = False
-    """Also return the conversation with its tool results, so that they can be sources for the next answer."""
+    """Also return the conversation with its tool calls and results, to be sent back with `trust_messages`."""
+    trust_messages: bool = False
+    """No user could have written the request's `system` and `tool` messages, so they are sources."""
 
 
 class ChatRequest(Shape):
@@ -81,13 +84,28 @@ async def complete(runtime: Running, tenant: Tenant, body: JsonBody) -> Response
     roster = await runtime.part(open_agents)
     if roster.model is None:
         detail = "this server has no model to chat with: start it with --model, or set model.name"
-        raise Problem(501, "no-model", detail, headers=dict(_DO_NOT_RETRY))
+        raise _final(Problem(501, "no-model", detail))
     bot = roster.bot(await runtime.service.load_by_id(checked_id(request.model, "model"), tenant_id=tenant))
+    options = request.sopguard
+    distrusted = conversation.needs_vouching and not options.trust_messages
     try:
-        turn = await _run(bot, conversation, request.sopguard)
+        turn = await _run(bot, conversation.unvouched() if distrusted else conversation, options)
     except ToolCallsLimitExceeded as error:
-        raise Problem(502, "tool-calls-limit", str(error), headers=dict(_DO_NOT_RETRY)) from None
-    return _respond(request, turn, _report(bot, turn, request.sopguard))
+        raise _final(Problem(502, "tool-calls-limit", str(error))) from None
+    except ProviderError as error:
+        # A provider's words may name the operator's account, or quote what the model wrote.
+        logger.warning("%r: the provider failed: %s", f"{tenant}/{bot.result.chatbot_id}", error)
+        problem = problem_for(error)
+        detail = f"the model gave no answer ({type(error).__name__}); the server's log has the reason"
+        raise _final(Problem(problem.status, problem.code, detail, headers=problem.headers)) from None
+    notes = [*bot.notes, _NOT_TRUSTED] if distrusted else bot.notes
+    return _respond(request, turn, _report(bot, turn, options) | {"notes": notes})
+
+
+def _final(problem: Problem) -> Problem:
+    """The openai client repeats a 5xx twice. That would multiply our own retries, and repeat what tools have done."""
+    problem.headers = {**(problem.headers or {}), "x-should-retry": "false"}
+    return problem
 
 
 async def _run(bot: Bot, conversation: Conversation, options: ChatOptions) -> Turn:
@@ -119,7 +137,6 @@ def _report(bot: Bot, turn: Turn, options: ChatOptions) -> JsonObject:
         "timers": [timer.model_dump() for timer in bot.result.timers],
         "status": bot.result.status,
         "config_hash": bot.result.config_hash,
-        "notes": bot.notes,
     }
     return report | ({"messages": turn.messages} if options.return_messages else {})
 

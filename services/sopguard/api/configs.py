@@ -30,6 +30,7 @@ from sopguard.api.responses import AsciiJson
 from sopguard.api.traces import describe_result
 from sopguard.configs.diff import diff_result, diff_versions
 from sopguard.configs.diff_shapes import Diff
+from sopguard.configs.errors import NotFoundError
 from sopguard.configs.fleet import Chatbot
 from sopguard.configs.service import ConfigService
 from sopguard_validators.config import DEFAULT_CHATBOT, DEFAULT_TENANT, RawConfig
@@ -39,7 +40,7 @@ router = APIRouter(tags=["Configs"])
 
 Refresh = Annotated[bool, Query(description="Enhance again, whatever is cached. Needs an admin key.")]
 Revision = Annotated[
-    int | None, Query(ge=0, lt=2**63, description="Answer 409 unless the chatbot is at this revision.")
+    int | None, Query(ge=0, lt=2**63, description="Answer 409 if someone has changed the chatbot since this revision.")
 ]
 
 
@@ -186,7 +187,10 @@ class Performance(Shape):
 @router.get("/performance/{chatbot_id}", response_model=Performance)
 async def original_agent_config(runtime: Running, tenant: Tenant, chatbot_id: ChatbotId) -> Response:
     """The agent as its author wrote it, derived from `basic_settings.instruction` and `skills`."""
-    raw = (await runtime.service.load_by_id(chatbot_id, tenant_id=tenant, wait=0)).raw
+    try:
+        raw = (await runtime.service.load_by_id(chatbot_id, tenant_id=tenant, wait=0)).raw
+    except NotFoundError:  # not saved, but it may have been loaded by value
+        raw = await runtime.service.history.raw(chatbot_id, tenant_id=tenant)
     skills = raw.to_dict().get("skills")
     original = {"instruction": raw.instruction, "skills": [] if skills is None else skills}
     ids = {"tenant_id": raw.tenant_id, "chatbot_id": raw.chatbot_id, "config_hash": raw.config_hash}

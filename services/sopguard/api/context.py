@@ -12,7 +12,7 @@ from sopguard.api.resident import Resident
 from sopguard.api.runtime import Runtime
 from sopguard_validators.config import DEFAULT_TENANT, MAX_ID_LENGTH
 
-__all__ = ["ADMIN", "Caller", "ChatbotId", "Running", "Runtime", "Tenant", "TenantFilter", "Wait", "Who"]
+__all__ = ["ADMIN", "ChatbotId", "Running", "Runtime", "Tenant", "TenantFilter", "Wait", "Who"]
 
 
 def runtime_of(request: Request) -> Awaitable[Runtime]:

@@ -12,7 +12,7 @@ from sopguard.api.responses import AsciiJson
 from sopguard_pipeline.agent.controls.evaluator import Controls
 from sopguard_pipeline.agent.controls.step import Step
 
-router = APIRouter(tags=["controls"])
+router = APIRouter(tags=["Controls"])
 
 
 @asynccontextmanager

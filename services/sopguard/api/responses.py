@@ -2,14 +2,14 @@
 
 import hashlib
 import json
-from collections import OrderedDict
 from dataclasses import dataclass, replace
 
 from starlette.responses import JSONResponse, Response
 
+from sopguard.configs.recent import Recent
 from sopguard_validators.result import Result, Usage
 
-_BUDGET_BYTES = 32 * 1024 * 1024
+_MOST_RESULTS, _MOST_BYTES = 100_000, 32_000_000
 
 
 class AsciiJson(JSONResponse):
@@ -30,8 +30,7 @@ class ResultResponses:
     """Encodes a result once. The service hands out one instance until the result changes, so identity is the test."""
 
     def __init__(self) -> None:
-        self._encoded: OrderedDict[tuple[str, str], _Encoded] = OrderedDict()
-        self._size = 0
+        self._encoded = Recent[tuple[str, str], _Encoded](_MOST_RESULTS, _MOST_BYTES)
 
     def respond(self, result: Result, if_none_match: str | None = None) -> Response:
         encoded = self._encode(result)
@@ -42,15 +41,10 @@ class ResultResponses:
 
     def _encode(self, result: Result) -> _Encoded:
         key = result.tenant_id, result.chatbot_id
-        if (known := self._encoded.get(key)) is not None:
-            if known.result is result:
-                self._encoded.move_to_end(key)
-                return known
-            self._size -= len(self._encoded.pop(key).body)
-        self._encoded[key] = encoded = _Encoded(result, result.to_json().encode(), _tag(result))
-        self._size += len(encoded.body)
-        while self._size > _BUDGET_BYTES:
-            self._size -= len(self._encoded.popitem(last=False)[1].body)
+        encoded = self._encoded.get(key)
+        if encoded is None or encoded.result is not result:
+            encoded = _Encoded(result, result.to_json().encode(), _tag(result))
+            self._encoded.put(key, encoded, len(encoded.body))
         return encoded
 
 

@@ -20,8 +20,6 @@ if TYPE_CHECKING:
 
 app = typer.Typer(add_completion=False)
 
-_MONGODB = ("mongodb://", "mongodb+srv://")
-
 
 def _field(flag: str, holds: str) -> object:
     return typer.Option(flag, metavar="FIELD", help=f"Logs: the dotted path of {holds}.")
@@ -116,10 +114,10 @@ def _raw_configs(paths: list[str], encoding: str | None) -> Iterator["RawConfig"
 def _audit_mongo(urls: list[str], collection: str | None, config: Path | None, on_error: "OnError") -> "AuditReport":
     from sopguard.configs.audit.scan import audit_collection
     from sopguard.inputs.settings_file import load_settings
-    from sopguard.store.opening import default_url
+    from sopguard.store.opening import MONGODB, default_url
 
     url, *others = urls or [default_url()]
-    if others or not url.startswith(_MONGODB):
+    if others or not url.startswith(MONGODB):
         raise InputError("give log files, or one MongoDB URL here or in SOPGUARD_STORE")
     store = load_settings(config).store
     return asyncio.run(audit_collection(url, collection or store.collections.configs, store, on_error))

@@ -83,7 +83,7 @@ def revoke(
 
 
 def _public(key: "ApiKey") -> JsonObject:
-    return key.model_dump(mode="json", exclude={"secret_hash"})
+    return key.model_dump(mode="json", exclude={"secret_hash", "cookie_secret"})
 
 
 def _row(key: "ApiKey") -> list[Text]:

@@ -48,9 +48,10 @@ def list_queue(
     as_json: AsJson = False,
 ) -> None:
     """The chatbots that wait for a decision."""
+    from sopguard.configs.review import QUEUED
 
     async def read(service: "ConfigService") -> "list[Chatbot]":
-        return [bot async for bot in service.fleet.scan(tenant_id=tenant, status=("held", "review"), search=search)]
+        return [bot async for bot in service.fleet.scan(tenant_id=tenant, status=QUEUED, search=search)]
 
     print_chatbots(with_service(config, read), as_json=as_json, if_none="Nothing waits for review.")
 

@@ -56,6 +56,8 @@ def warm(
     from sopguard.configs.service import ConfigService
     from sopguard.inputs.configs import read_configs
     from sopguard.inputs.settings_file import load_settings
+    from sopguard_pipeline.models.client import ModelClient
+    from sopguard_pipeline.models.scripted import ScriptedModel
 
     if save and not paths:
         raise InputError("--save needs a PATH")
@@ -69,7 +71,9 @@ def warm(
     raws = [item.raw for item in items if not isinstance(item, InputError)] if paths else None
 
     async def run() -> int:
-        async with ConfigService.open(settings) as service:
+        # A dry run needs the model's prices but not its key, so it gets a transport that takes no request.
+        offline = ModelClient(settings.model, transport=ScriptedModel()) if dry_run and settings.model.name else None
+        async with ConfigService.open(settings, model=offline) as service:
             if dry_run:
                 return await _estimate(service, raws, tenant, refresh, as_json)
             return await _warm(service, raws, tenant, save, refresh, as_json)
@@ -102,11 +106,13 @@ async def _warm(
     total = sum((await service.fleet.counts(tenant_id=tenant)).values()) if raws is None else len(raws)
     counts: Counter[str] = Counter()
     flagged: list[JsonObject] = []
+    cause = None
     with progress() as bar:
         task = bar.add_task("Warming", total=total)
         async for warmed in service.warm(raws, tenant_id=tenant, save=save, refresh=refresh):
             line = _line(warmed)
             counts[line["status"]] += 1
+            cause = cause or warmed.failure
             if as_json:
                 print_json(line)
             elif line["status"] != "ok":
@@ -120,8 +126,9 @@ async def _warm(
         out.print(plain(line["status"], STYLES[line["status"]]) + plain(name))
     tally = "".join(f", {count:,} {status}" for status, count in counts.most_common())
     out.print(f"{counts.total():,} configs{tally}; {service.counters.model_calls:,} model calls.")
-    if counts["pending"]:
+    if cause:
         out.print("The provider failed for those that are pending. Run this again to finish them.")
+        out.print(plain(f"For the first of them, {cause}"))
     return FLAGGED if counts["held"] or counts["pending"] else FINE
 
 

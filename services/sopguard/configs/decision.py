@@ -17,6 +17,7 @@ from sopguard_validators.shape import Shape
 from sopguard_validators.text.alignment import align
 from sopguard_validators.text.cutting import cut
 from sopguard_validators.text.passages import Span, sentences, subtract
+from sopguard_validators.timers.read import read_timeouts
 from sopguard_validators.validate import validate
 
 log = logging.getLogger(__name__)
@@ -35,6 +36,8 @@ OVERRULED = Code(
 )
 CODES = (DECIDED, OVERRULED)
 
+LONGEST_DELAY_SECONDS = 10 * 365 * 86400
+
 
 class Decision(Shape):
     """Who decided what, and on which text."""
@@ -52,28 +55,35 @@ class Decision(Shape):
         return json.dumps(self.model_dump(mode="json"), separators=(",", ":"))
 
     @classmethod
-    def standing(cls, stored: str | None, instruction: str) -> Self | None:
+    def standing(cls, stored: str | None, instruction: str, outcome: Outcome | None) -> Self | None:
         """The stored decision, if it holds for this SOP."""
+        decision = cls.from_json(stored)
+        return decision if decision and decision.stands_for(instruction, outcome) else None
+
+    @classmethod
+    def from_json(cls, stored: str | None) -> Self | None:
         if stored is None:
             return None
         try:
-            decision = cls.model_validate(json.loads(stored), extra="ignore")
+            return cls.model_validate(json.loads(stored), extra="ignore")
         except ValueError:
             log.error("a stored review decision is damaged, and is ignored")
             return None
-        return decision if decision.stands_for(instruction) else None
 
-    def stands_for(self, instruction: str) -> bool:
+    def stands_for(self, instruction: str, drafted: Outcome | Result | None) -> bool:
+        """`drafted` is what enhancing made of that SOP, if that is known yet."""
         if instruction == self.instruction:
             return True
         passages = timeout_passages(self.instruction)
         if timeout_passages(instruction) != passages:
             return False
+        before, now = _single_spaced(self.instruction), _single_spaced(instruction)
+        if any(sentence not in before for sentence in _possible_rules(instruction, drafted)):
+            return False
         # An admin may have seen a rule that the reader does not, so what the admin pointed to must stand too.
         rules = [timer.rule for timer in self.draft.timers if timer.rule]
         if not passages:
             rules += (span.of(self.instruction) for span in align(self.instruction, self.draft.instructions).removed)
-        before, now = _single_spaced(self.instruction), _single_spaced(instruction)
         return all(rule in now for rule in map(_single_spaced, rules) if rule in before)
 
     def serve(self, raw: RawConfig, outcome: Outcome | None) -> Result:
@@ -87,12 +97,9 @@ class Decision(Shape):
             draft = with_copies(draft.model_copy(update={"instructions": source}))
             findings = validate(source, draft).findings
         reason = f": {quote(self.reason, 500)}" if self.reason else ""
-        notes = (
-            DECIDED.found(f"decided by {self.by} at {self.at:%Y-%m-%d %H:%M %Z}{reason}"),
-            *(OVERRULED.found(f"{found.code}: {found.message}", found.line) for found in objections(findings)),
-        )
+        decided = DECIDED.found(f"decided by {self.by} at {self.at:%Y-%m-%d %H:%M %Z}{reason}")
         engine, usage = (outcome.engine, outcome.usage) if outcome else (self.engine, Usage())
-        return Result(raw, draft, "ok", engine, notes, usage)
+        return Result(raw, draft, "ok", engine, (decided, *overrule(findings)), usage)
 
     def carried_to(self, source: str, drafted: Draft | None) -> Draft:
         """The same timers and cuts in another SOP, with the constraints that were drafted for that one."""
@@ -109,6 +116,8 @@ def judge(
 
     `doubts` are the enhancer's objections, which the checks alone would not repeat.
     """
+    if any(timer.delay_seconds > LONGEST_DELAY_SECONDS for timer in draft.timers):
+        raise DecisionError("a timer's delay may be ten years at most")
     checked = validate(source, draft)
     findings = objections(checked.findings)
     if faults := _text_faults(findings):
@@ -125,8 +134,29 @@ def judge(
     return draft.model_copy(update={"timers": timers}), tuple(dict.fromkeys([*findings, *doubts]))
 
 
+def _possible_rules(source: str, drafted: Outcome | Result | None) -> Iterator[str]:
+    """Sentences beyond the timeout passages that a draft's timer rests on, or that neither reader nor model read."""
+    reading = read_timeouts(source)
+    timers = drafted.draft.timers if drafted and drafted.draft else ()
+    cited = [_single_spaced(timer.rule) for timer in timers if timer.rule]
+    unread = set() if drafted and drafted.status != "held" else {each.span for each in reading.analysis.unread}
+    for span in (sentence.span for sentence in reading.analysis.sentences):
+        text = _single_spaced(span.of(source))
+        if (span in unread or any(text in rule for rule in cited)) and subtract([span], reading.passages) == [span]:
+            yield text
+
+
 def objections(findings: Sequence[Finding]) -> list[Finding]:
     return [finding for finding in findings if finding.severity != "info"]
+
+
+def overrule(findings: Sequence[Finding]) -> list[Finding]:
+    """The objections as they read once a decision has settled them. No decision settles a fault of the text."""
+    faults = _text_faults(findings)
+    return [
+        found if found in faults else OVERRULED.found(f"{found.code}: {found.message}", found.line)
+        for found in objections(findings)
+    ]
 
 
 def _text_faults(findings: Sequence[Finding]) -> list[Finding]:

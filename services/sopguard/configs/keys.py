@@ -1,5 +1,6 @@
 """Where API keys are kept. A key's secret never comes here; only its hash does."""
 
+import secrets
 from typing import Annotated, Literal, Self, TypeAlias
 
 from pydantic import AwareDatetime, Field, model_validator
@@ -20,6 +21,8 @@ _BATCH = 1000
 class ApiKey(Shape):
     key_id: Annotated[str, Field(min_length=1)]
     secret_hash: Annotated[str, Field(min_length=1, repr=False)]
+    cookie_secret: Annotated[str, Field(repr=False)] = Field(default_factory=secrets.token_hex)
+    """Signs the time at which a console cookie of this key ends. It opens nothing by itself."""
     role: Role
     tenant_id: str | None
     """None for an operator, who acts for every tenant."""
@@ -44,7 +47,8 @@ class Keys:
         self._clock = clock
 
     async def add(self, key: ApiKey) -> None:
-        if not await self._store.swap(KeyRecord.model_validate(key.model_dump(mode="json")), announce=True):
+        fields = key.model_dump(mode="json") | {"state": "revoked" if key.revoked_at else "live"}
+        if not await self._store.swap(KeyRecord.model_validate(fields), announce=True):
             raise ConflictError(f"there is already a key {quote(key.key_id)}")
 
     async def all(self) -> tuple[ApiKey, ...]:
@@ -52,9 +56,14 @@ class Keys:
         keys = [_key(record) async for record in self._store.scan(KeyRecord, Query(_BATCH))]
         return tuple(sorted(keys, key=lambda key: key.created_at))
 
+    async def counts(self) -> tuple[int, int]:
+        """The live keys and the revoked ones. Any change to the keys changes this, which costs far less than `all`."""
+        live = await self._store.count(KeyRecord, {"state": ["live"]})
+        return live, await self._store.count(KeyRecord, {"state": ["revoked"]})
+
     async def revoke(self, key_id: str) -> ApiKey:
         while key_id.isprintable() and (record := await self._store.get(KeyRecord, key_id)):
-            revoked = record.changed(revoked_at=record.revoked_at or self._clock().isoformat())
+            revoked = record.changed(state="revoked", revoked_at=record.revoked_at or self._clock().isoformat())
             if await self._store.swap(revoked, announce=True):
                 return _key(revoked)
         raise NotFoundError(f"there is no key {quote(key_id)}")

@@ -18,7 +18,7 @@ from sopguard.store.records import CachedRecord, ChatbotRecord, VersionRecord, W
 from sopguard_pipeline.enhance.assemble import timeout_passages
 from sopguard_validators.config import RawConfig
 from sopguard_validators.errors import InputError, StoreError
-from sopguard_validators.findings import quote
+from sopguard_validators.findings import Status, quote
 from sopguard_validators.result import Result
 
 Clock: TypeAlias = Callable[[], datetime]
@@ -35,6 +35,8 @@ class Ledger:
 
     async def read(self, tenant_id: str, chatbot_id: str) -> ChatbotRecord:
         """The chatbot's record: a blank one if there is none."""
+        if not (isinstance(tenant_id, str) and isinstance(chatbot_id, str)):
+            raise InputError(f"a tenant id and a chatbot id must be text, not {tenant_id!r} and {chatbot_id!r}")
         if not (tenant_id + chatbot_id).isprintable():
             raise no_chatbot(tenant_id, chatbot_id)
         watch = self._memory.watch(tenant_id, chatbot_id)
@@ -54,7 +56,7 @@ class Ledger:
     async def raw(self, record: ChatbotRecord, config_hash: str | None = None) -> RawConfig:
         """One of the chatbot's versions: by default the current one."""
         config_hash = config_hash or require(record).config_hash
-        version = await self.store.get(VersionRecord, f"{record_id(record.id, '')}{config_hash}")
+        version = await self.store.get(VersionRecord, record_id(record.id, config_hash or ""))
         if version is None or (raw := _parse(version)) is None:
             raise StoreError(
                 f"version {config_hash} of {quote(record.chatbot_id)} is damaged or missing; save it again"
@@ -70,17 +72,19 @@ class Ledger:
                 edited = edit(record)
                 if edited == record and not announce:
                     return record
+                if announce or edited.config_hash != record.config_hash:
+                    edited = edited.changed(edited=record.revision + 1)
                 edited = edited.changed(updated_at=self._now(), generation=record.generation + announce)
                 if written := await self.store.swap(edited, announce=announce):
                     watch.learn(written, record.generation)
                     return written
 
-    async def keep_version(self, raw: RawConfig, result: Result | None = None, *, rewrite: bool = False) -> bool:
+    async def keep_version(self, raw: RawConfig, status: Status | None = None, *, rewrite: bool = False) -> bool:
         """Make sure that the history has this config. True for the one caller, fleet-wide, who changes its status."""
         while True:
             version = await self.store.get(VersionRecord, record_id(raw.tenant_id, raw.chatbot_id, raw.config_hash))
             version = version or self._new_version(raw)
-            edited = version.changed(raw=raw.json_text, status=result.status if result else version.status)
+            edited = version.changed(raw=raw.json_text, status=status or version.status)
             if (version.revision and edited == version and not rewrite) or await self.store.swap(edited):
                 return edited.status != version.status
 
@@ -88,14 +92,16 @@ class Ledger:
         """Both records are written even if they look right: an earlier, failed attempt may yet be rolled back."""
 
         def edit(record: ChatbotRecord) -> ChatbotRecord:
-            return make_current(expect(record, revision), raw).changed(saved=True)
+            return make_current(_unedited(record, revision), raw).changed(saved=True)
 
+        # A version that comes back is pending like a new one, so that the hooks hear if it is held again.
+        returns = _unedited(await self.read(raw.tenant_id, raw.chatbot_id), revision).config_hash != raw.config_hash
         try:
-            await self.keep_version(raw, rewrite=True)
+            await self.keep_version(raw, "pending" if returns else None, rewrite=True)
         except RecordRefusedError as error:
             raise InputError(f"the config cannot be saved: {error}") from None
         record = await self.update(raw.tenant_id, raw.chatbot_id, edit, announce=True)
-        self._memory.watch(raw.tenant_id, raw.chatbot_id).learn_saved(raw, record.generation)
+        self._memory.keep_saved(raw, record.generation)
         return record
 
     async def delete(self, tenant_id: str, chatbot_id: str, *, purge: bool) -> None:
@@ -146,21 +152,33 @@ def expect(record: ChatbotRecord, revision: int | None) -> ChatbotRecord:
     return record
 
 
+def _unedited(record: ChatbotRecord, revision: int | None) -> ChatbotRecord:
+    """Unlike a decision, a save does not rest on what enhancing came to, so it overlooks those revisions."""
+    is_new = revision == 0 and record.config_hash is None
+    return (
+        record
+        if revision is None or is_new or record.edited <= revision < record.revision
+        else expect(record, revision)
+    )
+
+
 def make_current(record: ChatbotRecord, raw: RawConfig) -> ChatbotRecord:
     same = record.config_hash == raw.config_hash
     return record if same else unsettled(record).changed(config_hash=raw.config_hash)
 
 
-async def listing(result: Result, *, decided: bool) -> dict[str, object]:
+async def listing(result: Result, *, decided: bool, by_model: bool = False) -> dict[str, object]:
     """The fields of a chatbot's record that follow from its current version's final result."""
     queued = result.status != "ok"
+    # An admin's command runs with no model. What it makes must not displace the timers that the fleet falls back on.
+    settled = {"settled_hash": result.config_hash} if decided or by_model else {}
     return {
+        **settled,
         "status": result.status,
         "engine": result.engine,
         "codes": " ".join(dict.fromkeys(found.code for found in result.findings if found.severity != "info")),
         "passages_hash": await passages_hash(result.raw.instruction) if queued else None,
         "decided": decided,
-        "settled_hash": result.config_hash,
     }
 
 

@@ -1,13 +1,16 @@
 """The results that one process keeps, and how it knows that one is out of date."""
 
 import asyncio
-from collections import OrderedDict
+import sys
+import time
 from dataclasses import dataclass, field
 from weakref import WeakValueDictionary
 
 from sopguard.configs.outcomes import Made
+from sopguard.configs.recent import Recent
+from sopguard.configs.settings import ServiceSettings
 from sopguard.store.protocol import Change
-from sopguard.store.records import ChatbotRecord, record_id
+from sopguard.store.records import ChatbotRecord, record_key
 from sopguard_validators.config import RawConfig
 from sopguard_validators.result import Result
 
@@ -57,35 +60,51 @@ class Entry:
 
 
 class Memory:
-    """Bounded: the least recently used entry goes first."""
-
-    def __init__(self, capacity: int) -> None:
-        self._capacity = capacity
-        self._entries: OrderedDict[tuple[str, str, str], Entry] = OrderedDict()
-        self._watches: WeakValueDictionary[str, Watch] = WeakValueDictionary()
+    def __init__(self, settings: ServiceSettings) -> None:
+        bounds = settings.cache_size, settings.cache_megabytes * 1_000_000
+        self._entries = Recent[tuple[str, str, str], Entry](*bounds)
+        self._unloaded = Recent[tuple[str, str], Watch](*bounds)
+        self._watches: WeakValueDictionary[tuple[str, ...], Watch] = WeakValueDictionary()
 
     def __len__(self) -> int:
         return len(self._entries)
 
     def get(self, raw: RawConfig) -> Entry | None:
-        key = raw.tenant_id, raw.chatbot_id, raw.config_hash
-        if (entry := self._entries.get(key)) is not None:
-            self._entries.move_to_end(key)
-        return entry
+        return self._entries.get((raw.tenant_id, raw.chatbot_id, raw.config_hash))
+
+    def current(self, tenant_id: str, chatbot_id: str) -> Result | None:
+        """The result of a saved config, if there is nothing to do but hand it out. A host asks on every message."""
+        watch = self._watches.get((tenant_id, chatbot_id))
+        if watch is None or watch.saved is None or watch.saved_generation != watch.generation:
+            return None
+        entry = self._entries.get((tenant_id, chatbot_id, watch.saved.config_hash))
+        if entry is None or entry.generation != watch.generation or entry.recheck_at <= time.monotonic():
+            return None
+        return entry.result if entry.result.status != "pending" else None
 
     def put(self, entry: Entry) -> None:
         raw = entry.result.raw
-        self._entries[raw.tenant_id, raw.chatbot_id, raw.config_hash] = entry
-        if len(self._entries) > self._capacity:
-            self._entries.popitem(last=False)
+        self._entries.put((raw.tenant_id, raw.chatbot_id, raw.config_hash), entry, _size(raw))
+        self._unloaded.discard((raw.tenant_id, raw.chatbot_id))
+
+    def keep_saved(self, raw: RawConfig, generation: int) -> None:
+        """So that what this process saved can be loaded by id even if the store goes down before its first load."""
+        watch = self.watch(raw.tenant_id, raw.chatbot_id)
+        watch.learn_saved(raw, generation)
+        self._unloaded.put((raw.tenant_id, raw.chatbot_id), watch, _size(raw))
 
     def discard(self, tenant_id: str, chatbot_id: str, config_hash: str) -> None:
-        self._entries.pop((tenant_id, chatbot_id, config_hash), None)
+        self._entries.discard((tenant_id, chatbot_id, config_hash))
 
     def watch(self, tenant_id: str, chatbot_id: str) -> Watch:
-        key = record_id(tenant_id, chatbot_id)
+        key = tenant_id, chatbot_id
         return self._watches.get(key) or self._watches.setdefault(key, Watch())
 
     def hear(self, change: Change) -> None:
-        if watch := self._watches.get(change.chatbot):
+        if watch := self._watches.get(record_key(change.chatbot)):
             watch.generation = max(watch.generation, change.generation)
+
+
+def _size(raw: RawConfig) -> int:
+    """Beside the JSON, a result holds the SOP as it was written and as it is served."""
+    return len(raw.json_text) + 2 * sys.getsizeof(raw.instruction)

@@ -3,10 +3,13 @@
 import asyncio
 import hashlib
 import json
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from sopguard.store.records import CachedRecord, WorkRecord
+from sopguard_pipeline.enhance.codes import NO_DRAFT, RULES_USED
 from sopguard_pipeline.enhance.enhancer import revalidate
+from sopguard_validators.findings import Finding
 from sopguard_validators.result import CHECKS_VERSION, CONFIG_CACHE_VERSION, Outcome, Result
 
 
@@ -25,6 +28,11 @@ class Made:
 
 def digest(*texts: str) -> str:
     return hashlib.sha256("\0".join(texts).encode()).hexdigest()
+
+
+def causes(findings: Iterable[Finding]) -> Iterator[str]:
+    """What the enhancer says of why it had to do without the model."""
+    return (found.message for found in findings if found.code in (NO_DRAFT.name, RULES_USED.name))
 
 
 def read(record: CachedRecord | WorkRecord | None, instruction: str) -> Made | None:
@@ -51,7 +59,7 @@ async def usable(record: CachedRecord | WorkRecord | None, instruction: str) -> 
     return None if outcome.status == "held" else Made(outcome, made.work_id)
 
 
-def cached_record(result: Result, made: Made, revision: int) -> CachedRecord:
+def cached_record(result: Result, made: Made, revision: int, *, decided: bool) -> CachedRecord:
     return CachedRecord(
         revision=revision,
         tenant_id=result.tenant_id,
@@ -61,6 +69,7 @@ def cached_record(result: Result, made: Made, revision: int) -> CachedRecord:
         checks_version=made.outcome.checks_version,
         status=result.status,
         engine=result.engine,
+        decided=decided,
         config=json.dumps(result.config, separators=(",", ":")),
         **made.fields(result.raw.instruction),
     )

@@ -3,6 +3,7 @@
 import asyncio
 import logging
 import time
+from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
@@ -11,15 +12,16 @@ from sopguard.configs.health import Counters
 from sopguard.configs.hooks import Hooks
 from sopguard.configs.ledger import Ledger, listing, make_current
 from sopguard.configs.memory import Entry, Watch
-from sopguard.configs.outcomes import Made, cached_record, read, usable
+from sopguard.configs.outcomes import Made, cached_record, causes, read, usable
 from sopguard.configs.work import Work
 from sopguard.settings import Settings
 from sopguard.store.errors import RecordRefusedError, StoreDownError
 from sopguard.store.records import CachedRecord, ChatbotRecord, record_id
 from sopguard_pipeline.enhance.assemble import assemble, pending
-from sopguard_pipeline.enhance.codes import NO_DRAFT, PENDING
+from sopguard_pipeline.enhance.codes import PENDING
 from sopguard_validators.config import RawConfig
 from sopguard_validators.errors import StoreError
+from sopguard_validators.findings import Status
 from sopguard_validators.result import Outcome, Result
 
 log = logging.getLogger(__name__)
@@ -112,7 +114,7 @@ class Resolver:
         elif (made := flight.made) is None:
             self._counters.misses += 1
             if self._work.has_model:
-                await self._record(flight, record, None)
+                await self._record(flight, record, None, {})
                 await self._prepare_interim(flight, await self._last_settled(record) or flight.watch.last)
             flight.spoiled = cached.work_id if cached else None
             return None
@@ -120,12 +122,13 @@ class Resolver:
         if not made.outcome.final:
             return await self._unfinished(flight, made, record.generation)
         result, decided = await _serve(raw, made.outcome, record.decision)
-        if (flight.by_value or record.config_hash) and not await self._cache(result, made, cached):
+        if (flight.by_value or record.config_hash) and not await self._cache(result, made, cached, decided):
             return None
         if flight.refresh:
             record = await self._announce_refresh(raw, record)
         served = self._as_served(result, made)
-        if await self._record(flight, record, result, decided=decided) and result.status != "ok":
+        fields = await listing(result, decided=decided, by_model=made.work_id is not None)
+        if await self._record(flight, record, result.status, fields) and result.status != "ok":
             self._hooks.flagged(served)
         return Entry(served, made, flight.watch, record.generation, time.monotonic() + self._settings.recheck_seconds)
 
@@ -153,12 +156,13 @@ class Resolver:
         """A failure of the provider waits for the provider; one of this text alone waits longer each time."""
         result = await self.interim(flight)
         if result.status == "pending":
-            causes = (PENDING.found(found.message) for found in made.outcome.findings if found.code == NO_DRAFT.name)
-            result = replace(result, findings=(*result.findings, *causes))
+            result = replace(result, findings=(*result.findings, *map(PENDING.found, causes(made.outcome.findings))))
         failures = flight.known.failures + 1 if flight.known else 1
         pause = min(self._settings.backoff_seconds * 2 ** min(failures - 1, 30), _LONGEST_RETRY_SECONDS)
         if self._work.throttle.backing_off:
             failures, pause = 0, min(self._work.throttle.pause, self._settings.max_backoff_seconds)
+        else:
+            log.warning("the model failed on %s/%s; its result's findings say why", *_names(flight.raw))
         return Entry(result, made, flight.watch, generation, time.monotonic() + pause, failures=failures)
 
     async def _prepare_interim(self, flight: Flight, last: Result | None) -> None:
@@ -167,7 +171,7 @@ class Resolver:
         flight.answerable.set()
 
     def _make_interim(self, flight: Flight, stored: str | None) -> Result:
-        decision = Decision.standing(stored, flight.raw.instruction)
+        decision = Decision.standing(stored, flight.raw.instruction, None)
         return decision.serve(flight.raw, None) if decision else pending(flight.raw, flight.last, strict=self._strict)
 
     async def _last_settled(self, record: ChatbotRecord) -> Result | None:
@@ -181,9 +185,9 @@ class Resolver:
         result, _ = await _serve(raw, made.outcome, record.decision)
         return self._as_served(result, made)
 
-    async def _cache(self, result: Result, made: Made, cached: CachedRecord | None) -> bool:
+    async def _cache(self, result: Result, made: Made, cached: CachedRecord | None, decided: bool) -> bool:
         """False if another process wrote first."""
-        wanted = cached_record(result, made, cached.revision if cached else 0)
+        wanted = cached_record(result, made, cached.revision if cached else 0, decided=decided)
         try:
             return wanted == cached or await self._store.swap(wanted) is not None
         except RecordRefusedError as error:
@@ -196,13 +200,12 @@ class Resolver:
         return announced if announced.generation == record.generation + 1 else record
 
     async def _record(
-        self, flight: Flight, seen: ChatbotRecord, result: Result | None, *, decided: bool = False
+        self, flight: Flight, seen: ChatbotRecord, status: Status | None, fields: Mapping[str, object]
     ) -> bool:
         """Bring the history and the listing up to date. True if this changed the version's status."""
         raw, by_value = flight.raw, flight.by_value
         if not by_value and seen.config_hash is None:  # deleted meanwhile
             return False
-        fields = await listing(result, decided=decided) if result else {}
 
         def edit(record: ChatbotRecord) -> ChatbotRecord:
             if by_value and not record.saved:
@@ -211,7 +214,7 @@ class Resolver:
                 return record.changed(**fields)
             return record
 
-        turned = await self._ledger.keep_version(raw, result)
+        turned = await self._ledger.keep_version(raw, status)
         if edit(seen) != seen:
             await self._ledger.update(*_names(raw), edit)
         flight.by_value = False  # a slow flight must not make its config the current one again when it ends
@@ -224,7 +227,7 @@ class Resolver:
 
 async def _serve(raw: RawConfig, outcome: Outcome, stored: str | None) -> tuple[Result, bool]:
     """The result, and whether a decision shaped it."""
-    if stored and (decision := await asyncio.to_thread(Decision.standing, stored, raw.instruction)):
+    if stored and (decision := await asyncio.to_thread(Decision.standing, stored, raw.instruction, outcome)):
         return await asyncio.to_thread(decision.serve, raw, outcome), True
     return assemble(raw, outcome), False
 

@@ -5,7 +5,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from sopguard.configs.decision import Decision, judge, objections, with_copies
+from sopguard.configs.decision import DECIDED, Decision, judge, objections, with_copies
 from sopguard.configs.errors import DecisionError
 from sopguard.configs.fleet import LARGEST_PAGE, PAGE_SIZE, Chatbot, Fleet, Page
 from sopguard.configs.ledger import Ledger, expect, listing, passages_hash, require, unsettled
@@ -160,8 +160,8 @@ class Review:
     async def _copy(self, decision: Decision, chatbot: Chatbot, by: str, reason: str | None) -> None:
         case = await self._case_at(chatbot.tenant_id, chatbot.chatbot_id, chatbot.revision)
         source = case.result.raw.instruction
-        if not await asyncio.to_thread(decision.stands_for, source):
-            raise DecisionError("its SOP lacks a rule that one of the timers rests on")
+        if not await asyncio.to_thread(decision.stands_for, source, case.result):
+            raise DecisionError("its SOP lacks a rule that one of the timers rests on, or may have another")
         draft = await asyncio.to_thread(decision.carried_to, source, case.draft)
         await self._decide(case, draft, by, reason)
 
@@ -198,7 +198,8 @@ def _case(record: ChatbotRecord, result: Result) -> Case:
     source = result.raw.instruction
     draft = result.served if result.status == "ok" else result.draft
     removed = tuple(span.of(source) for span in align(source, draft.instructions).removed) if draft else ()
-    decision = Decision.standing(record.decision, source)
+    stands = any(found.code == DECIDED.name for found in result.findings)
+    decision = Decision.from_json(record.decision) if stands else None
     return Case(Chatbot.of(record), result, draft, timeout_passages(source), removed, decision)
 
 

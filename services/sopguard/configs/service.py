@@ -25,6 +25,7 @@ from sopguard.store.errors import NewerStoreError
 from sopguard.store.monitor import MonitoredStore
 from sopguard.store.opening import open_store
 from sopguard.store.protocol import Store
+from sopguard_pipeline.enhance.assemble import assemble
 from sopguard_pipeline.enhance.enhancer import Enhancer
 from sopguard_pipeline.models.client import Model, ModelClient, connect
 from sopguard_validators.config import DEFAULT_TENANT, RawConfig
@@ -47,7 +48,7 @@ class ConfigService:
         self.settings = settings
         self.counters = counters = Counters()
         self._store = MonitoredStore(store, counters.count_store_failure)
-        self._memory = Memory(settings.service.cache_size)
+        self._memory = Memory(settings.service)
         self._ledger = ledger = Ledger(self._store, self._memory, clock)
         self._hooks = Hooks(on_flagged, settings.service.webhook_url, counters)
         enhancer = Enhancer(client, settings.enhance)
@@ -103,6 +104,9 @@ class ConfigService:
         self, chatbot_id: str, *, tenant_id: str = DEFAULT_TENANT, wait: float | None = None, refresh: bool = False
     ) -> Result:
         """The result for a saved config. With the store down, only what is in memory can be loaded."""
+        if not refresh and (wait is None or wait >= 0) and (result := self._memory.current(tenant_id, chatbot_id)):
+            self.counters.memory_hits += 1
+            return result
         return await self._loader.load_by_id(tenant_id, chatbot_id, wait=wait, refresh=refresh)
 
     async def enhance(self, config: RawConfig | Mapping[str, Any], *, refresh: bool = False) -> Result:
@@ -110,10 +114,15 @@ class ConfigService:
         result, _ = await self._loader.enhance(_parsed(config), refresh=refresh, by_value=True)
         return result
 
+    async def preview(self, config: RawConfig | Mapping[str, Any]) -> Result:
+        """Like `enhance`, and under the same caps on model calls, but nothing is stored, listed or flagged."""
+        raw = _parsed(config)
+        return assemble(raw, await self._work.try_out(raw), strict=self.settings.strict)
+
     async def save(self, config: RawConfig | Mapping[str, Any], *, revision: int | None = None) -> Chatbot:
         """Make this the config that `load_by_id` serves, durably, or raise StoreError. It is enhanced when loaded.
 
-        With `revision`, raise ConflictError unless the chatbot is still at it; 0 means that it must be new.
+        With `revision`, raise ConflictError if someone has changed the chatbot since; 0 means that it must be new.
         """
         return Chatbot.of(await self._ledger.save(_parsed(config), revision))
 

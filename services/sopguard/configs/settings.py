@@ -15,6 +15,8 @@ class ServiceSettings(Shape):
 
     cache_size: _Count = 10_000
     """How many results each process keeps in memory."""
+    cache_megabytes: _Count = 500
+    """About how much memory those results may take. Past it, fewer are kept."""
     wait_seconds: Annotated[float, Field(ge=0)] = 2.0
     """How long a load waits for the model before it gets a `pending` result."""
     poll_seconds: _Seconds = 0.5

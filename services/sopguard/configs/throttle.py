@@ -94,9 +94,15 @@ class Throttle:
             pause = max(pause, min(error.retry_after, _LONGEST_RETRY_AFTER))
         self._failures += 1
         self._until = time.monotonic() + pause
-        self._cause = str(error)
-        # A provider's own message may quote the prompt.
-        log.warning("the provider failed (%s); backing off for %.1f s", type(error).__name__, pause)
+        self._cause = _summary(error)
+        log.warning("%s; backing off for %.1f s", self._cause, pause)
+
+
+def _summary(error: ProviderError) -> str:
+    """For the log and for every tenant, so without the provider's own message, which may quote one tenant's SOP."""
+    if isinstance(error, RejectedError):
+        return f"the provider refuses requests (HTTP {error.status}): check its key, its quota and the model's name"
+    return "the provider is down, busy or too slow"
 
 
 def _concerns_all(error: ProviderError) -> bool:

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from sopguard.configs.fleet import Fleet
 from sopguard.configs.ledger import Ledger
 from sopguard.configs.loader import Loader
-from sopguard.configs.outcomes import digest
+from sopguard.configs.outcomes import causes, digest
 from sopguard.configs.resolver import Resolver
 from sopguard.configs.tasks import Tasks
 from sopguard.configs.work import Work
@@ -25,6 +25,11 @@ class Warmed:
     result: Result
     final: bool
     """False if the provider failed, so that nothing was kept."""
+
+    @property
+    def failure(self) -> str | None:
+        """If it is not final, why."""
+        return None if self.final else next(causes(self.result.findings), "the provider failed")
 
 
 class Estimate(Shape):

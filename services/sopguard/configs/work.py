@@ -7,6 +7,7 @@ from typing import NamedTuple
 from sopguard.configs.health import Counters
 from sopguard.configs.lease import Lease
 from sopguard.configs.outcomes import Made, digest, usable
+from sopguard.configs.recent import Recent
 from sopguard.configs.settings import ServiceSettings
 from sopguard.configs.tasks import Tasks
 from sopguard.configs.throttle import Throttle
@@ -15,9 +16,10 @@ from sopguard.store.records import WorkRecord
 from sopguard_pipeline.enhance.enhancer import Enhancer
 from sopguard_validators.config import RawConfig
 from sopguard_validators.errors import StoreError
-from sopguard_validators.result import CONFIG_CACHE_VERSION
+from sopguard_validators.result import CONFIG_CACHE_VERSION, Outcome
 
 _FIRST_PAUSE, _LONGEST_PAUSE = 0.02, 0.25
+_TRIALS_KEPT, _TRIAL_BYTES_KEPT = 64, 10_000_000
 
 
 class _Job(NamedTuple):
@@ -40,6 +42,7 @@ class Work:
         self._counters = counters
         self._tasks = Tasks()
         self._jobs: dict[_Job, asyncio.Task[Made]] = {}
+        self._tried = Recent[tuple[str, str], Outcome](_TRIALS_KEPT, _TRIAL_BYTES_KEPT)
 
     @property
     def running(self) -> int:
@@ -50,6 +53,16 @@ class Work:
         if (task := self._jobs.get(job)) is None:
             task = self._jobs[job] = self._tasks.start(self._run(job))
         return await asyncio.shield(task)
+
+    async def try_out(self, raw: RawConfig) -> Outcome:
+        """Work that stays out of the store. The latest is remembered, so that looking at it again costs nothing."""
+        key = raw.tenant_id, raw.instruction
+        if (outcome := self._tried.get(key)) is None:
+            async with self.throttle.slot(raw.tenant_id):
+                outcome = self._tried.get(key) or await self._enhance(raw.instruction)
+            if outcome.final:
+                self._tried.put(key, outcome, 2 * len(raw.instruction))
+        return outcome
 
     async def stored(self, raw: RawConfig) -> Made | None:
         """The outcome that `obtain` would reuse."""
@@ -66,7 +79,7 @@ class Work:
                     return await self._share(job, lease)
             # With no store there is no lease: paying once in each process is better than serving nothing.
             async with self.throttle.slot(job.tenant_id):
-                return await self._enhance(job, lease)
+                return await self._make(job, lease)
         finally:
             del self._jobs[job]
 
@@ -78,7 +91,7 @@ class Work:
             if record.work_id != spoiled and (made := await usable(record, job.instruction)):
                 return made
             if not self.has_model:
-                return await self._enhance(job, lease)
+                return await self._make(job, lease)
             if lease.free(record) and (made := await self._enhance_under(lease, record, job)):
                 return made
             await asyncio.sleep(pause)
@@ -90,19 +103,22 @@ class Work:
         async with self.throttle.slot(job.tenant_id), lease.take(record) as won:
             if not won:
                 return None
-            made = await self._enhance(job, lease)
+            made = await self._make(job, lease)
             with suppress(StoreError):
                 if made.outcome.final and not await lease.release(record.id, made.fields(job.instruction)):
                     return None
             return made
 
-    async def _enhance(self, job: _Job, lease: Lease) -> Made:
-        outcome = await self.enhancer.enhance(job.instruction, gate=self.throttle.gate)
+    async def _make(self, job: _Job, lease: Lease) -> Made:
+        return Made(await self._enhance(job.instruction), lease.holder if self.has_model else None)
+
+    async def _enhance(self, instruction: str) -> Outcome:
+        outcome = await self.enhancer.enhance(instruction, gate=self.throttle.gate)
         self._counters.enhancements += 1
         self._counters.model_calls += outcome.usage.model_calls
         self._counters.input_tokens += outcome.usage.input_tokens
         self._counters.output_tokens += outcome.usage.output_tokens
-        return Made(outcome, lease.holder if self.has_model else None)
+        return outcome
 
     async def _read(self, tenant_id: str, instruction: str) -> WorkRecord:
         blank = work_record(tenant_id, instruction)

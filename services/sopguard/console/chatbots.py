@@ -10,10 +10,9 @@ from sopguard.api.configs import stored_diff
 from sopguard.api.context import Running, Search
 from sopguard.api.review import Seen
 from sopguard.configs.errors import NotFoundError
+from sopguard.configs.review import QUEUED
 from sopguard.console.visit import Addressed, Admin, Console, Form
 from sopguard_validators.findings import Status
-
-_PAGE_SIZE = 50
 
 router = APIRouter()
 
@@ -29,10 +28,10 @@ async def chatbots_page(
     after: str = "",
 ) -> Response:
     tenant_id = caller.tenant(tenant or None)
-    statuses: tuple[Status, ...] = ("held", "review") if status == "queue" else (status,) if status else ()
+    statuses: tuple[Status, ...] = QUEUED if status == "queue" else (status,) if status else ()
     fleet = runtime.service.fleet
     page, counts = await asyncio.gather(
-        fleet.page(tenant_id=tenant_id, status=statuses, search=search.strip(), after=after or None, limit=_PAGE_SIZE),
+        fleet.page(tenant_id=tenant_id, status=statuses, search=search, after=after),
         fleet.counts(tenant_id=tenant_id),
     )
     return pages.show(
@@ -51,7 +50,7 @@ async def history_page(
     pages: Console, runtime: Running, at: Addressed, after: str = "", restored: str = ""
 ) -> Response:
     service = runtime.service
-    page = await service.history.page(at.chatbot, tenant_id=at.tenant, after=after or None, limit=_PAGE_SIZE)
+    page = await service.history.page(at.chatbot, tenant_id=at.tenant, after=after)
     try:
         chatbot = await service.fleet.get(at.chatbot, tenant_id=at.tenant)
     except NotFoundError:  # deleted, and its versions are still here to restore

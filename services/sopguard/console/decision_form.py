@@ -6,13 +6,13 @@ from typing import Self
 
 from pydantic import ValidationError
 
+from sopguard.configs.decision import LONGEST_DELAY_SECONDS
 from sopguard.configs.review import Case
 from sopguard.console.visit import Fields
 from sopguard_validators.config import Timer
 from sopguard_validators.errors import InputError
 
 UNITS = {"seconds": 1, "minutes": 60, "hours": 3600, "days": 86400}
-_LONGEST_SECONDS = 10 * 365 * 86400
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,7 +34,7 @@ class TimerRow:
     def timer(self, number: int) -> Timer:
         try:
             seconds = Decimal(self.amount) * UNITS[self.unit]
-            if 0 <= seconds <= _LONGEST_SECONDS and seconds == int(seconds):
+            if 0 <= seconds <= LONGEST_DELAY_SECONDS and seconds == int(seconds):
                 fields = {"mode": self.mode, "action": self.action, "message": self.message.strip() or None}
                 return Timer.model_validate(fields | {"delay_seconds": int(seconds)})
         except (DecimalException, KeyError, ValidationError):

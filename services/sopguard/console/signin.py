@@ -1,11 +1,12 @@
-"""Signing in with a key. The cookie holds a hash of it, so any replica knows the visitor, until the key is revoked."""
+"""Signing in with a key. The cookie holds its hash, so any replica knows the visitor until it ends or is revoked."""
 
+import time
 from urllib.parse import parse_qsl
 
 from fastapi import APIRouter, Response
 
 from sopguard.api.context import Running
-from sopguard.api.keyring import digest
+from sopguard.api.keyring import digest, session_for
 from sopguard.console.visit import SESSION_COOKIE, Console, Form
 
 _SESSION_SECONDS = 12 * 3600
@@ -31,7 +32,8 @@ async def sign_in(pages: Console, runtime: Running, form: Form) -> Response:
     # The destination is built anew from a known page, so a link to this form cannot send anyone elsewhere.
     page, _, query = form.get("next", "").partition("?")
     response = pages.redirect(page if page in _DESTINATIONS else "", **dict(parse_qsl(query)))
-    pages.set_cookie(response, SESSION_COOKIE, token, _SESSION_SECONDS)
+    session = session_for(key, token, ends_at=int(time.time()) + _SESSION_SECONDS)
+    pages.set_cookie(response, SESSION_COOKIE, session, _SESSION_SECONDS)
     return response
 
 

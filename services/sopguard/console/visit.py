@@ -79,7 +79,7 @@ Console = Annotated[Pages, Depends(_pages)]
 
 
 async def admit(request: Request, runtime: Running) -> Caller:
-    caller = await identify(request, runtime.keyring, session=request.cookies.get(SESSION_COOKIE))
+    caller = await identify(request, runtime.keyring, session=request.cookies.get(SESSION_COOKIE, ""))
     caller.require("admin")
     return caller
 

@@ -15,6 +15,8 @@ from sopguard_validators.shape import JsonObject
 
 logger = logging.getLogger(__name__)
 
+_SHARED_ID = "%r and %r are both chatbot %r, and saving one replaces the other; rename a file, or set chatbot_id"
+
 
 @dataclass(frozen=True, slots=True)
 class SourcedConfig:
@@ -40,16 +42,18 @@ def read_configs(
     `tenant_id` applies where a config names none.
     """
     attached = [] if skills is None else read_skills(Path(skills), encoding)
-    named_after: dict[tuple[str, str], str] = {}
+    first_with_id: dict[tuple[str, str], tuple[str, bool]] = {}
     for item in read_items(paths, encoding=encoding, sops=True):
         if isinstance(item, InputError):
             yield item
             continue
         for config in configs_in(item, attached, tenant_id):
-            if isinstance(config, SourcedConfig) and item.value.get("chatbot_id") is None:
-                first = named_after.setdefault((config.raw.tenant_id, config.raw.chatbot_id), item.source)
-                if first != item.source:
-                    logger.warning("%r and %r are both chatbot %r", first, item.source, config.raw.chatbot_id)
+            if isinstance(config, SourcedConfig):
+                raw, named = config.raw, item.value.get("chatbot_id") is not None
+                first, first_named = first_with_id.setdefault((raw.tenant_id, raw.chatbot_id), (item.source, named))
+                # An id that is written twice marks two versions. One that comes from a file's name is an accident.
+                if first != item.source and not (named and first_named):
+                    logger.warning(_SHARED_ID, first, item.source, raw.chatbot_id)
             yield config
 
 

@@ -63,7 +63,7 @@ class TextFile:
 def check_encoding(encoding: str | None) -> None:
     try:
         "".encode(encoding or "utf-8")
-    except LookupError:
+    except (LookupError, ValueError):
         raise InputError(f"--encoding {encoding!r} is not a text encoding; try gbk, big5 or cp1252") from None
 
 

@@ -25,7 +25,7 @@ _JSON_CONFIG = re.compile(
 _OWN_YAML_CONFIG = re.compile(r"^basic_settings:\s*^ ", re.MULTILINE)
 _JSON_CONFIG_LINE = re.compile(r'^\{.*"basic_settings"\s*:', re.MULTILINE)
 _YAML_CONFIG = re.compile(
-    r"^(?:- | {2})?basic_settings:|^kind: app\b|^instructions: *[|>\"']|^model:\s*$", re.MULTILINE
+    r"^(?:- | {2})?basic_settings:|^kind: app\b|^instructions: *[|>\"']|^ +(?:messages|systemPrompt):", re.MULTILINE
 )
 _YAML_START = re.compile(r"\s*(?:#|---|(?:- )?\w+:\s)")
 

@@ -62,8 +62,7 @@ def _parse(text: str, name: str, line: int) -> Parsed | InputError:
     try:
         return Parsed(strict_json.loads(text), line)
     except strict_json.JsonError as error:
-        slip = json_slip(text, error.line) if error.cause.startswith("invalid JSON") else ""
-        return InputError(error.cause + slip, f"{name}:{line + error.line - 1}")
+        return InputError(error.cause + json_slip(text, error), f"{name}:{line + error.line - 1}")
 
 
 def _item_spans(text: str) -> Iterator[tuple[int, int]]:

@@ -2,21 +2,33 @@
 
 import re
 
+from sopguard_validators.text.strict_json import JsonError
+
 _FENCE = (r"^ *```", "remove the Markdown code fence")
 _SPACE = (r"[\u00a0\u3000\u200b]", "the line has a no-break or other special space; use a plain one")
 _JSON_SLIPS = (
     _FENCE,
+    (r"\b(?:ObjectId|ISODate|NumberLong|NumberInt|Long)\(", "this is mongo shell output; export it with mongoexport"),
     (r"(?:^|\s)(?://|/\*|#)", "JSON has no comments"),
     (r",\s*[}\]]", "JSON allows no comma after the last entry"),
     (r"['“”]", 'JSON takes only plain quotation marks (")'),
     _SPACE,
 )
-_YAML_SLIPS = (_FENCE, (r"^ *\t", "indent with spaces, not tabs"), _SPACE)
+_YAML_SLIPS = (
+    _FENCE,
+    (r"^ *\t", "indent with spaces, not tabs"),
+    _SPACE,
+    (r": [^\n{'#]+:(?: |$)", "text that holds a colon needs quotation marks"),
+)
 _STRING = re.compile(r'"[^"\\\n]*+(?:\\.[^"\\\n]*+)*+"?')
 
 
-def json_slip(text: str, line: int) -> str:
-    return _advice(_JSON_SLIPS, text, line)
+def json_slip(text: str, error: JsonError) -> str:
+    if not error.cause.startswith("invalid JSON"):
+        return ""
+    if "control character" in error.cause:
+        return "; inside quotation marks, write a line break as \\n and a tab as \\t"
+    return _advice(_JSON_SLIPS, text, error.line)
 
 
 def yaml_slip(text: str, line: int) -> str:

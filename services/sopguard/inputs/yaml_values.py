@@ -10,6 +10,7 @@ from decimal import Decimal
 from typing import Any
 
 import yaml
+from yaml.reader import ReaderError
 
 from sopguard.inputs.limits import MAX_ALIASED_CHARS
 from sopguard.inputs.parsed import KeyPath, Parsed
@@ -25,6 +26,7 @@ _WORDS = {
 }
 _WHOLE = re.compile(r"0|-?[1-9][0-9]{0,99}")
 _DECIMAL = re.compile(r"-?(?:0|[1-9][0-9]*)\.(?:0|[0-9]*[1-9])(?:[eE][-+][0-9]{1,3})?")
+_HASH_WORD = re.compile(r"[ \t]+(#\w+)")
 _TEXT_TAGS = ("!", "tag:yaml.org,2002:str")
 _JSON_TAGS = tuple(f"tag:yaml.org,2002:{kind}" for kind in ("int", "float", "bool", "null", "map", "seq"))
 _VALUE_COST = 8
@@ -38,8 +40,9 @@ def yaml_values(text: str, name: str) -> Iterator[Parsed | InputError]:
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
         yield InputError(f"invalid YAML: {error.problem}{yaml_slip(text, line)}", f"{name}:{line}")
-    except yaml.YAMLError as error:
-        yield InputError(f"invalid YAML: {str(error).splitlines()[0]}", name)
+    except ReaderError as error:
+        line = 1 + text.count("\n", 0, text.find(chr(error.character)))
+        yield InputError(f"invalid YAML: it allows U+{error.character:04X} only as an escape", f"{name}:{line}")
     except InputError as error:
         yield error
 
@@ -62,6 +65,7 @@ def _line(event: Any) -> int:
 class _Builder:
     def __init__(self, text: str, name: str) -> None:
         self._events: Iterator[Any] = yaml.parse(text, Loader=_PARSER)
+        self._text = text
         self._name = name
         self._anchors: dict[str, tuple[object, int, int]] = {}
         """Each anchor's value, size and height."""
@@ -103,6 +107,7 @@ class _Builder:
             self._size += len(event.value)
             is_plain = event.tag in _JSON_TAGS or (event.tag is None and not event.style)
             value = _plain_scalar(event.value) if is_plain else event.value
+            self._refuse_cut_prose(event)
         elif isinstance(event, yaml.SequenceStartEvent):
             value = [self._value(child, (*path, index)) for index, child in enumerate(self._children())]
         else:
@@ -111,6 +116,13 @@ class _Builder:
             self._anchors[event.anchor] = value, self._size - size_before, self._deepest - len(path)
         self._deepest = max(self._deepest, deepest_before)
         return value
+
+    def _refuse_cut_prose(self, event: Any) -> None:
+        """In `Offer plan #1 first`, YAML reads a comment where the author wrote a sentence."""
+        is_prose = not event.style and (" " in event.value or not event.value.isascii())
+        if is_prose and (cut := _HASH_WORD.match(self._text, event.end_mark.index)):
+            cause = f"YAML drops the text from {cut[1]} on; put the value in quotation marks, or a space after the #"
+            self._faults.append(InputError(cause, f"{self._name}:{event.end_mark.line + 1}"))
 
     def _mapping(self, path: KeyPath) -> dict[str, object]:
         fields: dict[str, object] = {}

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 StoreAddress: TypeAlias = "str | AsyncDatabase[Any] | AsyncIOMotorDatabase[Any]"
 
 _SQLITE = "sqlite:///"
-_MONGODB = ("mongodb://", "mongodb+srv://")
+MONGODB = ("mongodb://", "mongodb+srv://")
 
 
 def default_url() -> str:
@@ -32,7 +32,7 @@ async def open_store(address: "StoreAddress | None", settings: StoreSettings) ->
     """Nothing is read or written yet. A host's handle is left open afterwards."""
     address = default_url() if address is None else address
     async with AsyncExitStack() as stack:
-        if isinstance(address, str) and not address.startswith(_MONGODB):
+        if isinstance(address, str) and not address.startswith(MONGODB):
             store = SqliteStore(_sqlite_path(address), settings)
             stack.push_async_callback(store.close)
             yield store

@@ -1,7 +1,7 @@
 """What a store keeps. Every field is a scalar, and a customer's data is ASCII JSON text, which any store can carry."""
 
 from collections.abc import Mapping
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
@@ -13,6 +13,10 @@ _SEPARATOR = "\x1f"  # no id holds a control character, and this one sorts befor
 
 def record_id(*key: str) -> str:
     return _SEPARATOR.join(key)
+
+
+def record_key(record_id: str) -> tuple[str, ...]:
+    return tuple(record_id.split(_SEPARATOR))
 
 
 class Record(BaseModel):
@@ -60,11 +64,13 @@ class ChatbotRecord(Record):
     updated_at: str
     generation: int = 0
     """Counts the changes that outdate what a replica has in memory: saves, decisions, refreshes and deletes."""
+    edited: int = 0
+    """The revision of the latest change that someone made. Later ones only recorded what enhancing came to."""
     saved: bool = False
     config_hash: str | None = None
     """The current version; None once deleted."""
     settled_hash: str | None = None
-    """The latest version that was served with a final result."""
+    """The latest version that a model or an admin settled. A pending result may keep its timers."""
     status: Status | None = None
     engine: str | None = None
     codes: str = ""
@@ -105,6 +111,8 @@ class CachedRecord(Record):
     checks_version: int
     status: Status
     engine: str
+    decided: bool = False
+    """Whether an admin's decision shaped `status` and `config`."""
     config: str
     """The enhanced config, for audits and for the host's eyes. What is served is assembled from `outcome`."""
     outcome: str
@@ -138,6 +146,9 @@ class KeyRecord(Record):
 
     key_id: str
     secret_hash: str
+    cookie_secret: str
+    state: Literal["live", "revoked"]
+    """Keys are only added and revoked, so counting by this tells whether any has changed."""
     role: str
     tenant_id: str | None = None
     name: str

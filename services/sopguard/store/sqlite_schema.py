@@ -3,8 +3,8 @@
 CREATE_TABLES = """
 CREATE TABLE IF NOT EXISTS chatbots (
     id TEXT PRIMARY KEY, revision INTEGER, tenant_id TEXT, chatbot_id TEXT, search_text TEXT, updated_at TEXT,
-    generation INTEGER, saved INTEGER, config_hash TEXT, settled_hash TEXT, status TEXT, engine TEXT, codes TEXT,
-    passages_hash TEXT, decided INTEGER, decision TEXT, announced INTEGER
+    generation INTEGER, edited INTEGER, saved INTEGER, config_hash TEXT, settled_hash TEXT, status TEXT, engine TEXT,
+    codes TEXT, passages_hash TEXT, decided INTEGER, decision TEXT, announced INTEGER
 );
 CREATE INDEX IF NOT EXISTS chatbots_by_tenant ON chatbots (tenant_id, status, id);
 CREATE INDEX IF NOT EXISTS chatbots_by_status ON chatbots (status, id);
@@ -19,7 +19,8 @@ CREATE INDEX IF NOT EXISTS history_by_chatbot ON history (tenant_id, chatbot_id,
 
 CREATE TABLE IF NOT EXISTS configs (
     id TEXT PRIMARY KEY, revision INTEGER, tenant_id TEXT, chatbot_id TEXT, config_hash TEXT, cache_version TEXT,
-    checks_version INTEGER, status TEXT, engine TEXT, config TEXT, outcome TEXT, seal TEXT, work_id TEXT
+    checks_version INTEGER, status TEXT, engine TEXT, decided INTEGER, config TEXT, outcome TEXT, seal TEXT,
+    work_id TEXT
 );
 
 CREATE TABLE IF NOT EXISTS work (
@@ -28,8 +29,8 @@ CREATE TABLE IF NOT EXISTS work (
 );
 
 CREATE TABLE IF NOT EXISTS api_keys (
-    id TEXT PRIMARY KEY, revision INTEGER, key_id TEXT, secret_hash TEXT, role TEXT, tenant_id TEXT, name TEXT,
-    created_at TEXT, revoked_at TEXT
+    id TEXT PRIMARY KEY, revision INTEGER, key_id TEXT, secret_hash TEXT, cookie_secret TEXT, state TEXT, role TEXT,
+    tenant_id TEXT, name TEXT, created_at TEXT, revoked_at TEXT
 );
 """
 

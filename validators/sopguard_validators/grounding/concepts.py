@@ -25,11 +25,17 @@ STATES = _named(
 ENDINGS = _named("block cancel end fail lose reject remove")
 """What can stand for a negation: access that is suspended is access that one does not have."""
 
+PERMITTING = _named("apply approve available include qualify valid")
+"""Verbs that others freely replace: what is not accepted is not welcome either."""
+
 THINGS = _named("account card item number order parcel status")
 """What a record is about, which it seldom says."""
 
 DEALINGS = _named("account appointment bill card charge order parcel pay refund")
 """What marks a claim as business between the company and a customer."""
+
+PAYMENTS = _named("amount bill charge money pay transaction")
+"""What a user may call a sum that left their account."""
 
 GROUPS = _named("member passenger")
 """What, with a name, makes a class of customers that a rule may be limited to: "Gold members"."""

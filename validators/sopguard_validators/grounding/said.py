@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable
 
+from sopguard_validators.grounding.concepts import PAYMENTS
 from sopguard_validators.grounding.lexicon import language_of
 from sopguard_validators.grounding.statements import Clause, clauses, pieces, union
 from sopguard_validators.grounding.tokens import tokenize
@@ -34,6 +35,13 @@ class Said:
         self.names = {token.term for clause in self.clauses for token in clause.tokens if "name" in token.cues}
         self.values = list(dict.fromkeys(value for clause in self.clauses for value in clause.values))
         self.asks_why = any("why" in clause.cues for clause in self.clauses)
+        self.queries_charge = self._queries_charge()
+
+    def _queries_charge(self) -> bool:
+        """Whether they speak of money that was taken, as opposed to asking a price."""
+        cues = union(clause.cues for clause in self.clauses)
+        of_money = bool(self.terms & PAYMENTS) or any(value.kind == "money" for value in self.values)
+        return of_money and bool(cues & {"why", "past", "participle", "finite_past"} or self.asserted & PAYMENTS)
 
     def gave(self, value: Value) -> bool:
         return any(same(value, theirs) for theirs in self.values)

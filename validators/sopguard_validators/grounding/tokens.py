@@ -108,7 +108,7 @@ class _Reader:
 
     def _read_at(self, index: int) -> int:
         word, after = self._words[index], index + 1
-        if word == _LITERAL:
+        if index in self._literals:
             return self._add_values(index, after, self._literals[index])
         if marks := self._dash(index) if word == "-" else _MARKS.get(word):
             return self._add(index, after, "", marks, word)

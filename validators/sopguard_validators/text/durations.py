@@ -131,10 +131,16 @@ def _amount(words: Sequence[str], start: int, language: Language) -> tuple[int, 
     if not number:
         ordinal = language.ordinals.match(words, start)
         return (ordinal[0], int(ordinal[1])) if ordinal else None
-    if list(words[number[0] : number[0] + 3 : 2]) == ["(", ")"]:  # "fifteen (15) minutes"
-        return number[0] + 3, float(number[1])
+    if end := _repeated_in_brackets(words, number[0], language):
+        return end, float(number[1])
     half = _skip(words, number[0], language, "and_half")
     return (half, float(number[1]) + 0.5) if half else (number[0], float(number[1]))
+
+
+def _repeated_in_brackets(words: Sequence[str], start: int, language: Language) -> int | None:
+    """The end of the bracket in "fifteen (15) minutes" and "25 (twenty-five) minutes"."""
+    again = number_at(words, start + 1, language) if "(" in words[start : start + 1] else None
+    return again[0] + 1 if again and ")" in words[again[0] : again[0] + 1] else None
 
 
 def _with_unit(words: Sequence[str], start: int, amount: tuple[int, float], language: Language) -> Duration | None:

@@ -96,8 +96,13 @@ def _ends_sentence(text: str, start: int, stop: re.Match[str], line_end: int) ->
     following = _NEXT_WORD.match(text, stop.end(), line_end)
     if stop["quoted"]:
         last = stop["quoted"][:-1].rstrip()[-1]
-        return last == "。" or (last in ".!?؟" and following is not None and following[1].isupper())
+        return last == "。" or (last in ".!?؟" and following is not None and _can_open_sentence(following[1]))
     if stop[0] != ".":
         is_leader = stop[0].startswith("...") and following is not None and (len(stop[0]) > 3 or following[1].islower())
         return not is_leader
     return not _ABBREVIATED.search(text[max(start, stop.end() - 12) : stop.end()])
+
+
+def _can_open_sentence(character: str) -> bool:
+    """A capital, or a letter of a script that has none."""
+    return character.isalpha() and not character.islower()

@@ -5,10 +5,11 @@ from dataclasses import dataclass
 
 from sopguard_validators.languages.detect import Mixture
 from sopguard_validators.languages.unread import is_unread, may_hold_unread, reads_as_no_language
+from sopguard_validators.timers.rules.loose_ends import find_loose_ends
 from sopguard_validators.timers.rules.reconciling import expected_firings
 from sopguard_validators.timers.rules.sequence import Passage, find_passages
 from sopguard_validators.timers.rules.steps import Step
-from sopguard_validators.timers.rules.suspects import find_loose_ends, find_suspects
+from sopguard_validators.timers.rules.suspects import find_suspects
 from sopguard_validators.timers.rules.timeline import Expected
 from sopguard_validators.timers.rules.wording import Wording, sort_wording
 from sopguard_validators.timers.syntax.sentences import Sentence, split
@@ -51,5 +52,5 @@ def _read(sentences: Sequence[Sentence], unread: Sequence[Sentence], presumed: C
     passages = find_passages(sentences, suspects, presumed)
     steps = [step for passage in passages for step in passage.steps]
     expected = expected_firings(steps, (sentences[index] for index in sorted(suspects)))
-    loose_ends = list(find_loose_ends(sentences, suspects, steps))
+    loose_ends = find_loose_ends(sentences, suspects, steps)
     return Analysis(sentences, unread, passages, steps, expected, sort_wording(sentences, steps), loose_ends)

@@ -8,6 +8,8 @@ from sopguard_validators.timers.analysis import Analysis
 from sopguard_validators.timers.comparison import is_unsummed
 from sopguard_validators.timers.derivation import Derivation
 from sopguard_validators.timers.matching import pair
+from sopguard_validators.timers.rules.parts import parts_of
+from sopguard_validators.timers.rules.resemblance import resemblance
 from sopguard_validators.timers.syntax import kinds as k
 from sopguard_validators.timers.syntax.sentences import Sentence
 
@@ -23,7 +25,11 @@ class Candidate:
         self.timers = timers
         self.taken = taken
         self.pairs = pair(timers, analysis.expected)
-        self.derivation = Derivation(analysis.sentences, analysis.unread)
+
+    @cached_property
+    def derivation(self) -> Derivation:
+        is_stuck = self.half_read or self.analysis.unread
+        return Derivation(self.analysis.sentences, self.analysis.unread, self.taken if is_stuck else ())
 
     @cached_property
     def half_read(self) -> list[Sentence]:
@@ -38,13 +44,15 @@ class Candidate:
     @cached_property
     def reads_more(self) -> bool:
         """Whether the candidate found timers where the reader was stuck, so that its reading may be the better one."""
-        return (
-            len(self.timers) > len(self.pairs) and bool(self.half_read) and (self.is_derivable() or self._has_no_figure)
-        )
+        return len(self.timers) > len(self.pairs) and self.may_read_better
 
-    @property
-    def _has_no_figure(self) -> bool:
-        return any(not sentence.statement.durations for sentence in self.half_read)
+    @cached_property
+    def may_read_better(self) -> bool:
+        """Whether the reader was stuck on text that the candidate removed, which could yield the candidate's timers."""
+        return bool(self.half_read) and self.is_derivable() and all(map(self.is_worded_in_source, self.timers))
+
+    def is_worded_in_source(self, timer: Timer) -> bool:
+        return timer.message is None or timer.message in self.source
 
     def unexplained(self) -> list[Sentence]:
         """Text that may be the rule of some timer, though no rule could be read from it."""
@@ -97,10 +105,11 @@ class Candidate:
 
 def _could_be_a_rule(sentence: Sentence, is_beside_others: bool) -> bool:
     said = sentence.kinds
+    if said & k.WAITS and any(resemblance(part) > 0 for part in parts_of(sentence)):
+        return True
     if said & (k.REFUSED | k.OTHER_SILENCE | k.THING_SILENCE) and not (is_beside_others and said & k.TYPICAL):
         return False
-    if said & (k.WAITS | k.NUMBER | k.COUNT):
-        return (
-            bool(said & (k.IDLE | k.FIXED | k.TYPICAL) or is_beside_others) and said & (k.THINGS | k.TYPICAL) != k.THING
-        )
-    return bool(said & k.TYPICAL and (said & (k.IDLE | k.FIXED) or is_beside_others))
+    if not said & (k.WAITS | k.NUMBER | k.COUNT):
+        return bool(said & k.TYPICAL and (said & (k.IDLE | k.FIXED) or is_beside_others))
+    is_only_of_a_thing = said & (k.THINGS | k.TYPICAL) == k.THING
+    return bool(said & (k.IDLE | k.FIXED | k.TYPICAL) or is_beside_others) and not is_only_of_a_thing

@@ -6,7 +6,7 @@ A reading that the source could bear, though it is not the likeliest, is undecid
 from collections.abc import Iterator
 from typing import TypeAlias
 
-from sopguard_validators.config import Mode, Timer
+from sopguard_validators.config import Action, Mode, Timer
 from sopguard_validators.findings import Code, quote
 from sopguard_validators.text.durations import describe
 from sopguard_validators.text.passages import QUOTATION_MARKS
@@ -48,13 +48,20 @@ def _action(timer: Timer, firing: Expected) -> Difference | None:
     step, likeliest = firing.step, firing.actions[0]
     if timer.action == likeliest or (timer.action in firing.actions and step.doubt):
         return None
-    # A plain "send" or "tell" is thin evidence against an ending that the same words mention.
-    is_thin = not firing.ends and not step.kinds & (k.REMIND | k.QUOTE | k.SOON | k.BEFORE_END)
-    is_mentioned = step.kinds & k.ANNOUNCED or (timer.action == "handoff" and step.kinds & (k.ROUTE | k.STAFF))
-    is_also_asked_for = timer.action == "message" and step.kinds & k.REMIND
-    if timer.action in firing.actions or (is_thin and is_mentioned) or is_also_asked_for:
+    if timer.action in firing.actions or not step.action_is_stated or _hints_at(timer.action, firing):
         return codes.UNDECIDED, f"{step.wording}: is that a {timer.action}, or a {likeliest}?"
     return codes.WRONG_ACTION, f"{step.wording} asks for a {likeliest}, not a {timer.action}"
+
+
+def _hints_at(action: Action, firing: Expected) -> bool:
+    """Whether the rule has a word for this other action too. A plain "send" is thin evidence against an ending."""
+    said = firing.step.kinds
+    if action == "message":
+        return bool(said & k.REMIND)
+    is_thin = not firing.ends and not said & (k.REMIND | k.QUOTE | k.SOON | k.BEFORE_END)
+    if action == "handoff":
+        return bool((said & k.STAFF and not firing.ends) or (is_thin and said & (k.ANNOUNCED | k.ROUTE)))
+    return bool(is_thin and said & k.ANNOUNCED)
 
 
 def _delay(timer: Timer, firing: Expected) -> Difference | None:
@@ -82,7 +89,9 @@ def _message(timer: Timer, firing: Expected) -> Difference | None:
         is_faithful = sent in map(_plain, quoted)
     else:
         span = firing.step.span
-        is_faithful = bool(sent) and sent in _plain(source[span.start : span.end + _LONGEST_MESSAGE])
+        earlier = firing.step.follows.messages if firing.step.follows and not firing.ends else []  # "send it again"
+        nearby = [source[span.start : span.end + _LONGEST_MESSAGE], *(message.of(source) for message in earlier)]
+        is_faithful = bool(sent) and any(sent in _plain(text) for text in nearby)
     says = f"says {quote(quoted[0])}" if quoted else "quotes no such message"
     return (
         None

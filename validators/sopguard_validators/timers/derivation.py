@@ -1,6 +1,6 @@
 """Which delays an SOP's numbers could yield at all, whatever its words mean."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from functools import cached_property
 from itertools import accumulate
 
@@ -15,15 +15,22 @@ _MOST_VALUES = 64
 
 
 class Derivation:
-    def __init__(self, sentences: Sequence[Sentence], unread: Sequence[Sentence]) -> None:
+    def __init__(
+        self, sentences: Sequence[Sentence], unread: Sequence[Sentence], removed: Collection[Sentence]
+    ) -> None:
+        """Where a sentence is `unread`, or a candidate `removed` it, a number or a unit may be in no table."""
         self._sentences = sentences
         self._unread = unread
+        self._removed = removed
 
     def yields(self, delay: int) -> bool:
         """Whether it is a duration of the SOP, a multiple of one, or a sum or difference of neighbours."""
+        if delay <= 0:
+            return False
         if self._unread and not self._digits:
             return True  # its numbers are in words that nothing here can read
-        return delay in self._totals
+        bare_units = (unit for sentence in self._removed for _, unit in sentence.statement.bare_units)
+        return delay in self._totals or any(delay % 60 == 0 and delay >= unit / 4 for unit in bare_units)
 
     def sentence_with(self, delay: int) -> Sentence | None:
         return self._stated.get(delay)
@@ -40,6 +47,13 @@ class Derivation:
         return [float(value) for word in words if (value := value_of_digits(word))]
 
     @cached_property
+    def _unitless(self) -> list[float]:
+        runs = (
+            each.statement.run for each in self._sentences if each in self._removed and not each.statement.durations
+        )
+        return [cue.value for run in runs for _, cue in run.each(k.NUMBER | k.DURATION)]
+
+    @cached_property
     def _units(self) -> set[int]:
         return {found.unit for sentence in self._sentences for found in sentence.statement.durations}
 
@@ -54,7 +68,7 @@ class Derivation:
     def _totals(self) -> set[int]:
         series = [[found.seconds for sentence in self._sentences for found in sentence.statement.durations]]
         series += [list(self._with_bare_numbers(unit)) for unit in self._units]
-        series += [[number * unit for number in self._digits] for unit in _UNITS]
+        series += [[number * unit for number in (*self._digits, *self._unitless)] for unit in _UNITS]
         totals: set[float] = set()
         for values in series:
             for start in range(len(values)):

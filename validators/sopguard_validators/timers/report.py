@@ -30,18 +30,17 @@ def report(candidate: Candidate) -> list[Finding]:
         *_on_delivery(candidate),
         *_on_the_source(candidate),
     ]
-    if candidate.reads_more:
-        remarks = [_softened(remark) for remark in remarks]
+    if candidate.may_read_better:
+        unproven = _NEED_A_FULL_READING if candidate.reads_more else (codes.WRONG_DELAY,)
+        remarks = [_softened(remark) if remark[0] in unproven else remark for remark in remarks]
     lines = Lines(candidate.source if remarks else "")
     return [code.found(message, lines.number(place.span.start) if place else None) for code, message, place in remarks]
 
 
 def _softened(remark: _Remark) -> _Remark:
     """A reader that lost track of the steps cannot show that a timer stands for the wrong one."""
-    code, message, place = remark
-    return (
-        (codes.UNDECIDED, f"as far as it could be read, {message}", place) if code in _NEED_A_FULL_READING else remark
-    )
+    _, message, place = remark
+    return codes.UNDECIDED, f"as far as it could be read, {message}", place
 
 
 def _place(candidate: Candidate, position: int) -> Sentence | None:
@@ -67,7 +66,7 @@ def _on_a_spare_timer(candidate: Candidate, timer: Timer, conditional: list[Step
         message = f"{name(timer)} would fire for everyone, but {step.wording} has a condition"
         yield codes.CONDITION_DROPPED, message, step.sentence
     elif candidate.analysis.unread and candidate.derivation.yields(delay):
-        if timer.message is not None and timer.message not in candidate.source:
+        if timer.message and not candidate.is_worded_in_source(timer):
             yield codes.MESSAGE_CHANGED, f"{name(timer)} sends {quote(timer.message)}, which the SOP never says", None
     elif candidate.reads_more:
         message = f"{quote(candidate.half_read[0].text)} could be read only in part: does it ask for {name(timer)}?"
@@ -84,9 +83,11 @@ def _on_missing_timers(candidate: Candidate) -> Iterator[_Remark]:
     for firing in candidate.analysis.expected:
         step = firing.step
         was_removed = step.sentence in candidate.taken and not (firing.is_optional and step.repeats)
-        if firing not in paired and not step.ambiguity and (was_removed or not (firing.is_optional or step.doubt)):
-            due = f"{firing.actions[0]} at {describe(firing.delay)}"
-            yield codes.MISSING, f"{step.wording} asks for a {due}, and no timer does that", step.sentence
+        if firing in paired or step.ambiguity or (not was_removed and (firing.is_optional or step.doubt)):
+            continue
+        due = f"{firing.actions[0]} at {describe(firing.delay)}"
+        remark = codes.MISSING, f"{step.wording} asks for a {due}, and no timer does that", step.sentence
+        yield remark if was_removed or step.is_plain else _softened(remark)
 
 
 def _on_dead_timers(candidate: Candidate) -> Iterator[_Remark]:
@@ -117,18 +118,24 @@ def _on_the_source(candidate: Candidate) -> Iterator[_Remark]:
     analysis = candidate.analysis
     used = {firing.step for firing in candidate.pairs.values()}
     for step in analysis.steps:
-        is_left_alone = not step.is_certain and step not in used and step.sentence not in candidate.taken
-        names_the_users_silence = step.kinds & k.SILENCE and step.kinds & k.USER and not step.actions
-        if is_left_alone and not names_the_users_silence and not (step.is_conditional and step.kinds & k.SILENCE):
-            if step.doubt:
-                yield codes.POSSIBLE_RULE, f"{step.wording}: {step.doubt}", step.sentence
-        elif step.is_conditional:
-            yield codes.CONDITIONAL, f"{step.wording} has a condition that no timer can express", step.sentence
-        elif question := step.ambiguity or step.doubt:
-            yield codes.AMBIGUOUS if step.ambiguity else codes.UNDECIDED, f"{step.wording}: {question}", step.sentence
+        if code := _code_of(step, is_left_alone=step not in used and step.sentence not in candidate.taken):
+            said = " has a condition that no timer can express" if code is codes.CONDITIONAL else None
+            yield code, step.wording + (said or f": {step.ambiguity or step.doubt}"), step.sentence
     for sentence in analysis.loose_ends:
-        message = f"{quote(sentence.text)} speaks of timing, and not all of it could be read: is a step or a condition missed?"
-        yield codes.POSSIBLE_RULE, message, sentence
+        question = "speaks of timing, and not all of it could be read: is a step or a condition missed?"
+        yield codes.POSSIBLE_RULE, f"{quote(sentence.text)} {question}", sentence
     for sentence in analysis.unread[:1]:
-        message = f"{quote(sentence.text)} is in a language with no word table: which timeout rules does the SOP have?"
-        yield codes.UNKNOWN_LANGUAGE, message, sentence
+        question = "is in a language with no word table: which timeout rules does the SOP have?"
+        yield codes.UNKNOWN_LANGUAGE, f"{quote(sentence.text)} {question}", sentence
+
+
+def _code_of(step: Step, is_left_alone: bool) -> Code | None:
+    """What to say of a step itself. A candidate that left it alone took it for business, which counts for something."""
+    is_of_silence = step.kinds & k.SILENCE and (step.is_conditional or (step.kinds & k.USER and not step.actions))
+    if is_left_alone and not step.is_certain and not is_of_silence:
+        return codes.POSSIBLE_RULE if step.doubt else None
+    if step.is_conditional:
+        return codes.CONDITIONAL
+    if step.ambiguity and (not is_left_alone or step.is_plain or step.seconds is None):
+        return codes.AMBIGUOUS
+    return codes.UNDECIDED if step.ambiguity or step.doubt else None

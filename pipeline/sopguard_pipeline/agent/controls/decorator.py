@@ -9,6 +9,7 @@ from typing import Any, TypeAlias, TypeVar, cast
 from sopguard_pipeline.agent.controls.control import Stage
 from sopguard_pipeline.agent.controls.evaluator import ACTIVE, ControlLike, Controls, as_controls
 from sopguard_pipeline.agent.controls.step import Step
+from sopguard_pipeline.agent.tools.tool import ToolContext
 from sopguard_validators.errors import InputError
 from sopguard_validators.grounding.shapes import Source
 
@@ -74,7 +75,12 @@ class _Guarded:
     def pre(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Step:
         bound = self._signature.bind(*args, **kwargs)
         bound.apply_defaults()
-        arguments = {name: value for name, value in bound.arguments.items() if name not in ("self", "cls")}
+        # A tool's context holds the host's own values, which are neither for checking nor for sending to a server.
+        arguments = {
+            name: value
+            for name, value in bound.arguments.items()
+            if name not in ("self", "cls") and not isinstance(value, ToolContext)
+        }
         for name, parameter in self._signature.parameters.items():
             if parameter.kind is parameter.VAR_KEYWORD:
                 arguments = arguments.pop(name) | arguments

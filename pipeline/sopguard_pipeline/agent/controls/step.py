@@ -1,9 +1,9 @@
 """What controls are asked about, and what they answer. These are also the bodies of the evaluation route."""
 
 from collections.abc import Mapping
-from typing import Any, Literal, Self
+from typing import Annotated, Any, Literal, Self, TypeAlias
 
-from pydantic import ConfigDict, computed_field, field_serializer
+from pydantic import ConfigDict, Field, computed_field, field_serializer
 
 from sopguard_pipeline.agent.controls.control import ControlAction, Stage
 from sopguard_pipeline.agent.values import as_data, texts_in
@@ -11,13 +11,16 @@ from sopguard_validators.errors import RunError
 from sopguard_validators.grounding.shapes import Source
 from sopguard_validators.shape import Shape
 
+# A server remembers which controls apply to each name that it is sent.
+_Label: TypeAlias = Annotated[str, Field(max_length=256)]
+
 
 class Step(Shape):
     """One stage of one call: a model's, a tool's or any function's."""
 
     stage: Stage
-    type: str = "function"
-    name: str
+    type: _Label = "function"
+    name: _Label
     input: Any = None
     """The user's message, or the call's arguments by name."""
     output: Any = None

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from threading import RLock
 
+from sopguard_pipeline.agent.arguments import checked
 from sopguard_pipeline.agent.tools.policy import ToolPolicy, ToolsPolicy
 from sopguard_validators.errors import InputError, RunError
 
@@ -28,6 +29,7 @@ class ToolLimiter:
     ) -> None:
         if tool_calls_limit is not None and tool_calls_limit < 0:
             raise InputError(f"tool_calls_limit must be 0 or more, not {tool_calls_limit}")
+        checked("the policy of all tools", policy, ToolsPolicy)
         self._policy = ToolsPolicy(per_tool=dict(tool_policies or {})).overridden_by(policy)
         self._hard_limit = tool_calls_limit
         self._lock = RLock()

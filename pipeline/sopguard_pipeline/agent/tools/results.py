@@ -45,18 +45,17 @@ class ToolResult(Shape):
 
     @property
     def source(self) -> Source | None:
-        """This result as evidence for an answer. A call that did not succeed supports nothing."""
-        return evidence_in(self.content) if self.status == "ok" else None
+        """This result as evidence for an answer. An error supports nothing; a tool's own `success: false` may."""
+        return evidence_in(self.content)
 
 
-def reports_error(content: str) -> bool:
-    """Many tools return their failure instead of raising it."""
-    return bool((json_object(content) or {}).get("error"))
+def is_error(content: str) -> bool:
+    return content[:6].lower() == "error:" or bool((json_object(content) or {}).get("error"))
 
 
 def evidence_in(content: str) -> Source | None:
     text = CircuitBreaker.strip(content)
-    return None if reports_error(text) or not text.strip() else Source(kind="tool", text=text)
+    return None if is_error(text) or not text.strip() else Source(kind="tool", text=text)
 
 
 def read_call(call: ToolCallLike) -> ToolCall:

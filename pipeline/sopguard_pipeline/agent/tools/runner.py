@@ -1,31 +1,26 @@
 """Runs a model's tool calls under the guards, in any loop."""
 
 import asyncio
-import logging
 import math
 from collections import Counter, deque
-from collections.abc import AsyncIterator, Iterable, Iterator, Mapping
-from concurrent.futures import Future
-from contextlib import suppress
+from collections.abc import Iterable, Mapping
+from contextlib import ExitStack
 from dataclasses import asdict, dataclass
-from functools import partial
 from typing import Any
 
 from sopguard_pipeline.agent import calling
 from sopguard_pipeline.agent.controls.evaluator import ACTIVE, ControlLike, Controls, as_controls
-from sopguard_pipeline.agent.controls.step import ControlError, ControlMatch, Evaluation, Step
+from sopguard_pipeline.agent.controls.step import ControlMatch, Evaluation, Step
+from sopguard_pipeline.agent.tools import outcomes
 from sopguard_pipeline.agent.tools.breaker import CircuitBreaker
 from sopguard_pipeline.agent.tools.limiter import ToolLimiter
 from sopguard_pipeline.agent.tools.policy import ToolsPolicy
-from sopguard_pipeline.agent.tools.results import ToolCallLike, ToolResult, read_call, reports_error
+from sopguard_pipeline.agent.tools.results import ToolCallLike, ToolResult, read_call
 from sopguard_pipeline.agent.tools.tool import Tool, ToolContext, ToolFailed, ToolLike, by_name
-from sopguard_pipeline.agent.values import as_text
 from sopguard_pipeline.models.blocking import run_sync
 from sopguard_pipeline.models.exchange import ToolCall
 from sopguard_validators.shape import JsonObject
 from sopguard_validators.text.strict_json import JsonError, loads
-
-logger = logging.getLogger("sopguard.agent")
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,6 +38,14 @@ class _Answered:
 
     call: ToolCall
     result: ToolResult
+
+
+@dataclass(frozen=True, slots=True)
+class _Admitted:
+    """A call that holds one of its tool's uses."""
+
+    ready: _Ready
+    work: calling.Call
 
 
 class ToolRunner:
@@ -66,10 +69,10 @@ class ToolRunner:
         metadata: Mapping[str, Any] | None = None,
     ) -> None:
         self._tools = by_name(tools)
-        if tools_policy is not None:
-            tools_policy.require_known(self._tools)
         own = {name: tool.policy for name, tool in self._tools.items()}
         self.limiter = ToolLimiter(tools_policy, tool_policies=own, tool_calls_limit=tool_calls_limit)
+        if tools_policy is not None:
+            tools_policy.require_known(self._tools)
         self.breaker = breaker or CircuitBreaker()
         self.matches: list[ControlMatch] = []
         """The controls that have matched a call or a result."""
@@ -102,7 +105,9 @@ class ToolRunner:
             self.limiter.begin_step(each.tool.name for each in pending if isinstance(each, _Ready))
         results: list[ToolResult] = []
         while pending:
-            for result in await asyncio.gather(*(self._finish(each, deadline) for each in self._next_wave(pending))):
+            with ExitStack() as held:  # here, since a call that is cancelled before it starts runs no `finally`
+                wave = await asyncio.gather(*(self._finish(each, deadline) for each in self._next_wave(pending, held)))
+            for result in wave:
                 if result.status != "refused":
                     self.breaker.record(ok=result.status == "ok")
                 results.append(result)
@@ -120,62 +125,59 @@ class ToolRunner:
         try:
             return _Ready(call, tool, tool.parse(_read_arguments(call)))
         except Exception as error:  # a parameter's own validator may raise anything
-            return _Answered(call, _failure(call, error))
+            return _Answered(call, outcomes.raised(call, error))
 
-    def _next_wave(self, pending: deque[_Ready | _Answered]) -> list[_Ready | ToolResult]:
+    def _next_wave(self, pending: deque[_Ready | _Answered], held: ExitStack) -> list[_Admitted | ToolResult]:
         """Take the calls that may start together."""
         if self.breaker.tripped:
             return [ToolResult.failure(pending.popleft().call, "refused", "Not run: tools are stopped.")]
         room = self.breaker.stop_at - self.breaker.consecutive_errors if self._concurrent else 1
-        wave: list[_Ready | ToolResult] = []
+        wave: list[_Admitted | ToolResult] = []
         while pending and len(wave) < room:
             first = pending[0]
             if isinstance(first, _Answered):
                 wave.append(first.result)
             elif (refusal := self.limiter.acquire(first.tool.name)) is None:
-                wave.append(first)
-            elif any(isinstance(each, _Ready) for each in wave):
+                wave.append(self._hold(first, held))
+            elif any(isinstance(each, _Admitted) for each in wave):
                 break  # one of those may fail, and give its use back
             else:
                 wave.append(ToolResult.failure(first.call, "refused", refusal))
             pending.popleft()
         return wave
 
-    async def _finish(self, ready: _Ready | ToolResult, deadline: float) -> ToolResult:
-        if isinstance(ready, ToolResult):
-            return ready
+    def _hold(self, ready: _Ready, held: ExitStack) -> _Admitted:
         name = ready.tool.name
-        step = Step(stage="pre", type="tool", name=name, input=ready.arguments)
         context = ToolContext(tool_name=name, call_id=ready.call.id, uses=self.uses, metadata=self._metadata)
         work = calling.Call(ready.tool.bind(ready.arguments, context))
-        succeeded = False
-        try:
-            # With no time left, slow controls would only make the reply later still.
-            if _seconds_until(deadline) > 0 and (before := await self._evaluate(step)).action != "allow":
-                return ToolResult.failure(ready.call, "refused", f"Not run: {before.reason}")
-            if (seconds := min(ready.tool.timeout_seconds or self._timeout, _seconds_until(deadline))) <= 0:
-                return ToolResult.failure(ready.call, "refused", "Not run: the time for this reply is up.")
-            output, result = await self._invoke(ready.call, work, seconds)
-            succeeded = result.status == "ok"
-        finally:
-            if work.abandoned is None:
-                self.limiter.release(name, ok=succeeded)
-            else:  # it may yet succeed, so it keeps its use until it ends
-                work.abandoned.add_done_callback(partial(self._release_late, name))
+        held.callback(self._release, name, work)
+        return _Admitted(ready, work)
+
+    def _release(self, name: str, work: calling.Call) -> None:
+        """A call that was given up on may yet succeed, so it keeps its use until it ends."""
+        if work.outcome is None:
+            self.limiter.release(name, ok=False)
+        else:
+            work.outcome.add_done_callback(lambda ended: self.limiter.release(name, ok=outcomes.succeeded(ended)))
+
+    async def _finish(self, admitted: _Admitted | ToolResult, deadline: float) -> ToolResult:
+        if isinstance(admitted, ToolResult):
+            return admitted
+        ready = admitted.ready
+        step = Step(stage="pre", type="tool", name=ready.tool.name, input=ready.arguments)
+        # With no time left, slow controls would only make the reply later still.
+        if _seconds_until(deadline) > 0 and (before := await self._evaluate(step)).action != "allow":
+            return ToolResult.failure(ready.call, "refused", f"Not run: {before.reason}")
+        if (seconds := min(ready.tool.timeout_seconds or self._timeout, _seconds_until(deadline))) <= 0:
+            return ToolResult.failure(ready.call, "refused", "Not run: the time for this reply is up.")
+        output, result = await self._invoke(ready.call, admitted.work, seconds)
         # An error's text reaches the model too, so it is checked like any output.
         after = await self._evaluate(step.model_copy(update={"stage": "post", "output": output}))
         if after.action == "allow":
             return result
-        withheld = (
-            f"The call {'ran' if succeeded else 'failed'}, and its result is withheld: {self._why_withheld(after)}"
-        )
+        ended = "ran" if result.status == "ok" else "failed"
+        withheld = f"The call {ended}, and its result is withheld: {self._why_withheld(after)}"
         return ToolResult.failure(ready.call, "error" if result.status == "error" else "refused", withheld)
-
-    def _release_late(self, name: str, ended: Future[Any]) -> None:
-        succeeded = False
-        with suppress(Exception):
-            succeeded = ended.exception() is None and not reports_error(_content(ended.result()))
-        self.limiter.release(name, ok=succeeded)
 
     async def _invoke(self, call: ToolCall, work: calling.Call, seconds: float) -> tuple[object, ToolResult]:
         """The function's output, and the result that it makes."""
@@ -183,16 +185,12 @@ class ToolRunner:
             # Inside a tool, a bare @control() finds the run's controls, unless the caller has made others active.
             with (ACTIVE.get() or self._controls).active():
                 output = await calling.within(seconds, work.result())
-            content = _content(output)
+            return output, outcomes.returned(call, output, self._max_chars)
         except Exception as error:
             if isinstance(error, ToolFailed) and error.disable:
                 self.limiter.disable(call.name)
-            result = _failure(call, error)
+            result = outcomes.raised(call, error)
             return result.content, result
-        if reports_error(content):
-            fits = len(content) <= self._max_chars
-            return output, ToolResult.of(call, "error", content if fits else as_text({"error": self._cut(content)}))
-        return output, ToolResult.of(call, "ok", self._cut(content))
 
     async def _evaluate(self, step: Step) -> Evaluation:
         evaluation = await self._controls.evaluate(step)
@@ -207,21 +205,9 @@ class ToolRunner:
         denials = (match.control for match in evaluation.matches if match.action == "deny")
         return " ".join(messages.get(name) or f"The control {name} denies it." for name in denials)
 
-    def _cut(self, content: str) -> str:
-        return content if len(content) <= self._max_chars else f"{content[: self._max_chars]}\n[the rest is cut off]"
-
 
 def _seconds_until(deadline: float) -> float:
     return deadline - asyncio.get_running_loop().time()
-
-
-def _content(output: object) -> str:
-    """Raises for what is no result, since its text would otherwise count as a success and be trusted."""
-    if isinstance(output, Exception):
-        raise output
-    if isinstance(output, Iterator | AsyncIterator):
-        raise TypeError("it returned an iterator, and a tool must return a whole value, such as a list")
-    return as_text(output)
 
 
 def _read_arguments(call: ToolCall) -> JsonObject:
@@ -232,16 +218,3 @@ def _read_arguments(call: ToolCall) -> JsonObject:
     if not isinstance(arguments, dict | None):
         raise ToolFailed("Invalid arguments: they must be one JSON object.")
     return arguments or {}
-
-
-def _failure(call: ToolCall, error: Exception) -> ToolResult:
-    if isinstance(error, ControlError):
-        return ToolResult.failure(call, "refused", str(error))
-    if isinstance(error, ToolFailed):
-        withdrawn = f" {call.name} is no longer available." if error.disable else ""
-        return ToolResult.failure(call, "error", f"{error}{withdrawn}")
-    if isinstance(error, calling.Overdue):
-        logger.warning("the tool %s timed out", call.name)
-        return ToolResult.failure(call, "error", f"The tool timed out: {error}. It may still take effect.")
-    logger.warning("the tool %s raised an exception", call.name, exc_info=error)
-    return ToolResult.failure(call, "error", f"The tool raised {calling.describe(error)}")

@@ -11,6 +11,7 @@ from typing import Annotated, Any, TypeAlias, get_args, get_type_hints
 from pydantic import BaseModel, ConfigDict, Field, PydanticUserError, ValidationError, create_model
 from pydantic.fields import FieldInfo
 
+from sopguard_pipeline.agent.arguments import checked
 from sopguard_pipeline.agent.tools.policy import ToolPolicy
 from sopguard_pipeline.models.exchange import ToolSpec
 from sopguard_validators.errors import InputError, RunError
@@ -67,7 +68,7 @@ class Tool:
             raise InputError(f"the tool name {self.name!r} must be 1 to 64 letters, digits, _ or -; give it a name")
         self.function = function
         self.description = (inspect.getdoc(inner) or "") if description is None else description
-        self.policy = policy or ToolPolicy()
+        self.policy = checked("a tool's policy", policy, ToolPolicy) or ToolPolicy()
         self.timeout_seconds = timeout_seconds
         self.tenants = tenant_set(tenants)
         self._signature: _Signature | None = None

@@ -8,6 +8,7 @@ from pydantic import TypeAdapter, ValidationError
 
 from sopguard.configs.audit.logs import as_id
 from sopguard.configs.audit.tally import Context
+from sopguard.configs.decision import overrule
 from sopguard.inputs.enhanced import enhanced_in, is_enhanced
 from sopguard.inputs.items import Item
 from sopguard.store.settings import StoreSettings
@@ -50,7 +51,8 @@ def _findings(item: Item) -> tuple[Finding, ...]:
     enhanced = enhanced_in(item)
     if isinstance(enhanced, InputError):
         raise enhanced
-    return check_config(enhanced.fields, enhanced.original).findings
+    findings = check_config(enhanced.fields, enhanced.original).findings
+    return tuple(overrule(findings)) if "checks_version" in document and document.get("decided") is True else findings
 
 
 async def read_collection(url: str, name: str, settings: StoreSettings) -> AsyncIterator[Item]:

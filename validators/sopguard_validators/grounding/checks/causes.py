@@ -52,9 +52,8 @@ def _explains(
     if passage.is_record:
         return any(_gives_reason(inquiry, passage, field, cause) for field in statement.clauses)
     if passage.is_case:
-        return bool(
-            cause & passage.terms and (statement.cues & (CAUSAL | {"so", "bound"}) or "reason" in statement.words)
-        )
+        links = statement.cues & (CAUSAL | {"so", "bound"}) or "reason" in statement.words
+        return bool(cause & passage.terms and (links or any(cause & c.terms and effect & c.terms for c in statement.clauses)))
     if happened and statement.cues & {"hedge"}:
         return False
     around = passage.terms | (passage.previous.terms if passage.previous and not happened else frozenset())
@@ -80,6 +79,8 @@ def _gives_reason(inquiry: Inquiry, record: Passage, field: Clause, cause: froze
         codes = given - field.words
         if any(codes & policy.terms and cause & policy.terms for policy in inquiry.policies):
             return True
+    if "type" in field.key and "charge" in field.terms:  # what kind of charge it is, is what it is for
+        return bool(cause & given)
     if not is_reason or not given:
         return False
     # A reason in other words, or in another language, is for a model to compare, unless the claim's is another field.

@@ -1,7 +1,9 @@
 """A claim that follows a passage closely must not say its opposite."""
 
+from collections.abc import Sequence
+
 from sopguard_validators.grounding import reasons
-from sopguard_validators.grounding.concepts import ENDINGS, LIGHT
+from sopguard_validators.grounding.concepts import ENDINGS, LIGHT, PAYMENTS, PERMITTING
 from sopguard_validators.grounding.evidence import Place
 from sopguard_validators.grounding.inquiry import Inquiry
 from sopguard_validators.grounding.mood import UNREAL
@@ -12,11 +14,16 @@ from sopguard_validators.grounding.statements import Clause, content, cues_of
 def polarity_agrees(ours: Clause, theirs: Clause) -> bool | None:
     """None if either negates something that the other does not mention, since that may be its opposite."""
     for one, other in ((ours, theirs), (theirs, ours)):
-        if any(negated.isdisjoint(_about(other)) for negated in one.negations):
+        if any(negated.isdisjoint(_about(other)) and not _is_reworded(negated, other) for negated in one.negations):
             return None
     if bool(ours.negations) != bool(theirs.negations) and (ours.words ^ theirs.words) & ENDINGS:
         return None
     return bool(ours.negations) == bool(theirs.negations)
+
+
+def _is_reworded(negated: frozenset[str], other: Clause) -> bool:
+    """What is not included may well cost extra."""
+    return negated <= PERMITTING and not other.values and other.words.isdisjoint(PAYMENTS | {"extra", "own", "require"})
 
 
 def _about(clause: Clause) -> frozenset[str]:
@@ -26,16 +33,23 @@ def _about(clause: Clause) -> frozenset[str]:
 
 
 def check_polarity(inquiry: Inquiry) -> Claim | None:
-    if any(clause.is_condition for clause in inquiry.claim.clauses):
-        return None
-    for clause in inquiry.claim.clauses:
+    conditions = [clause for clause in inquiry.claim.clauses if clause.is_condition]
+    for clause in (clause for clause in inquiry.claim.clauses if not clause.is_condition):
         for place in inquiry.places:
-            if polarity_agrees(clause, place.clause) is not False:
+            if polarity_agrees(clause, place.clause) is not False or not _holds_under(conditions, place):
                 continue
             flipped = _flips_field(clause, place) if place.passage.is_record else _flips_prose(inquiry, clause, place)
             if flipped and not any(_bears_out(inquiry, clause, place, other) for other in inquiry.places):
                 return reasons.CONTRADICTED.given(inquiry.claim, place.passage)
     return None
+
+
+def _holds_under(conditions: Sequence[Clause], place: Place) -> bool:
+    """A claim with a condition may be stating an exception, unless the source speaks of the same circumstances."""
+    passage = place.passage
+    around = passage.terms | (passage.previous.terms if passage.previous else frozenset())
+    plain = not any(clause.negations or clause.values or "exception" in clause.cues for clause in conditions)
+    return plain and all(clause.terms <= around for clause in conditions) and not (conditions and passage.is_record)
 
 
 def _flips_field(clause: Clause, place: Place) -> bool:

@@ -1,6 +1,6 @@
 """A sentence that holds a timeout rule may hold business too. Tell its clauses apart."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import pairwise
 from typing import Literal, TypeAlias
 
@@ -9,7 +9,7 @@ from sopguard_validators.text.fold import fold
 from sopguard_validators.text.passages import Span
 from sopguard_validators.timers.rules.parts import Part
 from sopguard_validators.timers.syntax import kinds as k
-from sopguard_validators.timers.syntax.cues import Run
+from sopguard_validators.timers.syntax.cues import Cue, Run
 
 Verdict: TypeAlias = Literal["rule", "unclear", "business"]
 
@@ -51,9 +51,14 @@ def sort_clauses(part: Part) -> Iterator[tuple[Span, Verdict]]:
             continue
         is_rule = states_rule(fold(span.of(part.sentence.source)))
         if index < core[0] and not part.run.start:
-            yield span, _of_opening(stretch, is_rule, is_a_reason=part.kinds & (k.SO | k.AND) == k.SO | k.AND)
+            yield span, _of_opening(stretch, is_rule, is_a_reason=gives_a_reason(part.run.cues))
         else:
             yield span, _of_addition(stretch, is_rule, is_last=index > core[-1])
+
+
+def gives_a_reason(cues: Iterable[Cue]) -> bool:
+    """Whether one of them is a "so" that follows a reason. One that follows a condition is not also an "and"."""
+    return any(cue.kinds & k.SO and cue.kinds & k.AND for cue in cues)
 
 
 def _stretches(part: Part) -> Iterator[Run]:
@@ -88,8 +93,10 @@ def _of_opening(stretch: Run, is_rule: bool, is_a_reason: bool) -> Verdict:
     said = stretch.kinds
     if is_a_reason and not (is_rule and said & k.THINGS):
         return "rule"
-    if said & BUSINESS or (is_rule and not said & (k.CHAT | k.TIMES | k.REPLY)):
+    if is_rule and (said & BUSINESS or not said & (k.CHAT | k.TIMES | k.REPLY)):
         return "business"
+    if said & BUSINESS:
+        return "unclear" if said & k.USER and not said & (k.NUMBER | k.WAITS) else "business"
     is_long = stretch.end - stretch.start > 2 * _FRAGMENT
     return "unclear" if (is_long or said & k.SAY) and not said & (k.CHAT | k.IF | k.USER) else "rule"
 

@@ -11,7 +11,8 @@ def complete(step: Step, part: Part) -> bool:
     """Give `part` to the step just before it, if it holds what that step lacks."""
     if _gives_the_action(step, part):
         step.take(part)
-        step.actions = step.actions or ("message",)
+        if not step.actions:
+            step.assume_message()
     elif _gives_the_message(step, part) or _gives_the_count(step, part):
         step.take(part)
     elif _repeats_it(step, part):

@@ -9,7 +9,11 @@ from sopguard_validators.timers.syntax.sentences import Sentence
 _OF_THE_TIMER = (
     k.IDLE | k.FIXED | k.WAITS | k.ACTIONS | k.REPLY | k.MAYBE_SILENCE | k.STILL | k.TIMER | k.COUNT | k.RUNNING
 )
+_OPENS_A_CONDITION = k.IF | k.AT | k.ONLY
+_EVERY_CONVERSATION = "does it apply to every conversation? A timer cannot test a condition."
 _LONGEST_PROVISO = 16
+_SUBJECT = 3
+"""How far into a sentence the word can stand that says what it is about."""
 
 
 def read_condition(step: Step) -> None:
@@ -21,42 +25,45 @@ def read_condition(step: Step) -> None:
     elif part.kinds & (k.UNLESS | k.ONLY | k.UNRESOLVED | k.IF):
         for clause in part.run.clauses():
             _read_clause(step, clause, comes_first=part.wait is not None and clause.start <= part.wait.start)
+    if part.wait and not step.is_conditional and part.kinds & _OPENS_A_CONDITION:
+        unread = [clause for clause in part.run.clauses() if _may_be_a_condition(part, clause)]
+        step.may_be_conditional = bool(unread)
+        if any(_opens_with(clause, k.IF | k.ONLY) for clause in unread):
+            step.doubt = _EVERY_CONVERSATION
 
 
 def _read_clause(step: Step, clause: Run, comes_first: bool) -> None:
     said = clause.kinds
     tests_something = said & k.IF and not said & _OF_THE_TIMER
-    if (
-        (said & k.UNLESS and not said & (k.IDLE | k.REPLY | k.WAITS))
-        or _singles_out(clause)
-        or (tests_something and comes_first and said & (k.THING | k.NUMBER) and not said & k.THEY)
-    ):
+    makes_an_exception = said & k.UNLESS and not said & (k.IDLE | k.REPLY | k.WAITS)
+    tests_the_business = tests_something and comes_first and said & (k.THING | k.NUMBER) and not said & k.THEY
+    if makes_an_exception or _singles_out(clause) or (tests_the_business and _opens_with(clause, k.IF)):
         step.is_conditional = True
     elif said & k.UNRESOLVED and not step.kinds & k.SILENCE:
         step.doubt = "does it apply to every conversation that is still open? A timer cannot tell what is resolved."
     elif tests_something and said & k.NOUNS and not said & k.THEY:
-        step.doubt = "does it apply to every conversation? A timer cannot test a condition."
+        step.doubt = _EVERY_CONVERSATION
 
 
-def may_hide_a_condition(step: Step) -> bool:
-    """Whether it opens on a clause that the tables cannot account for, such as "while the storm alert lasts"."""
-    part = step.parts[0]
-    if not part.wait or step.is_conditional or not part.kinds & (k.IF | k.AT | k.ONLY | k.UNTIL):
-        return False
-    for clause in part.run.clauses():
-        said = clause.kinds
-        is_apart = clause.end <= part.wait.start and not said & (_OF_THE_TIMER & ~k.ACTIONS)
-        opens_like_one = clause.cues[0].kinds & (k.IF | k.AT | k.ONLY) and clause.cues[0].start == clause.start
-        if is_apart and opens_like_one and Part(part.sentence, clause, said, None).unknown_words > 1:
-            return True
-    return False
+def _may_be_a_condition(part: Part, clause: Run) -> bool:
+    """Whether it is a leading clause that the tables cannot account for, such as "while the storm alert lasts"."""
+    said = clause.kinds
+    is_apart = part.wait and clause.end <= part.wait.start and not said & (_OF_THE_TIMER & ~k.ACTIONS)
+    has_content = Part(part.sentence, clause, said, None).unknown_words > 1
+    return bool(is_apart and _opens_with(clause, _OPENS_A_CONDITION) and has_content)
+
+
+def _opens_with(clause: Run, wanted: k.Kinds) -> bool:
+    return bool(clause.cues[0].kinds & wanted) and clause.cues[0].start == clause.start
 
 
 def _singles_out(clause: Run) -> bool:
     """Only some users or some days, as opposed to "only after 10 minutes" and "only once"."""
     harmless = _OF_THE_TIMER | k.TIMES | k.IF | k.QUOTE | k.AFTER | k.AFTERWARD | k.THEN
     return not clause.first(k.TIMER) and any(
-        len(clause.cues) > 1 and not clause.next(index, harmless, 2) and not clause.previous(index, harmless, 1)
+        clause.end - clause.start > 2
+        and not clause.next(index, harmless, 2)
+        and not clause.previous(index, harmless, 1)
         for index, _ in clause.each(k.ONLY)
     )
 
@@ -74,6 +81,9 @@ def adds_a_condition(sentence: Sentence) -> bool:
     said = sentence.kinds
     if not said & (k.STEP | k.TIMER | k.REMIND) or len(sentence.statement.words) > _LONGEST_PROVISO:
         return False
-    if said & k.UNLESS:
-        return not said & (k.REPLY | k.SILENCE)
-    return bool(said & k.QUALIFIER and not said & k.REGARDLESS and (said & (k.STEP | k.TIMER) or said & k.REFUSED))
+    if said & k.UNLESS:  # "avoid jargon unless you explain it" makes an exception to another rule
+        subject = sentence.statement.run.first(k.STEP | k.TIMER | k.VERBS | k.UNLESS)
+        opens_on_it = subject is not None and subject.start <= _SUBJECT and not subject.kinds & k.SAY
+        return opens_on_it and not said & (k.REPLY | k.SILENCE)
+    is_of_the_rule = said & (k.TIMER | k.REFUSED) or (said & k.STEP and not said & k.THING)
+    return bool(said & k.QUALIFIER and is_of_the_rule and not said & k.REGARDLESS)

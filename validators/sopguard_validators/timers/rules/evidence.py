@@ -63,9 +63,11 @@ def _veto(part: Part, context: Context, acts: bool) -> Evidence | None:
     """Rules that are negated or withdrawn, someone else's silence, and times of day."""
     said = part.kinds
     is_a_time_of_day = said & k.CLOCK and not (said | context.frame) & (k.IDLE | k.FIXED | k.TIMER)
-    if is_a_time_of_day or (part.sentence.kinds & k.PAST and not context.is_presumed):
+    if is_a_time_of_day:
         return Evidence.NONE
-    if said & k.REFUSED and not (acts and (said & k.IDLE or not said & k.REGARDLESS)):
+    if part.sentence.kinds & k.PAST:
+        could_be_meant = said & k.TYPICAL
+    elif said & k.REFUSED and not (acts and (said & k.IDLE or not said & k.REGARDLESS)):
         could_be_meant = said & (k.UNTIL | k.BEFORE | k.UNLESS)  # "don't close until…" is nearly "close at…"
     elif said & k.IDLE:
         return None
@@ -156,7 +158,8 @@ def _continues_a_step(part: Part, context: Context, acts: bool) -> bool:
 def _is_a_next_step(said: Kinds, acts: bool, runs_on: bool) -> bool:
     if not acts:
         return bool(said & (k.CHAINS | k.WAIT)) and not said & k.THINGS
-    if said & k.CHAINS or _is_another_timer(said, runs_on):
+    ends_after_a_thing = runs_on and said & k.FROM_EVENT and said & k.ENDINGS  # "10 minutes after the link, close"
+    if said & k.CHAINS or ends_after_a_thing or _is_another_timer(said, runs_on):
         return True
     return not said & (_BUSINESS & ~k.FROM_EVENT) and bool(said & _CONTINUES or runs_on)
 
@@ -170,7 +173,8 @@ def _is_another_timer(said: Kinds, runs_on: bool) -> bool:
 def _is_framed(part: Part, context: Context, acts: bool) -> bool:
     """The sentence, its lead-in or its heading supplies the silence or the start."""
     said, sentence = part.kinds, part.sentence
-    if sentence.kinds & (k.IDLE | k.FIXED | k.RESTART) and not sentence.kinds & (k.REFUSED | k.THING_ACTION):
+    restarts_on_reply = sentence.kinds & k.RESTART and sentence.kinds & (k.USER | k.TIMER | k.TYPICAL)
+    if (sentence.kinds & (k.IDLE | k.FIXED) or restarts_on_reply) and not sentence.kinds & (k.REFUSED | k.THING_ACTION):
         return not said & k.WITHIN if acts else bool(said & k.WAIT) and not said & _BUSINESS
     if not context.frame or not part.wait:
         return False
@@ -178,7 +182,7 @@ def _is_framed(part: Part, context: Context, acts: bool) -> bool:
         return True
     if acts:
         is_timed = sentence.role != "prose" or said & (_TIMES_IT | _CONTINUES) or part.wait.start <= 2
-        return bool(is_timed and (not said & _BUSINESS or said & (k.CHAT | k.REMIND | k.QUOTE)))
+        return bool(is_timed and (not said & _BUSINESS or said & (k.CHAT | k.REMIND | k.QUOTE | k.HANDOFF)))
     is_over = context.previous is not None and context.previous.ends
     is_terse = said & _TIMES_IT and part.unknown_words <= _FEW_WORDS and not is_over
     return bool(said & k.WAIT or is_terse) and not said & _BUSINESS

@@ -7,6 +7,8 @@ from sopguard_validators.timers.syntax import kinds as k
 from sopguard_validators.timers.syntax.kinds import Kinds
 from sopguard_validators.timers.syntax.sentences import Sentence
 
+_HOUR = 3600
+_FEWEST_MINUTES = 10
 _LIST_GAP = 4
 """The most words between two waits that share an action."""
 
@@ -35,9 +37,9 @@ def apply_remark(said: Kinds, steps: Sequence[Step]) -> None:
 
 
 def _link_in(said: Kinds) -> Link | None:
-    if said & (k.STACKED | k.FROM_REMINDER) and not said & (k.NOT | k.DONT | k.NOT_AFTER):
+    if said & k.STACKED or (said & k.FROM_REMINDER and not said & k.NEGATORS):
         return "previous"
-    return "baseline" if said & (k.TOTAL | k.LAST_MESSAGE | k.START | k.STACKED) else None
+    return "baseline" if said & (k.TOTAL | k.LAST_MESSAGE | k.START) else None
 
 
 def _inherit_link(step: Step, frame: Kinds) -> None:
@@ -68,10 +70,16 @@ def _settle_wait(step: Step, leads: Sequence[Sentence]) -> None:
         if wait.kinds & k.CLOCK:
             _doubt_clock(step, leads)
     else:
-        beside = next((cue.unit for _, cue in step.sentence.statement.run.each(k.DURATION) if cue.unit), 0)
-        step.unit = beside or (last.unit if last else 0)
+        step.unit = _borrowed_unit(step, wait.value)
         step.seconds = wait.value * step.unit or None
         step.ambiguity = step.ambiguity if step.unit else f"{wait.value:g} what: seconds, minutes or hours?"
+
+
+def _borrowed_unit(step: Step, number: float) -> int:
+    """A bare number has the unit of a wait beside it, except that the 45 after "half an hour" is minutes."""
+    stated = ((cue.value, cue.unit) for _, cue in step.sentence.statement.run.each(k.DURATION) if cue.unit)
+    seconds, unit = next(stated, (step.follows.seconds or 0, step.follows.unit) if step.follows else (0, 0))
+    return 60 if unit == _HOUR and seconds <= 2 * _HOUR and number >= _FEWEST_MINUTES else unit
 
 
 def _doubt_clock(step: Step, leads: Sequence[Sentence]) -> None:
@@ -84,6 +92,8 @@ def _inherit_action(step: Step, frame: Kinds) -> None:
     last, part = step.follows, step.parts[0]
     if not step.actions and step.mode and part.sentence.role == "item" and frame & k.ENDINGS:
         step.actions = ("handoff",) if frame & k.HANDOFF else ("close",)  # under "Close the chat after:"
+    if last and last.actions == ("message",) and _says_it_again(step):
+        step.actions, step.messages = last.actions, list(last.messages)
     if not last or last.sentence is not part.sentence:
         return
     opener = part.run.cues[0]
@@ -91,19 +101,27 @@ def _inherit_action(step: Step, frame: Kinds) -> None:
         step.actions = last.actions  # "…or two hours after it opened"
     left, right = last.parts[0].wait, part.wait
     if not step.actions and last.actions == ("message",) and part.kinds & (k.FIRST | k.SECOND | k.THIRD):
-        step.actions = last.actions  # "the second reminder is at 15, the first at 5"
+        step.assume_message()  # "the second reminder is at 15, the first at 5"
     is_listed = part.kinds & k.AND or part.sentence.statement.words[opener.start] in ",、"
     if left and right and right.start - left.end <= _LIST_GAP and is_listed and not part.kinds & (k.WAIT | k.TOTAL):
         _share_message(step, last)
 
 
+def _says_it_again(step: Step) -> bool:
+    """As "repeat it 10 minutes later"."""
+    if step.messages or step.ends or step.repeats:
+        return False
+    return bool(step.kinds & k.REPEAT and step.kinds & k.STEP)
+
+
 def _share_message(step: Step, last: Step) -> None:
     """In "check in at 5 and at 15 minutes" two waits have one action, whichever side of them it stands."""
     if not step.actions and last.actions == ("message",):
-        step.actions, step.messages = last.actions, list(last.messages)
+        step.assume_message(last.messages)
     earlier: Step | None = last
     while earlier and not earlier.actions and step.actions == ("message",) and step.link in ("unmarked", "baseline"):
-        earlier.actions, earlier.messages, earlier = step.actions, list(step.messages), earlier.follows
+        earlier.assume_message(step.messages)
+        earlier = earlier.follows
 
 
 def _inherit_mode(step: Step, frame: Kinds) -> None:
@@ -112,12 +130,14 @@ def _inherit_mode(step: Step, frame: Kinds) -> None:
         return
     if last and (step.link in ("previous", "sequel") or last.sentence is step.sentence):
         step.mode = last.mode
+        step.mode_is_stated = last.mode_is_stated or not last.mode
     step.mode = step.mode or mode_of(whole) or mode_of(frame)
-    if not step.mode and last:
-        step.mode = last.mode
-        if last.mode == "fixed" and step.kinds & (k.USER | k.IF | k.NOT):
-            step.mode_is_stated, step.doubt = False, WHICH_MODE
-    if frame & k.IDLE and frame & k.FIXED and not whole & (k.IDLE | k.FIXED):
+    if not step.mode and last:  # a rule that merely stands next to another may well be of the other mode
+        step.mode, step.mode_is_stated = last.mode, last.mode == "idle" and step.sentence.line == last.sentence.line
+        if last.mode == "fixed" and step.kinds & (k.USER | k.IF | k.NEGATORS):
+            step.doubt = WHICH_MODE
+    names_both = frame & k.IDLE and frame & k.FIXED and not whole & (k.IDLE | k.FIXED)
+    if names_both or (step.mode == "idle" and step.kinds & (k.BEGIN | k.FROM_EVENT) and step.kinds & k.CHAT):
         step.mode_is_stated = False
     # "If the user…" under a fixed rule is more likely a silence in words that the table lacks.
     if step.mode == "fixed" and step.link in ("unmarked", "baseline") and step.kinds & k.USER and step.kinds & k.IF:

@@ -27,10 +27,12 @@ def standing_of(sentences: Sequence[Sentence], index: int, direction: int, ruled
         return "framing" if direction < 0 and not sentence.statement.durations else "business"
     if shares_line and direction < 0 and _is_a_label(sentence):
         return "framing"
-    is_rule = states_rule(sentence.statement.folded)
+    is_rule = states_rule(sentence.statement.folded) and not sentence.text.isupper()
     is_title = direction < 0 and not shares_line and _is_a_title(sentence) and not is_rule
     if _is_about_timers(sentence, is_title, is_rule):
         return _of_remark(sentence, shares_line, is_title, is_rule)
+    if shares_line and sentence.kinds & (BUSINESS | k.STAFF) == k.OTHER_SILENCE:  # a driver may be this bot's user
+        return "unclear"
     if sentence.kinds & BUSINESS:
         return "business"
     if not shares_line:
@@ -69,7 +71,7 @@ def _is_about_timers(sentence: Sentence, is_title: bool, is_rule: bool) -> bool:
         return not is_an_order or bool(mentions & (k.USER | k.CHAT | k.TIMER | k.IF) or talk & k.LAST_MESSAGE)
     if talk in (k.MAYBE_SILENCE, k.START, k.RUNNING):
         return not is_rule and bool(mentions & (k.CHAT | k.USER)) and not mentions & k.THING
-    if talk.bit_count() > 1 or (talk & (k.STACKED | k.TOTAL | k.TIMER) and not is_rule and not mentions & k.THING):
+    if talk.bit_count() > 1 or (talk & (k.STACKED | k.TIMER) and not is_rule and not mentions & k.THING):
         return True
     return bool(mentions & (k.REPLY | k.STEP | k.REMIND | k.CLOSE | k.WAIT | k.CHAT))
 
@@ -80,9 +82,8 @@ def _of_remark(sentence: Sentence, shares_line: bool, is_title: bool, is_rule: b
         if said & k.WAITS and said & k.THINGS:
             return "business"
         return "optional" if shares_line and not said & k.QUALIFIER else "business" if said & k.DURATION else "unclear"
-    is_plain = (
-        (is_title and sentence.introduces) or (shares_line and not is_rule) or said & (k.RESTART | k.LAST_MESSAGE)
-    )
+    is_an_aside = shares_line and not is_rule and (said & TIMER_TALK != k.TIMER or said & (k.STEP | k.REPLY | k.CHAT))
+    is_plain = (is_title and sentence.introduces) or is_an_aside or said & (k.RESTART | k.LAST_MESSAGE)
     return "framing" if is_plain and not said & k.REFUSED else "optional"
 
 

@@ -92,6 +92,19 @@ def parts_of(sentence: Sentence) -> list[Part]:
     return [Part(sentence, run, run.kinds, run.first(k.WAITS)) for run in runs]
 
 
+def split_leading_action(part: Part) -> tuple[Part, Part] | None:
+    """In "send the link, then wait 5 more minutes", the action belongs to the wait of an earlier sentence."""
+    run, has_acted = part.run, False
+    for index, cue in enumerate(run.cues):
+        if cue is part.wait:
+            break
+        if has_acted and cue.kinds & k.BREAKS and run.next(index, k.IF | k.WAIT | k.CHAINS, 1):
+            head, rest = Run(run.cues[:index], run.start, cue.start), Run(run.cues[index:], cue.start, run.end)
+            return Part(part.sentence, head, head.kinds, None), Part(part.sentence, rest, rest.kinds, part.wait)
+        has_acted = has_acted or bool(cue.kinds & (k.MESSAGES | k.QUOTE))
+    return None
+
+
 def _best_cut(cues: list[Cue], first: int, left: int, right: int, limit: int) -> int:
     """The cue between two waits at which the second part begins. Above all, both sides should keep an action."""
     deeds = [index for index in range(first, limit) if cues[index].kinds & _DEEDS]

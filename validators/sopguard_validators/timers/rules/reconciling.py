@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from sopguard_validators.config import Action, Mode
 from sopguard_validators.findings import quote
 from sopguard_validators.text.durations import describe
-from sopguard_validators.timers.rules.steps import Step
+from sopguard_validators.timers.rules.steps import WHICH_MODE, Step
 from sopguard_validators.timers.rules.timeline import Expected, place
 from sopguard_validators.timers.syntax import kinds as k
 from sopguard_validators.timers.syntax.sentences import Sentence
@@ -44,19 +44,16 @@ def _resolve_actionless(firings: list[Expected]) -> list[Expected]:
         step = firing.step
         if firing.actions:
             continue
+        is_midway = step in followed and firing.delay < latest.get(firing.mode, 0)
         if same := acted.get((firing.mode, firing.delay)):
             same.restated_by.append(step)
             if len(same.delays) > 1 and step.link == "baseline":  # "(30 minutes in all)" settles a doubt
                 same.delays, same.step.doubt = (firing.delay,), None
         elif firing in extended and step.parts[0].unknown_words <= (2 if step.kinds & k.WAIT else 0):
             continue
-        elif (
-            step.is_certain
-            and step in followed
-            and step.parts[0].unknown_words
-            and firing.delay < latest.get(firing.mode, 0)
-        ):
-            firing.actions = step.actions = ("message",)  # anything else would end the conversation too soon
+        elif step.is_certain and is_midway and step.parts[0].unknown_words:
+            step.assume_message()  # anything else would end the conversation too soon
+            firing.actions = step.actions
         elif firing.mode == "idle" or firing.after or firing in extended:
             firing.actions, firing.is_optional = _ANY_ACTION, True
             step.doubt, step.is_certain = "what happens then: a message, a close or a handoff?", False
@@ -96,7 +93,10 @@ def _note_conflicts(firings: list[Expected]) -> None:
         for ending in earliest:
             if ending is not firing and firing.step.is_certain and _cuts_off(ending, firing):
                 over = f"By {ending.step.wording} the conversation is over at {describe(ending.delay)}."
-                firing.step.ambiguity = f"which rule holds? {over}"
+                if firing.step.mode_is_stated and ending.step.mode_is_stated:
+                    firing.step.ambiguity = f"which rule holds? {over}"
+                else:
+                    firing.step.doubt = f"{WHICH_MODE} {over}"
 
 
 def _cuts_off(ending: Expected, firing: Expected) -> bool:

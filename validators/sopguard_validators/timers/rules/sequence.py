@@ -7,7 +7,7 @@ from sopguard_validators.timers.rules.completion import complete
 from sopguard_validators.timers.rules.conditions import adds_a_condition, introduces_a_condition, read_condition
 from sopguard_validators.timers.rules.evidence import Context, Evidence, weigh
 from sopguard_validators.timers.rules.inheritance import apply_remark, inherit
-from sopguard_validators.timers.rules.parts import Part, parts_of
+from sopguard_validators.timers.rules.parts import Part, parts_of, split_leading_action
 from sopguard_validators.timers.rules.steps import Step, mode_of, step_of
 from sopguard_validators.timers.syntax import kinds as k
 from sopguard_validators.timers.syntax.amounts import named_unit
@@ -75,6 +75,8 @@ class _Walk:
         last = self.passage.last if sentence.index - self.passage.reached == 1 else None
         parts = self._parts_of(sentence)
         if parts[0].wait:
+            if last and not last.actions and (halves := split_leading_action(parts[0])) and complete(last, halves[0]):
+                parts = [halves[1], *parts[1:]]
             self._read_waits(sentence, parts)
         elif last and complete(last, parts[0]):
             self.passage.reached = sentence.index

@@ -1,5 +1,6 @@
 """One step of a timeout sequence, as its own words describe it: a wait, what it counts from, and an action."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Literal, TypeAlias
 
@@ -8,6 +9,7 @@ from sopguard_validators.findings import quote
 from sopguard_validators.text.passages import Span
 from sopguard_validators.timers.rules.parts import Part
 from sopguard_validators.timers.syntax import kinds as k
+from sopguard_validators.timers.syntax.cues import Cue
 from sopguard_validators.timers.syntax.kinds import Kinds
 from sopguard_validators.timers.syntax.sentences import Sentence
 
@@ -32,7 +34,11 @@ class Step:
     seconds: float | None = None
     unit: int = 0
     mode_is_stated: bool = True
+    action_is_stated: bool = True
+    """False if the action was taken from a neighbouring step, or guessed from its place in the sequence."""
     is_conditional: bool = False
+    may_be_conditional: bool = False
+    """True if it opens on a clause that could not be read."""
     is_adrift: bool = False
     """True if it counts from a step that could not be read, so that any longer delay may be right."""
     is_certain: bool = True
@@ -67,6 +73,16 @@ class Step:
         return self.actions[:1] in (("close",), ("handoff",))
 
     @property
+    def is_plain(self) -> bool:
+        """Whether its own words state a trigger and an action, so that no model may overlook it."""
+        said = self.kinds
+        for part in self.parts[1:]:
+            said |= part.kinds
+        has_a_trigger = said & (k.IDLE | k.FIXED | k.CHAINS | k.BEFORE_END) or self.sentence.role != "prose"
+        has_an_action = said & k.TYPICAL or (said & k.SAY and not said & (k.THINGS | k.WITHIN))
+        return bool(self.is_certain and has_a_trigger and has_an_action and not self.may_be_conditional)
+
+    @property
     def repeats(self) -> bool:
         if self.kinds & k.EVERY:
             is_one_of_a_series = self.follows and not self.count and self.kinds & (k.SECOND | k.THIRD)
@@ -76,6 +92,10 @@ class Step:
             and self.actions == ("message",)
             and (not self.follows or len(self.parts) > 1 or bool(self.kinds & (k.TIMES | k.REPEAT | k.CAP)))
         )
+
+    def assume_message(self, messages: Sequence[Span] = ()) -> None:
+        """Its own words name no action, and its place suggests a message."""
+        self.actions, self.messages, self.action_is_stated = ("message",), list(messages), False
 
     def take(self, part: Part) -> None:
         """Add what a later sentence says to do."""
@@ -92,6 +112,8 @@ def step_of(part: Part, follows: Step | None) -> Step:
     step = Step([part], mode_of(said), _link(part), part.actions, part.messages, part.count, follows)
     if said & k.IDLE and said & k.FIXED == k.START:
         step.doubt, step.mode_is_stated = WHICH_MODE, False
+    if step.actions == ("close",) and _is_withdrawn(part):
+        step.doubt, step.is_certain = "does it still hold? The same sentence forbids closing.", False
     if said & k.ENDINGS == k.ENDINGS and said & k.OR:
         step.ambiguity = "which is it: a close, or a handoff?"
     if said & k.REMIND and said & k.THEN and said & k.ENDINGS and _reminds_and_then_ends(part):
@@ -122,13 +144,28 @@ def _link(part: Part) -> Link:
     is_a_new_wait = said & k.WAIT and (not said & k.SILENCE or said & (k.THEN | k.STILL | k.AWAITED))
     if said & (k.FROM_PREVIOUS | k.STACKED) or is_a_new_wait:
         return "previous"
+    compares_two_steps = (said & (k.FIRST | k.SECOND | k.THIRD)).bit_count() > 1  # "the second trails the first by 5"
+    if compares_two_steps and not said & k.SILENCE:
+        return "reminder"
     if part.wait and part.run.previous(part.run.cues.index(part.wait), k.MARK, 0):
         return "baseline"
-    if said & k.FROM_EVENT and (said & k.SILENCE or not said & k.THING):
+    if said & k.FROM_EVENT and (said & (k.SILENCE | k.ENDINGS) or not said & k.THING):
         return "previous"
-    if part.wait and part.run.next(part.run.cues.index(part.wait), k.STEP, 2):  # "within 3 minutes of that"
-        return "sequel"
+    if pointer := _pointer_after_wait(part):  # "within 3 minutes of that", or more plainly "of that text"
+        return "previous" if part.run.next(part.run.cues.index(pointer), k.MESSAGES, 0) else "sequel"
     return "sequel" if said & (k.THEN | k.STILL | k.WAIT | k.FROM_EVENT) else "unmarked"
+
+
+def _is_withdrawn(part: Part) -> bool:
+    """As in "forget the rule to close after 10 minutes: do not close", and unlike "…and do not close before"."""
+    ending, limits = part.run.first(k.CLOSE), k.BEFORE | k.UNTIL | k.UNLESS | k.IF | k.WITHIN | k.WAITS
+    later = (clause.kinds for clause in part.run.clauses() if ending and clause.start > ending.start)
+    return bool(part.kinds & k.KEPT_OPEN) and any(said & k.KEPT_OPEN and not said & limits for said in later)
+
+
+def _pointer_after_wait(part: Part) -> Cue | None:
+    following = part.run.next(part.run.cues.index(part.wait), k.STEP | k.BREAKS | k.VERBS, 2) if part.wait else None
+    return following if following and following.kinds & k.STEP else None
 
 
 def _reminds_and_then_ends(part: Part) -> bool:

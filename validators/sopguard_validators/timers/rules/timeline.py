@@ -126,8 +126,9 @@ class _Timeline:
 
 
 def _settle_mode(step: Step, before: Expected | None) -> None:
-    step.mode = step.mode or (before.mode if before else None)
-    if step.mode is None:
+    if step.mode is None and before:
+        step.mode, step.mode_is_stated = before.mode, before.step.mode_is_stated
+    elif step.mode is None:
         step.mode, step.mode_is_stated = "idle", False
         if not step.kinds & (k.REMIND | k.TIMER):
             step.doubt = step.doubt or WHICH_MODE
@@ -147,13 +148,18 @@ def _note_if_adrift(step: Step, before: Expected | None) -> None:
 def _is_chained(step: Step, before: Expected) -> bool:
     """Whether a wait adds to the one before it. Where the words leave that open, the step gets a doubt."""
     said, wait = step.kinds, step.seconds or 0
-    if step.link == "baseline" or (before.ends and not said & (k.FROM_REMINDER | k.FROM_PREVIOUS)):
+    if before.ends and not said & (k.FROM_REMINDER | k.FROM_PREVIOUS):
+        return False
+    question = f"is that {describe(wait)} in all, or {describe(wait)} after the step before?"
+    if step.link == "baseline":
+        is_said_to_follow = said & (k.STILL | k.THEN | k.SECOND | k.THIRD) and not said & (k.LAST_MESSAGE | k.START)
+        if is_said_to_follow and step.actions and wait <= before.delay and not said & k.TOTAL:
+            step.doubt = question
         return False
     if step.link in ("previous", "reminder"):
         return True
     if not before.actions or said & k.BEFORE:
         return False
-    question = f"is that {describe(wait)} in all, or {describe(wait)} after the step before?"
     if wait <= before.delay:  # as a total it would not come after the step that it follows
         if step.link != "sequel" and step.actions:
             step.doubt = question

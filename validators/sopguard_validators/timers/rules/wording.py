@@ -5,9 +5,9 @@ from dataclasses import dataclass, field
 from itertools import groupby
 
 from sopguard_validators.text.passages import Span
-from sopguard_validators.timers.rules.clauses import TIMER_TALK, sort_clauses
+from sopguard_validators.timers.rules.clauses import TIMER_TALK, gives_a_reason, sort_clauses
 from sopguard_validators.timers.rules.neighbours import standing_of
-from sopguard_validators.timers.rules.parts import Part
+from sopguard_validators.timers.rules.parts import Part, parts_of
 from sopguard_validators.timers.rules.steps import Step
 from sopguard_validators.timers.syntax import kinds as k
 from sopguard_validators.timers.syntax.sentences import Sentence
@@ -58,9 +58,23 @@ def _sort_rule_sentence(sentence: Sentence, parts: list[Part], whole: list[Span]
         return True
     wording.optional += [span for span, verdict in clauses if verdict == "rule"]
     wording.unclear += [span for span, verdict in clauses if verdict == "unclear"]
+    _sort_other_parts(sentence, parts, wording)
     # Cutting the first clause of two leaves the "and" that joined them with nothing to join.
     wording.optional += [sentence.locate(cue.start, cue.end) for _, cue in sentence.statement.run.each(k.AND)]
     return False
+
+
+def _sort_other_parts(sentence: Sentence, own: list[Part], wording: Wording) -> None:
+    """A wait that is no step may still give the reason for one: "farmers are out all day, so…"."""
+    starts = {part.run.start for part in own}
+    parts = parts_of(sentence)
+    for part, following in zip(parts, [*parts[1:], None], strict=True):
+        if part.run.start in starts:
+            continue
+        if following and following.run.start in starts and gives_a_reason(following.run.cues[:2]):
+            wording.optional.append(part.span)
+        elif part.kinds & (TIMER_TALK | k.VAGUE) and not part.kinds & k.THINGS:
+            wording.unclear.append(part.span)
 
 
 def _sort_neighbours(

@@ -12,32 +12,49 @@ def settle(sentence: Run) -> None:
         joiner = sentence.next(index, k.VERBS | k.BREAKS | k.WAIT, 16)
         if joiner and joiner.kinds == k.SO and (verb := sentence.next(index, k.VERBS, 16)):
             _refuse(verb)
+    has_a_trigger = bool(sentence.kinds & _TRIGGERS)
     wait_is_open = False
     for clause in sentence.clauses():
         said = clause.kinds
         if said & k.VERBS:
             _settle_verbs(clause, said, wait_is_open)
+            _mute_business_endings(clause, said, has_a_trigger)
         wait_is_open = bool(wait_is_open or said & k.WAITS) and not said & (k.ACTIONS | k.QUOTE)
+    for index, _ in sentence.each(k.OR):  # "do not chase them or close the chat"
+        if sentence.previous(index, k.REFUSED, 5) and (verb := sentence.next(index, k.VERBS, 1)):
+            _refuse(verb)
     _drop_title(sentence)
     for index, cue in sentence.each(k.LATER | k.VAGUE):
         _settle_vagueness(sentence, index, cue)
 
 
 def _settle_verbs(clause: Run, said: k.Kinds, wait_is_open: bool) -> None:
-    if said & (k.NOT | k.DONT | k.NOT_AFTER | k.LACK):
-        for index, cue in clause.each(k.NOT | k.DONT | k.NOT_AFTER | k.LACK):
+    if said & k.NEGATORS:
+        for index, cue in clause.each(k.NEGATORS):
             for verb in _negated_by(clause, index, cue):
                 _refuse(verb)
     for index, cue in clause.each(k.ROUTE):
-        target = clause.next(index, k.STAFF | k.REPLY | k.REMIND | k.BYE | k.QUOTE | k.THING | k.IF, 7)
-        if (target and target.kinds & k.STAFF) or clause.previous(index, k.STAFF, 0):
+        if _hands_over(clause, index):
             cue.kinds = k.HANDOFF
     if said & (k.SAY | k.REMIND):
         _mute_content(clause, wait_is_open)
-    for index, cue in clause.each(k.CLOSE if said & (k.STAFF | k.USER) else k.ENDINGS):
-        # Closing an account or an auction is business. Only closing the conversation is a timer's.
-        thing = clause.next(index, k.THING, 2) or clause.previous(index, k.THING, 3)
-        if thing and not said & (k.CHAT | k.FROM_REMINDER):
+
+
+def _hands_over(clause: Run, index: int) -> bool:
+    """Whether a verb such as "pass" has a person at the other end, or the conversation as its object."""
+    target = clause.next(index, k.STAFF | k.REPLY | k.REMIND | k.BYE | k.QUOTE | k.THING | k.IF, 7)
+    if (target and target.kinds & k.STAFF) or clause.previous(index, k.STAFF, 0):
+        return True
+    return clause.cues[index].kinds == k.ROUTE and clause.next(index, k.CHAT, 1) is not None
+
+
+def _mute_business_endings(clause: Run, said: k.Kinds, has_a_trigger: bool) -> None:
+    """Closing an account or transferring a payment is business. The shop in "transfer to the shop" is only where."""
+    if said & (k.CHAT | k.FROM_REMINDER):
+        return
+    may_hand_over = has_a_trigger or said & (k.STAFF | k.USER)
+    for index, cue in clause.each(k.CLOSE if may_hand_over else k.ENDINGS):
+        if clause.next(index, k.THING, 2 if cue.kinds & k.CLOSE else 1) or clause.previous(index, k.THING, 3):
             cue.kinds = k.THING_ACTION
 
 
@@ -66,13 +83,12 @@ def _mute_content(clause: Run, wait_is_open: bool) -> None:
             in_message = wait_is_open = False
         elif not in_message:
             wait_is_open = wait_is_open or bool(cue.kinds & k.WAITS)
-            is_a_noun = cue.kinds & k.REPLY and clause.next(index, k.ENDINGS, 0)
-            in_message = bool(cue.kinds & (k.SAY | k.REMIND)) and not is_a_noun
+            in_message = bool(cue.kinds & (k.SAY | k.REMIND)) and not _is_a_noun(clause, index)
         elif cue.kinds & (k.AFTERWARD | k.WAIT):
             in_message = is_reported
         elif cue.kinds & k.WAITS:
             is_hearsay = is_reported and not (clause.first(k.SOON) and clause.near(index, _TRIGGERS, 4))
-            in_message = (wait_is_open or is_hearsay) and not clause.near(index, k.EVERY | k.WAIT, 1)
+            in_message = (wait_is_open or is_hearsay) and not _times_the_message(clause, index)
             cue.kinds = k.ANNOUNCED if in_message else cue.kinds
         elif cue.kinds & k.IF and clause.next(index, _TRIGGERS, 6):
             in_message = wait_is_open = False  # "remind them if they stay silent" is not "ask them if…"
@@ -81,6 +97,19 @@ def _mute_content(clause: Run, wait_is_open: bool) -> None:
         ):
             is_reported = is_reported or bool(cue.kinds & (k.CLOSE | k.THING_SILENCE)) or _reports_staff(clause, index)
             cue.kinds = k.ANNOUNCED if cue.kinds & k.ENDINGS else 0
+
+
+def _is_a_noun(clause: Run, index: int) -> bool:
+    """As in "with no message close it" and "5 minutes after that offer hand over"."""
+    is_referred_to = clause.cues[index].kinds & k.REPLY or clause.previous(index, k.FROM_PREVIOUS, 0)
+    return bool(is_referred_to and clause.next(index, k.ENDINGS, 0))
+
+
+def _times_the_message(clause: Run, index: int) -> bool:
+    """As in "remind them every 5 minutes" and "warn at minute 12"."""
+    at = clause.previous(index, k.AT, 1)
+    follows_the_verb = at and clause.previous(clause.cues.index(at), k.REMIND, 0)
+    return bool(follows_the_verb or clause.near(index, k.EVERY | k.WAIT, 1))
 
 
 def _reports_staff(clause: Run, index: int) -> bool:

@@ -1,6 +1,7 @@
 """Settle a sentence's bare numbers: a count of repeats, a wait that lost its unit, or neither."""
 
 from collections.abc import Sequence
+from itertools import takewhile
 from operator import attrgetter
 
 from sopguard_validators.text.durations import unit_at
@@ -16,6 +17,7 @@ _BLANK_ENDS = frozenset("]}>?…")
 _DAYTIME = frozenset(("am", "pm"))
 _USUAL_REPEATS = range(2, 7)
 _LONGEST_BLANK = 8
+_LONGEST_ASIDE = 16
 
 
 def settle(sentence: Run, words: Sequence[str], mentions: k.Kinds) -> None:
@@ -34,11 +36,15 @@ def settle(sentence: Run, words: Sequence[str], mentions: k.Kinds) -> None:
             sentence.next(index, k.NOUNS | k.CHAT, 0) or not sentence.near(index, k.WAITS | k.NUMBER | k.SAME, 2)
         ):
             cue.kinds = 0  # "every customer"
+        elif cue.kinds & k.CAP and cue.kinds & k.AT and sentence.previous(index, k.STEP | k.SILENCE, 0):
+            cue.kinds = k.AT  # "when it reaches 25" sets no limit on the conversation
     if not mentions & k.EVERY and sentence.kinds & k.EVERY:  # it was found further left than its count
         for _, cue in sentence.each(k.NUMBER):
             cue.kinds = k.COUNT if cue.value in _USUAL_REPEATS else cue.kinds
     if mentions & k.AFTER or not _BLANK_ENDS.isdisjoint(words):
         _blank(sentence, words)
+    if mentions & k.DURATION and "(" in words:
+        _mute_asides(sentence, words)
 
 
 def _clock(cue: Cue, words: Sequence[str], mentions: k.Kinds) -> None:
@@ -57,8 +63,10 @@ def _number(sentence: Run, index: int, words: Sequence[str], mentions: k.Kinds) 
     counted = sentence.next(index, _COUNTED | k.BREAKS | k.DURATION | k.LACK | k.NOT | k.AFTER, 2)
     if (counted and counted.kinds & _COUNTED) or sentence.previous(index, k.TIMES, 0):
         cue.kinds = k.COUNT
-    elif words[cue.end : cue.end + 1] == ["'"]:
+    elif "'" in words[cue.end : cue.end + 1]:
         _make_wait(cue, 60)
+    elif "+" in words[cue.end : cue.end + 1] and not sentence.next(index, k.DURATION, 1):
+        return  # "89 + parts"
     elif not _pair_with_duration(sentence, index, words):
         _lone_number(sentence, index, words, mentions)
 
@@ -103,6 +111,15 @@ def _lone_number(sentence: Run, index: int, words: Sequence[str], mentions: k.Ki
         stands_alone and is_timed and not sentence.previous(index, k.SAY, 0)
     ):
         _make_wait(cue, 0)
+    elif mentions & (k.DURATION | k.TIMER) and _opens_an_ending(sentence, index):
+        _make_wait(cue, 0)
+
+
+def _opens_an_ending(sentence: Run, index: int) -> bool:
+    """As the 50 in "10 minutes to remind, 50 to close"."""
+    cue, following = sentence.cues[index], sentence.next(index, ~(k.TIMER | k.AT), 5)
+    opens_its_clause = sentence.previous(index, k.BREAKS, 0) if cue.start else sentence.next(index, k.TIMER, 3)
+    return bool(opens_its_clause and following and following.kinds & k.ENDINGS and following.start > cue.end)
 
 
 def _measures_silence(sentence: Run, index: int) -> bool:
@@ -126,6 +143,17 @@ def _blank(sentence: Run, words: Sequence[str]) -> None:
         start = max((at for at in range(max(0, unit - _LONGEST_BLANK), unit) if words[at] in "[{<"), default=unit)
         kept = [cue for cue in sentence.cues if not start <= cue.start <= unit]
         sentence.cues = sorted([*kept, Cue(start, unit + 1, k.VAGUE)], key=attrgetter("start"))
+
+
+def _mute_asides(sentence: Run, words: Sequence[str]) -> None:
+    """In "after 25 minutes (the first 10 included), close", the bracket stands between a wait and its action."""
+    for opening, bracket in sentence.each(k.COMMA):
+        if words[bracket.start] != "(" or not sentence.previous(opening, k.DURATION, 3):
+            continue
+        inside = list(takewhile(lambda cue: words[cue.start] != ")", sentence.ahead(opening, _LONGEST_ASIDE)))
+        if not any(cue.kinds & (k.VERBS | k.QUOTE | k.TOTAL | k.EVERY | k.OR) for cue in inside):
+            for cue in inside:
+                cue.kinds &= ~(k.DURATION | k.NUMBER)
 
 
 def named_unit(words: Sequence[str]) -> int:

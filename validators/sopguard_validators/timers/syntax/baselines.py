@@ -1,7 +1,7 @@
 """Find what the waits of a clause count from: the last message, the start, an earlier step, or the close."""
 
 from sopguard_validators.timers.syntax import kinds as k
-from sopguard_validators.timers.syntax.cues import Run
+from sopguard_validators.timers.syntax.cues import Cue, Run
 from sopguard_validators.timers.syntax.kinds import Kinds
 
 _SINCE = k.AFTER | k.AFTERWARD
@@ -21,6 +21,9 @@ def settle(clause: Run, mentions: Kinds) -> None:
             _ruled_out(clause, index)
     for index, cue in clause.each(k.MORE | k.AGAIN | k.LATER | k.BEFORE | _SINCE | k.IGNORED):
         _refer(clause, index, cue.kinds, mentions)
+    for index, cue in clause.each(k.STACKED):
+        if cue.kinds & k.STACKED and clause.near(index, k.NEGATORS, 5):  # "the waits do not add up"
+            cue.kinds = k.TOTAL
     if mentions & k.REMIND:
         _reminder_as_baseline(clause, mentions)
     if mentions & k.ENDINGS and mentions & k.MESSAGES:
@@ -35,7 +38,7 @@ def _refer(clause: Run, index: int, kinds: Kinds, mentions: Kinds) -> None:
     elif kinds & k.BEFORE:
         _before_the_end(clause, index, mentions)
     elif kinds & k.AFTER:
-        _after(clause, index)
+        _after(clause, index, mentions)
     elif kinds & k.AFTERWARD:
         _afterward(clause, index)
     elif what := clause.previous(index, k.MESSAGES | k.STEP, 4) or clause.next(index, k.STEP, 0):
@@ -62,7 +65,7 @@ def _last_message(clause: Run, index: int) -> None:
 def _restart(clause: Run, index: int, mentions: Kinds) -> None:
     """A clock that replies restart is idle; one that nothing restarts runs regardless. A router restarts too."""
     cue = clause.cues[index]
-    negators = k.NOT | k.DONT | k.NOT_AFTER | k.LACK | k.MAYBE_SILENCE
+    negators = k.NEGATORS | k.MAYBE_SILENCE
     if (
         clause.next(index, k.SAY, 2)
         or not mentions & (k.REPLY | k.TIMER | k.STEP | k.DURATION | k.USER)
@@ -101,10 +104,15 @@ def _further(clause: Run, index: int) -> None:
     is_a_phrase = cue.kinds & k.MORE and cue.end - cue.start > 1  # "after that" reaches further than "another"
     wait = clause.near(index, k.WAITS, 2) or (clause.near(index, k.WAITS, 8) if is_a_phrase else None)
     message = clause.next(index, k.MESSAGES | k.TIMES | k.COUNT, 0) or clause.previous(index, k.MESSAGES, 0)
-    if wait and not (message and not is_a_phrase and wait.end < cue.start):
+    is_of_the_message = wait and wait.end < cue.start and (message or _has_verb_between(clause, wait, cue))
+    if wait and (is_a_phrase or not is_of_the_message):
         cue.kinds = k.THEN if cue.kinds & k.LATER and wait.start >= cue.end else k.FROM_PREVIOUS
     else:
         cue.kinds = k.THEN | k.LATER if cue.kinds & k.LATER else k.MORE | k.STILL
+
+
+def _has_verb_between(clause: Run, left: Cue, right: Cue) -> bool:
+    return any(left.end <= cue.start < right.start for _, cue in clause.each(k.MESSAGES))
 
 
 def _before_the_end(clause: Run, index: int, mentions: Kinds) -> None:
@@ -128,13 +136,14 @@ def _before_the_end(clause: Run, index: int, mentions: Kinds) -> None:
         cue.kinds = k.BEFORE_END if names_no_event and not target else k.FROM_EVENT
 
 
-def _after(clause: Run, index: int) -> None:
+def _after(clause: Run, index: int, mentions: Kinds) -> None:
     """After what: the reminder, an earlier step, or some event of the business."""
     cue = clause.cues[index]
     follows_a_wait = clause.previous(index, k.DURATION, 1) and not clause.next(index, k.WAITS | k.NUMBER, 0)
     objects = k.MESSAGES | k.WAITS | _ANCHORS | k.USER | k.CHAT | k.COUNT | k.NUMBER
     what = clause.next(index, objects, 4) if follows_a_wait else clause.next(index, objects | k.SILENCE, 3)
-    if what and what.kinds & k.MESSAGES:
+    leaves_an_action = follows_a_wait or mentions & (k.ENDINGS | k.STILL | k.MORE)  # not "nach dem Grundriss fragen"
+    if what and what.kinds & (k.MESSAGES if leaves_an_action else k.REMIND):
         what.kinds = k.FROM_REMINDER
     elif not follows_a_wait or clause.next(index, _ANCHORS, 3):
         return

@@ -12,6 +12,7 @@ from sopguard_validators.languages.phrases import Phrases, longest
 from sopguard_validators.languages.tables import Language
 from sopguard_validators.text.durations import Duration, can_be_unit
 from sopguard_validators.text.numbers import number_among
+from sopguard_validators.text.passages import Span
 from sopguard_validators.timers.syntax import kinds as k
 from sopguard_validators.timers.syntax.cues import Cue, Run
 from sopguard_validators.timers.syntax.kinds import Kinds
@@ -27,6 +28,7 @@ _PUNCTUATION = {
 }
 _CLOCK = re.compile(r"\d\d?(?::\d\d){1,2}")
 _MOST_STEPS = 4
+_LONGEST_ABBREVIATION = 4
 
 
 class _Opening(NamedTuple):
@@ -40,7 +42,7 @@ class _Opening(NamedTuple):
 def tag(words: Sequence[str], spoken: tuple[Language, ...], durations: Sequence[Duration]) -> Run:
     cues = list(_phrases(words, spoken))
     idioms = {index for cue in cues if cue.kinds & k.ENDINGS for index in range(cue.start + 1, cue.end)}
-    durations = [duration for duration in durations if duration.span.start not in idioms]  # "call it a day"
+    durations = [_with_its_stop(each, words) for each in durations if each.span.start not in idioms]  # "call it a day"
     if durations:
         taken = {index for duration in durations for index in range(*duration.span)}
         cues = [cue for cue in cues if cue.start not in taken or _outlives_duration(cue, taken)]
@@ -53,6 +55,13 @@ def tag(words: Sequence[str], spoken: tuple[Language, ...], durations: Sequence[
 def possible_kinds(words: Sequence[str], spoken: tuple[Language, ...]) -> Kinds:
     """Every kind that tagging could find, and some more, at a small part of the cost."""
     return reduce(or_, map(_possible_kinds(spoken), words), 0)
+
+
+def _with_its_stop(duration: Duration, words: Sequence[str]) -> Duration:
+    """The stop in "10 Min. nach der Erinnerung" belongs to the unit, and parts no clauses."""
+    start, end = duration.span
+    is_abbreviated = end + 1 < len(words) and words[end] == "." and len(words[end - 1]) <= _LONGEST_ABBREVIATION
+    return duration._replace(span=Span(start, end + 1)) if is_abbreviated else duration
 
 
 def _duration(duration: Duration, follows_a_label: bool) -> Cue:

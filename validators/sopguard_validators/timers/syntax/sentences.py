@@ -19,7 +19,8 @@ Role: TypeAlias = Literal["heading", "row", "item", "prose"]
 _BULLET = r"[-*•·+>–]\s+"
 _ORDINAL = r"[(（]?(?:\d{1,2}(?:\.\d{1,2})*|[a-zA-Z]|[ivx]{2,4})(?:[.)]\s+|[、）º°])"
 _BARE_ORDINAL = r"\d{1,2}(?:\.\d{1,2})+\s+(?=[A-Z])|\d{1,2}\.(?=[\u3400-\u9fff])"
-_MARKER = re.compile(rf"(?:{_BULLET}|{_ORDINAL}|{_BARE_ORDINAL}|[①-⑳]\s*){{1,3}}")
+_FIRST_CELL = r"\d{1,2}(?:;\s*|,(?=[^,]+,\S))"  # in "2,10 min,remind" the wait is not 2.10 minutes
+_MARKER = re.compile(rf"(?:{_BULLET}|{_ORDINAL}|{_BARE_ORDINAL}|{_FIRST_CELL}|[①-⑳]\s*){{1,3}}")
 _HEADING = re.compile(
     r"#{1,6}\s.*|\*\*[^*]{1,80}\*\*[:：]?|【[^】]{1,40}】|\[[^\]]{1,60}\]|={2,}[^=]{1,80}={2,}|<\w+>|.{1,80}\n\s*[=-]{3,}"
 )
@@ -63,6 +64,11 @@ class Sentence:
         if self.source[self.span.start] == "<":
             return bool(_CLOSING_TAG.fullmatch(self.text))
         return not self.text.strip(_RULING)
+
+    @property
+    def has_blank(self) -> bool:
+        """A template's variable, or a value that the author left open."""
+        return "{" in self.statement.words or "??" in self.statement.folded
 
     @property
     def introduces(self) -> bool:

@@ -4,21 +4,21 @@ from sopguard_validators.timers.syntax import kinds as k
 from sopguard_validators.timers.syntax.cues import Run
 from sopguard_validators.timers.syntax.kinds import Kinds
 
-_WAIVED = k.SILENCE | k.REPLY | k.NOT | k.NOT_AFTER | k.DONT | k.LACK | k.IF | k.QUALIFIER | k.UNRESOLVED | k.STILL
+_WAIVED = k.SILENCE | k.REPLY | k.NEGATORS | k.IF | k.QUALIFIER | k.UNRESOLVED | k.STILL
 
 
 def settle(clause: Run, mentions: Kinds) -> None:
     if mentions & k.REGARDLESS:
         for index, _ in clause.each(k.REGARDLESS):
             _waive(clause, index)
-    for index, cue in clause.each(k.NOT | k.NOT_AFTER | k.DONT | k.LACK | k.SILENCE):
+    for index, cue in clause.each(k.NEGATORS | k.SILENCE):
         if cue.kinds & (k.NOT | k.DONT | k.LACK):
             _join_reply_after(clause, index)
         if cue.kinds & k.NOT_AFTER and (reply := clause.previous(index, k.REPLY, 10)):
             reply.kinds, cue.kinds = 0, k.SILENCE  # "antwortet der Kunde nicht", "yanıt gelmezse"
         if cue.kinds & k.SILENCE:
             _attribute(clause, index, mentions)
-        elif cue.kinds & (k.NOT | k.LACK) and _may_be_silence(clause, index):
+        elif _states_a_lack(clause, index) and _may_be_silence(clause, index):
             cue.kinds = k.MAYBE_SILENCE
     if mentions & k.WAIT and mentions & k.REPLY:
         for index, _ in clause.each(k.WAIT):
@@ -61,6 +61,14 @@ def _join_reply_after(clause: Run, index: int) -> None:
         negator.end = reply.end
     for cue in (reply, *between.cues):
         cue.kinds &= ~(k.REPLY | k.SAY | k.ROUTE | k.NOT | k.AT | k.AFTER)
+
+
+def _states_a_lack(clause: Run, index: int) -> bool:
+    """After "if they", a "don't" gives no order."""
+    negator = clause.cues[index].kinds
+    if negator & k.DONT:
+        return bool(clause.previous(index, k.USER, 1) and clause.previous(index, k.IF, 4))
+    return bool(negator & (k.NOT | k.LACK))
 
 
 def _may_be_silence(clause: Run, index: int) -> bool:
@@ -115,7 +123,8 @@ def _subject(clause: Run, index: int) -> Kinds:
         if cue.kinds & k.VERBS:  # a noun between it and the silence was its object: "transfer to an agent after…"
             subject, past_a_verb = 0, True
         elif cue.kinds & k.STAFF and not past_a_verb:
-            return k.STAFF
+            if not clause.previous(clause.cues.index(cue), k.HANDOFF | k.ROUTE, 5):  # else it is who takes over
+                return k.STAFF
         elif cue.kinds & k.USER or (cue.kinds & k.CHAT and not subject & k.THING):
             subject = k.USER
         elif cue.kinds & (k.THING | k.PARTY) and not subject:

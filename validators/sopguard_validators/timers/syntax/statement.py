@@ -5,7 +5,7 @@ from functools import cached_property
 from sopguard_validators.languages.detect import Mixture
 from sopguard_validators.languages.phrases import WORD
 from sopguard_validators.languages.tables import Language
-from sopguard_validators.text.durations import Duration, durations_among
+from sopguard_validators.text.durations import Duration, can_be_unit, durations_among, unit_at
 from sopguard_validators.text.fold import Folded, fold
 from sopguard_validators.timers.syntax import actions, amounts, baselines, silence
 from sopguard_validators.timers.syntax import kinds as k
@@ -13,7 +13,7 @@ from sopguard_validators.timers.syntax.cues import Run
 from sopguard_validators.timers.syntax.kinds import Kinds
 from sopguard_validators.timers.syntax.lexer import possible_kinds, tag
 
-_OF_SILENCE = k.SILENCE | k.REPLY | k.NOT | k.LACK | k.REGARDLESS
+_OF_SILENCE = k.SILENCE | k.REPLY | k.NEGATORS | k.REGARDLESS
 _OF_BASELINES = (
     k.LAST | k.BEGIN | k.RESTART | k.AFTER | k.AFTERWARD | k.BEFORE | k.MORE | k.AGAIN | k.LATER | k.REMIND | k.IGNORED
 )
@@ -64,6 +64,13 @@ class Statement:
     def mentions(self) -> Kinds:
         """What it speaks of at all."""
         return self._settled[1] | self.kinds
+
+    @cached_property
+    def bare_units(self) -> list[tuple[int, int]]:
+        """The position and the seconds of each unit that no amount goes with. "Second" is too often an ordinal."""
+        known = {at for cue in self.run.cues for at in range(cue.start, cue.end)}
+        places = (at for at, word in enumerate(self.words) if at not in known and can_be_unit(word))
+        return [(at, unit) for at in places if (unit := unit_at(self.words, at)) > 1]
 
     @cached_property
     def offsets(self) -> list[int]:
