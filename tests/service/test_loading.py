@@ -10,7 +10,7 @@ import pytest
 from sopguard import ConfigService, ConflictError, InputError, NotFoundError, RawConfig, Result, StoreError
 from sopguard.configs import outcomes
 from sopguard.store.records import CachedRecord, WorkRecord
-from tests.support.service import CLEAR, RULES, Drafter, bot, delays, eventually, settings_with, tamper
+from tests.support.service import CLEAR, RULES, VAGUE, Drafter, bot, delays, eventually, settings_with, tamper
 
 
 async def test_a_config_is_enhanced_once_and_then_comes_from_memory_or_the_store(replica, drafter):

@@ -53,7 +53,9 @@ def _explains(
         return any(_gives_reason(inquiry, passage, field, cause) for field in statement.clauses)
     if passage.is_case:
         links = statement.cues & (CAUSAL | {"so", "bound"}) or "reason" in statement.words
-        return bool(cause & passage.terms and (links or any(cause & c.terms and effect & c.terms for c in statement.clauses)))
+        return bool(
+            cause & passage.terms and (links or any(cause & c.terms and effect & c.terms for c in statement.clauses))
+        )
     if happened and statement.cues & {"hedge"}:
         return False
     around = passage.terms | (passage.previous.terms if passage.previous and not happened else frozenset())

@@ -29,7 +29,9 @@ def check_charge(inquiry: Inquiry) -> Claim | None:
 def _story(inquiry: Inquiry, clause: Clause) -> Piece:
     """The words in which a clause says what the user's charge is, if it does."""
     words = body(clause.tokens)
-    before = [token for other in inquiry.answer.clauses[: inquiry.answer.clauses.index(clause)][-1:] for token in other.tokens]
+    before = [
+        token for other in inquiry.answer.clauses[: inquiry.answer.clauses.index(clause)][-1:] for token in other.tokens
+    ]
     if "therefore" in clause.cues and _is_the_charge(inquiry, words):  # "..., which explains the charge"
         return before
     if "because" in opening(clause.tokens) and content(before) and _is_the_charge(inquiry, before):

@@ -107,11 +107,11 @@ def _lone_number(sentence: Run, index: int, words: Sequence[str], mentions: k.Ki
     elif sentence.previous(index, k.COMMA, 0) and sentence.previous(index, k.TIMER | k.SILENCE | k.WAIT, 4):
         if stands_alone:  # "idle_timeout_seconds: 300"
             _make_wait(cue, named_unit(words[max(0, cue.start - 6) : cue.start]))
-    elif (is_further and not sentence.next(index, k.NOUNS, 0)) or (
-        stands_alone and is_timed and not sentence.previous(index, k.SAY, 0)
+    elif (
+        (is_further and not sentence.next(index, k.NOUNS, 0))
+        or (stands_alone and is_timed and not sentence.previous(index, k.SAY, 0))
+        or (mentions & (k.DURATION | k.TIMER) and _opens_an_ending(sentence, index))
     ):
-        _make_wait(cue, 0)
-    elif mentions & (k.DURATION | k.TIMER) and _opens_an_ending(sentence, index):
         _make_wait(cue, 0)
 
 
