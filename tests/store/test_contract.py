@@ -102,7 +102,8 @@ async def test_find_filters_searches_and_pages(store):
 async def test_changes_reports_announced_writes_to_chatbots_only(store):
     _, cursor = await store.changes(None)
     await store.swap(chatbot("quiet"))
-    await store.swap(KeyRecord(key_id="k", secret_hash="h", role="read", name="", created_at=""), announce=True)
+    key = KeyRecord(key_id="k", secret_hash="h", cookie_secret="c", state="live", role="read", name="", created_at="")
+    await store.swap(key, announce=True)
     loud = await store.swap(chatbot("loud", generation=1), announce=True)
 
     changes, cursor = await store.changes(cursor)

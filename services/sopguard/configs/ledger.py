@@ -100,8 +100,9 @@ class Ledger:
             await self.keep_version(raw, "pending" if returns else None, rewrite=True)
         except RecordRefusedError as error:
             raise InputError(f"the config cannot be saved: {error}") from None
+        watch = self._memory.watch(raw.tenant_id, raw.chatbot_id)  # held, or what the update learns dies with it
         record = await self.update(raw.tenant_id, raw.chatbot_id, edit, announce=True)
-        self._memory.keep_saved(raw, record.generation)
+        self._memory.keep_saved(watch, raw, record.generation)
         return record
 
     async def delete(self, tenant_id: str, chatbot_id: str, *, purge: bool) -> None:

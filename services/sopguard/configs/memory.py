@@ -87,9 +87,8 @@ class Memory:
         self._entries.put((raw.tenant_id, raw.chatbot_id, raw.config_hash), entry, _size(raw))
         self._unloaded.discard((raw.tenant_id, raw.chatbot_id))
 
-    def keep_saved(self, raw: RawConfig, generation: int) -> None:
+    def keep_saved(self, watch: Watch, raw: RawConfig, generation: int) -> None:
         """So that what this process saved can be loaded by id even if the store goes down before its first load."""
-        watch = self.watch(raw.tenant_id, raw.chatbot_id)
         watch.learn_saved(raw, generation)
         self._unloaded.put((raw.tenant_id, raw.chatbot_id), watch, _size(raw))
 
