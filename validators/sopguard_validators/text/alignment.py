@@ -102,6 +102,8 @@ def _without_chance_matches(differences: Iterable[tuple[range, range]]) -> list[
 def _slide_to_clause_edge(words: list[str], removed: range, floor: int) -> range:
     """Two clauses that open alike allow several equal cuts. A writer makes the one that starts where a clause does."""
     start, stop = removed.start, removed.stop
+    if words[start] in _CLAUSE_MARKS and words[stop : stop + 1] == [words[start]]:
+        return range(start + 1, stop + 1)
     while start > 0 and words[start - 1] not in _CLAUSE_MARKS:
         if start <= floor or words[start - 1].lower() != words[stop - 1].lower():
             return removed

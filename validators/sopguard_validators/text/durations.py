@@ -160,9 +160,9 @@ def _with_unit(words: Sequence[str], start: int, amount: tuple[int, float], lang
 
 
 def _smaller_part(words: Sequence[str], start: int, size: int, language: Language) -> tuple[int, float] | None:
-    half = _skip(words, start, language, "and_half")
-    if half and not _unit(words, half, language):
-        return half, size / 2
+    for role, share in (("and_half", 2), ("and_quarter", 4)):
+        if (end := _skip(words, start, language, role)) and not _unit(words, end, language):
+            return end, size / share
     after_joiner = _skip(words, start, language, "and")
     number = number_at(words, after_joiner or start, language)
     if not number:
@@ -173,8 +173,10 @@ def _smaller_part(words: Sequence[str], start: int, size: int, language: Languag
             return None
         end, more = _smaller_part(words, unit[0], unit[1], language) or (unit[0], 0)
         return end, value * unit[1] + more
-    bare_minutes = size == 3600 and not after_joiner and len(words[start]) == 2 and words[start].isdecimal()
-    return (end, value * 60) if bare_minutes and value < 60 else None
+    is_bare = not after_joiner and len(words[start]) == 2 and words[start].isdecimal() and value < 60
+    if is_bare and (size == 3600 or (size == 60 and value % 15 == 0)):  # "1h05", "2 min 30"
+        return end, value * size / 60
+    return None
 
 
 def _unit(words: Sequence[str], start: int, language: Language) -> tuple[int, int, str] | None:

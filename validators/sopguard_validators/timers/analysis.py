@@ -5,6 +5,9 @@ from dataclasses import dataclass
 
 from sopguard_validators.languages.detect import Mixture
 from sopguard_validators.languages.unread import is_unread, may_hold_unread, reads_as_no_language
+from sopguard_validators.timers.opinion.judging import Opinion
+from sopguard_validators.timers.opinion.say import settle_doubts, weigh_loose_ends
+from sopguard_validators.timers.opinion.tracing import Event
 from sopguard_validators.timers.rules.loose_ends import find_loose_ends
 from sopguard_validators.timers.rules.reconciling import expected_firings
 from sopguard_validators.timers.rules.sequence import Passage, find_passages
@@ -29,10 +32,11 @@ class Analysis:
     wording: Wording
     loose_ends: Sequence[Sentence]
     """Sentences that seem to be about timers, though no step accounts for them."""
+    opinion: Opinion
 
     def presuming(self, removed: Collection[Sentence]) -> "Analysis":
         """A second reading, which starts from a candidate's claim that these sentences are timeout rules."""
-        return _read(self.sentences, self.unread, removed)
+        return _read(self.sentences, self.unread, self.opinion, removed)
 
 
 def analyse(source: str) -> Analysis:
@@ -43,14 +47,17 @@ def analyse(source: str) -> Analysis:
         unread = [each for each in sentences if is_unread(each.statement.folded, each.statement.words)]
     if len(unread) > len(sentences) * _MOSTLY_UNREAD or reads_as_no_language(mixture):
         unread = sentences
-    return _read(sentences, unread, ())
+    return _read(sentences, unread, Opinion(sentences), ())
 
 
-def _read(sentences: Sequence[Sentence], unread: Sequence[Sentence], presumed: Collection[Sentence]) -> Analysis:
+def _read(sentences: Sequence[Sentence], unread: Sequence[Sentence], opinion: Opinion, presumed: Collection[Sentence]) -> Analysis:
     suspects = find_suspects(sentences) | {sentence.index for sentence in presumed}
     suspects -= {sentence.index for sentence in unread}
     passages = find_passages(sentences, suspects, presumed)
     steps = [step for passage in passages for step in passage.steps]
     expected = expected_firings(steps, (sentences[index] for index in sorted(suspects)))
-    loose_ends = find_loose_ends(sentences, suspects, steps)
-    return Analysis(sentences, unread, passages, steps, expected, sort_wording(sentences, steps), loose_ends)
+    backing = opinion.backing([Event(each.mode, round(each.delay), each.actions[0]) for each in expected])
+    settle_doubts(steps, backing)
+    wording = sort_wording(sentences, steps)
+    loose_ends = weigh_loose_ends(find_loose_ends(sentences, suspects, steps), sentences, passages, wording, backing)
+    return Analysis(sentences, unread, passages, steps, expected, wording, loose_ends, opinion)

@@ -8,6 +8,9 @@ from sopguard_validators.timers.analysis import Analysis
 from sopguard_validators.timers.comparison import is_unsummed
 from sopguard_validators.timers.derivation import Derivation
 from sopguard_validators.timers.matching import pair
+from sopguard_validators.timers.opinion import say
+from sopguard_validators.timers.opinion.judging import Backing
+from sopguard_validators.timers.opinion.tracing import Event
 from sopguard_validators.timers.rules.parts import parts_of
 from sopguard_validators.timers.rules.resemblance import resemblance
 from sopguard_validators.timers.syntax import kinds as k
@@ -30,6 +33,15 @@ class Candidate:
     def derivation(self) -> Derivation:
         is_stuck = self.half_read or self.analysis.unread
         return Derivation(self.analysis.sentences, self.analysis.unread, self.taken if is_stuck else ())
+
+    @cached_property
+    def backing(self) -> Backing | None:
+        return self.analysis.opinion.backing([Event(t.mode, t.delay_seconds, t.action) for t in self.timers])
+
+    @property
+    def is_backed(self) -> bool:
+        """Whether the second opinion reads the SOP much as the candidate does."""
+        return self.backing is not None and self.backing.chance >= say.T["soft"]
 
     @cached_property
     def half_read(self) -> list[Sentence]:
@@ -56,11 +68,12 @@ class Candidate:
 
     def unexplained(self) -> list[Sentence]:
         """Text that may be the rule of some timer, though no rule could be read from it."""
+        timely = [each for each in self.taken if each.statement.timeliness >= say.T["timely"]]
         if not self.reads_more:
-            return list(self.analysis.unread)
+            return [*self.analysis.unread, *timely]
         lines = {sentence.line for sentence in self.half_read}
         timed = k.WAITS | k.NUMBER | k.SILENCE | k.TYPICAL
-        return [*self.analysis.unread, *(each for each in self.taken if each.line in lines or each.kinds & timed)]
+        return [*self.analysis.unread, *timely, *(each for each in self.taken if each.line in lines or each.kinds & timed)]
 
     @cached_property
     def filled(self) -> tuple[Timer, ...]:

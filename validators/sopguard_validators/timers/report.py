@@ -11,6 +11,7 @@ from sopguard_validators.text.passages import Lines
 from sopguard_validators.timers import codes
 from sopguard_validators.timers.candidate import Candidate
 from sopguard_validators.timers.comparison import differences, name
+from sopguard_validators.timers.opinion import say
 from sopguard_validators.timers.rules.steps import Step
 from sopguard_validators.timers.syntax import kinds as k
 from sopguard_validators.timers.syntax.sentences import Sentence
@@ -19,6 +20,7 @@ _Remark: TypeAlias = tuple[Code, str, Sentence | None]
 
 _BLANK = re.compile(r"\[[^\[\]]{1,40}\](?!\()|(?<![{$])\{[^{}]{1,40}\}(?!\})|<[^<>/]{1,40}>|_{3,}|\bX{2,}\b")
 _NEED_A_FULL_READING = (codes.WRONG_DELAY, codes.WRONG_ACTION, codes.MISSING, codes.MESSAGE_CHANGED)
+_MATTERS_OF_READING = (codes.WRONG_DELAY, codes.WRONG_ACTION, codes.WRONG_MODE, codes.CHAIN_NOT_SUMMED, codes.MISSING, codes.INVENTED, codes.CONDITION_DROPPED, codes.AMBIGUOUS)
 _WHATSAPP_WINDOW = 24 * 3600
 
 
@@ -30,6 +32,11 @@ def report(candidate: Candidate) -> list[Finding]:
         *_on_delivery(candidate),
         *_on_the_source(candidate),
     ]
+    if candidate.is_backed:
+        remarks = [_softened(remark) if remark[0] in _MATTERS_OF_READING else remark for remark in remarks]
+    elif candidate.backing and candidate.backing.chance < say.T["dispute"] and all(r[0].severity == "info" for r in remarks):
+        weakest = candidate.backing.weakest
+        remarks.append((codes.UNDECIDED, f"{quote(weakest.span.of(candidate.source))} can be read another way: do the timers match it?", weakest.sentence))
     if candidate.may_read_better:
         unproven = _NEED_A_FULL_READING if candidate.reads_more else (codes.WRONG_DELAY,)
         remarks = [_softened(remark) if remark[0] in unproven else remark for remark in remarks]

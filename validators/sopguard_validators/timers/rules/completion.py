@@ -1,5 +1,6 @@
 """A sentence with no wait may finish the step before it: with its action, its message, or how often it repeats."""
 
+from sopguard_validators.timers.opinion.weights import T
 from sopguard_validators.timers.rules.parts import Part
 from sopguard_validators.timers.rules.steps import Step
 from sopguard_validators.timers.syntax import kinds as k
@@ -9,6 +10,8 @@ _WORDS_AROUND_A_QUOTATION = 9
 
 def complete(step: Step, part: Part) -> bool:
     """Give `part` to the step just before it, if it holds what that step lacks."""
+    if part.sentence.statement.timeliness < T["complete"] and not _shares_line(step, part):
+        return False
     if _gives_the_action(step, part):
         step.take(part)
         if not step.actions:

@@ -7,6 +7,7 @@ from sopguard_validators.languages.phrases import WORD
 from sopguard_validators.languages.tables import Language
 from sopguard_validators.text.durations import Duration, can_be_unit, durations_among, unit_at
 from sopguard_validators.text.fold import Folded, fold
+from sopguard_validators.timers.opinion.words import chance_of_timeouts
 from sopguard_validators.timers.syntax import actions, amounts, baselines, silence
 from sopguard_validators.timers.syntax import kinds as k
 from sopguard_validators.timers.syntax.cues import Run
@@ -32,6 +33,11 @@ class Statement:
     @cached_property
     def spoken(self) -> tuple[Language, ...]:
         return self._mixture.languages_of(self.words)
+
+    @cached_property
+    def timeliness(self) -> float:
+        """The chance, by the fitted weights, that it is about timeouts."""
+        return chance_of_timeouts(self.words, self.possible)
 
     @cached_property
     def durations(self) -> list[Duration]:

@@ -1,0 +1,111 @@
+"""Fit the weights of the timer reader's second opinion. Run it after its features or the word tables change.
+
+    .venv/bin/uv run --no-project --with scikit-learn==1.9.1 scripts/fit_timer_opinion.py \
+        tests/cases/timers/{sample,tuning}.jsonl
+
+The cases label whole schedules, so each timer is first traced to the wait that yields it.
+"""
+
+import json
+import sys
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+from sklearn.feature_extraction import DictVectorizer
+from sklearn.linear_model import LogisticRegression
+
+from sopguard_validators.languages.detect import Mixture
+from sopguard_validators.text.passages import Span
+from sopguard_validators.timers.opinion import features, weights
+from sopguard_validators.timers.opinion.tracing import Event, Trace, left_over, trace
+from sopguard_validators.timers.opinion.words import of_text
+from sopguard_validators.timers.rules.parts import Part, parts_of
+from sopguard_validators.timers.syntax.sentences import split
+
+LOOSENESS = 1.0
+SMALLEST_WEIGHT = 0.06
+"""Features that matter less are dropped, and the rest fitted again."""
+
+
+class Example(NamedTuple):
+    question: weights.Question
+    features: set[str]
+    answer: str
+
+
+def examples(case: dict[str, Any]) -> Iterator[Example]:
+    """`open_text` is a case's ambiguous or conditional rules. Without it, such a case has nothing to teach."""
+    if (case["timers"] is None or case["kind"] == "conditional") and not case.get("open_text"):
+        return
+    source = case["instruction"]
+    ruled, left_open = (spans_of(case.get(field, []), source) for field in ("timeout_text", "open_text"))
+    sentences = split(source, Mixture(source))
+    for sentence in sentences:
+        answer = "timeouts" if overlaps(sentence.span, ruled + left_open) else "business"
+        yield Example("text", of_text(sentence.statement.words, sentence.statement.possible), answer)
+
+    parts = [part for sentence in sentences for part in parts_of(sentence) if part.wait]
+    seen = {part: features.of_wait(part, earlier, sentences) for part, earlier in zip(parts, [None, *parts])}
+    events = [Event(timer["mode"], timer["delay_seconds"], timer["action"]) for timer in case["timers"] or []]
+    traces = trace(events, [part for part in parts if overlaps(wait_of(part), ruled)], merit)
+    if traces is None:
+        return
+    for part in left_over(parts, traces):
+        yield Example("role", seen[part], "open" if overlaps(wait_of(part), left_open) else "business")
+    for event, part, link in {each.part: each for each in traces}.values():
+        answers = {"role": "step", "link": link, "mode": event.mode, "action": event.action}
+        yield from (Example(question, seen[part], answer) for question, answer in answers.items())
+
+
+def merit(traced: Trace) -> float:
+    """Of two waits of one length, the one that the word tables give this action, and else the earlier."""
+    return 2 * (traced.part.actions[:1] == (traced.event.action,)) - (traced.link in ("before", "repeat")) / 2
+
+
+def spans_of(passages: list[str], source: str) -> list[Span]:
+    return [Span(source.index(passage), source.index(passage) + len(passage)) for passage in passages]
+
+
+def wait_of(part: Part) -> Span:
+    return part.sentence.locate(part.wait.start, part.wait.end)
+
+
+def overlaps(span: Span, others: list[Span]) -> bool:
+    shared = sum(max(0, min(span.end, other.end) - max(span.start, other.start)) for other in others)
+    return shared > (span.end - span.start) / 4
+
+
+def fit(rows: list[Example]) -> dict[str, dict[str, int]]:
+    uses = Counter(feature for row in rows for feature in row.features)
+    vectorizer = DictVectorizer()
+    table = vectorizer.fit_transform([{name: 1 for name in row.features if uses[name] > 1} for row in rows])
+    answers = [row.answer for row in rows]
+    model = LogisticRegression(C=LOOSENESS, max_iter=1000)
+    kept = np.abs(model.fit(table, answers).coef_).max(axis=0) >= SMALLEST_WEIGHT
+    model.fit(table[:, kept], answers)
+    names = [weights.BIAS, *vectorizer.get_feature_names_out()[kept]]
+    fitted = np.rint(np.column_stack([model.intercept_, model.coef_]) * weights.SCALE).astype(int).tolist()
+    rows_of_weights = [[]] * (len(fitted) == 1) + fitted  # of two answers, the first is the reference
+    return {
+        answer: {name: weight for name, weight in zip(names, row) if abs(weight) > 1}
+        for answer, row in zip(model.classes_.tolist(), rows_of_weights, strict=True)
+    }
+
+
+def main() -> None:
+    by_question = defaultdict(list)
+    for path in sys.argv[1:]:
+        for line in Path(path).read_text("utf-8").splitlines():
+            for example in examples(json.loads(line)):
+                by_question[example.question].append(example)
+    fitted = {question: fit(rows) for question, rows in by_question.items()}
+    Path(str(weights.FILE)).write_text(json.dumps(fitted, ensure_ascii=False, separators=(",", ":")) + "\n", "utf-8")
+    for question, rows in by_question.items():
+        print(f"{question}: {len(rows)} examples, {sum(map(len, fitted[question].values()))} weights")
+
+
+if __name__ == "__main__":
+    main()

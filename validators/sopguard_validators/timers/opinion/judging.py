@@ -1,0 +1,66 @@
+"""How likely the fitted weights find it that a schedule is the SOP's."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from typing import NamedTuple
+
+from sopguard_validators.timers.opinion import features
+from sopguard_validators.timers.opinion.tracing import Event, Trace, left_over, trace
+from sopguard_validators.timers.opinion.weights import Question, chances
+from sopguard_validators.timers.rules.parts import Part, parts_of
+from sopguard_validators.timers.syntax import kinds as k
+from sopguard_validators.timers.syntax.sentences import Sentence
+
+_PLAIN_BUSINESS = 0.02
+"""The waits of a sentence less likely than this to be about timeouts are not weighed."""
+_MOST_WAITS = 16
+"""Real SOPs have a handful. With more than this there is no opinion, which bounds the work."""
+
+
+class Backing(NamedTuple):
+    chance: float
+    """The probability of the least likely thing that a schedule takes for granted."""
+    weakest: Part | None = None
+
+
+class Opinion:
+    def __init__(self, sentences: Sequence[Sentence]) -> None:
+        self._sentences = sentences
+        self._answers: dict[tuple[Part, Question], dict[str, float]] = {}
+
+    def backing(self, events: Sequence[Event]) -> Backing | None:
+        """None if there is no opinion, as when a delay cannot be traced to the SOP's waits."""
+        waits = list(self._waits)
+        traces = trace(events, waits, self._chance) if len(waits) <= _MOST_WAITS else None
+        if traces is None:
+            return None
+        used = (Backing(self._chance(each), each.part) for each in traces)
+        unused = (Backing(1 - self._ask(part, "role")["step"], part) for part in left_over(waits, traces))
+        return min((*used, *unused), key=lambda backing: backing.chance, default=Backing(1))
+
+    @cached_property
+    def _waits(self) -> dict[Part, Part | None]:
+        """Each wait worth weighing, with the one before it."""
+        timed = (each for each in self._sentences if each.statement.possible & k.AMOUNTS)
+        likely = (each for each in timed if each.statement.timeliness >= _PLAIN_BUSINESS)
+        parts = [part for sentence in likely for part in parts_of(sentence) if part.wait]
+        return dict(zip(parts, [None, *parts], strict=False))
+
+    def _ask(self, part: Part, question: Question) -> dict[str, float]:
+        if (part, question) not in self._answers:
+            self._answers[part, question] = chances(question, self._seen[part])
+        return self._answers[part, question]
+
+    @cached_property
+    def _seen(self) -> dict[Part, set[str]]:
+        return {part: features.of_wait(part, earlier, self._sentences) for part, earlier in self._waits.items()}
+
+    def _chance(self, traced: Trace) -> float:
+        event, part, link = traced
+        links = self._ask(part, "link")
+        return min(
+            self._ask(part, "role")["step"],
+            links[link] + links["repeat"] * (link in ("own", "after")),
+            self._ask(part, "mode")[event.mode],
+            self._ask(part, "action")[event.action],
+        )
