@@ -175,3 +175,29 @@ def test_a_model_gets_facts_without_failed_calls_and_no_policy_alone():
     assert ruling.claim.verdict == "unchecked"
     assert all("card status: frozen" in passage.text for passage in ruling.passages)
     assert not any("secret" in passage.text or "Gift" in passage.text for passage in ruling.passages)
+
+
+@pytest.mark.parametrize("answer", ["Priya is now the owner.", "All done, Priya owns the workspace."])
+def test_an_outcome_is_an_action_in_other_words(answer):
+    call = {"tool": "transfer_ownership", "to": "Priya"}
+    assert codes(answer, tool=call | {"status": "awaiting_acceptance"}) == ["failed_action"]
+    assert verdict(answer, tool=call | {"ok": True}) != "unsupported"
+
+
+def test_a_possible_cause_in_the_present_tense_is_not_the_cause():
+    policy = "Repairs can be delayed by missing parts or hidden damage."
+    record, user, answer = {"garage": "Olmo", "status": "delayed"}, "Why is it late?", "Olmo is short of parts."
+    assert codes(answer, policy, tool=record, user=user) == ["policy_to_specific"]
+    assert verdict(answer, policy, tool=record | {"reason": "no parts"}, user=user) != "unsupported"
+
+
+def test_a_record_that_is_silent_does_not_confirm_the_user():
+    user, answer = "I am a Plus member.", "Your Plus membership is active."
+    assert codes(answer, "Be brief.", tool={"order": "B-12"}, user=user) == ["user_claim"]
+    assert verdict(answer, tool={"membership": "Plus", "active": True}, user=user) != "unsupported"
+
+
+def test_a_value_of_the_twin_field_is_not_on_record():
+    tool = {"pickup": {"desk": "Seville"}, "dropoff": {"desk": "Granada"}}
+    assert verdict("Your pickup is in Seville.", tool=tool) == "supported"
+    assert verdict("Your pickup is in Granada.", tool=tool) != "supported"

@@ -18,6 +18,13 @@ from tests.claims.checking import codes, rulings, verdict
         ("The warranty lasts 24 months.", "The warranty lasts two years.", "The warranty lasts three years."),
         ("The sale ends on 2026-03-07.", "The sale ends on March 7th.", "The sale ends on 3 July."),
         ("The shop closes at 18:30.", "The shop closes at 6:30 pm.", "The shop closes at 6:30 am."),
+        ("Pickup is at 16:45.", "Pickup is at a quarter to five in the afternoon.", "Pickup is at half past four pm."),
+        ("The visit is at 13:30.", "The visit is at half past one.", "The visit is at a quarter past one."),
+        ("Abrimos a las 17:30.", "Abrimos a las cinco y media de la tarde.", "Abrimos a las cinco de la tarde."),
+        ("A matrícula vai de 1º a 20 de julho.", "A matrícula abre em 1º de julho.", "A matrícula abre em 2 de julho."),
+        ("Atendemos das 7h às 23h.", "We are open from 7 am to 11 pm.", "We are open from 9 am to 11 pm."),
+        ('{"weight_g": 18500}', "The weight is 18.5 kg.", "The weight is 185 kg."),
+        ("The dose is 50 mcg.", "The dose is 50 micrograms.", "The dose is 50 mg."),
         ("The pass includes 2048 MB.", "The pass includes 2 GB.", "The pass includes 20 GB."),
         ("Call +44 20 7946 0877.", "Call (020) 7946-0877.", "Call 020 7946 0787."),
         ("See https://www.help.example/returns/.", "See help.example/returns.", "See help.example/refunds."),
@@ -108,3 +115,14 @@ def test_the_reason_shows_the_working_or_names_the_value():
 )
 def test_a_right_value_in_another_unit_or_idiom_is_not_blocked(answer, tool):
     assert verdict(answer, tool=tool) != "unsupported"
+
+
+def test_a_rule_with_another_figure_is_not_excused_by_a_chance_sum():
+    policy = "Trade-in gives $300 for a fridge, $200 for a washer and $50 for a radio."
+    assert verdict("Trade-in gives $250 for a washer.", policy, tool={"item": "washer"}) == "unsupported"
+
+
+def test_an_earlier_clause_may_pick_the_branch_of_a_rule():
+    policy = "Residents on yearly leases must give 60 days' written notice; rolling residents must give 30 days."
+    answer = "Since your lease is rolling, you need to give 30 days' written notice."
+    assert verdict(answer, policy, tool={"lease": "rolling"}) != "unsupported"

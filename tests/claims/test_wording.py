@@ -41,6 +41,8 @@ def test_polarity(source, right, wrong):
     [
         ("Returns are accepted within 30 days.", "Returns are not accepted after 30 days."),
         ("Gold tickets include the viewing deck.", "Silver tickets do not include the viewing deck."),
+        ("Lunches cost £3 and are free for infants.", "Lunches are free for your infant."),
+        ("Gradual leaks and wear and tear are excluded.", "Gradual leaks aren't included."),
         ("Gate access is suspended at night.", "Gate access is switched off at night."),
     ],
 )
@@ -120,6 +122,7 @@ def test_the_reason_quotes_the_condition_and_cites_the_passage():
         ("The sale gives 20% off selected furniture.", "The sale gives 20% off all furniture."),
         ("Most applications get a decision in an hour.", "Applications get a decision in an hour."),
         ("The plan includes calls to landlines.", "The plan includes calls to landlines and mobiles."),
+        ("The express service handles shirts and trousers.", "The express service handles any garment."),
         ("定向流量适用于部分视频应用。", "定向流量适用于所有应用。"),
     ],
 )
@@ -168,3 +171,20 @@ def test_a_benefit_of_one_tier_needs_that_tier():
 def test_a_rule_for_the_situation_that_the_user_describes_need_not_repeat_it():
     source = "If an item arrives damaged, we offer a replacement."
     assert verdict("We offer a replacement.", source, user="My item arrived damaged.") != "unsupported"
+
+
+@pytest.mark.parametrize(
+    ("source", "answer"),
+    [
+        ("The shuttle runs every 30 minutes and is free if booked ahead.", "The shuttle goes every 30 minutes."),
+        ("Data can be exported as CSV during that period.", "You can export your data as CSV."),
+        ("Tenants may paint walls if we agree, and must restore the colour.", "You must restore the colour."),
+    ],
+)
+def test_a_condition_on_another_part_of_the_sentence_is_not_dropped(source, answer):
+    assert verdict(answer, source) != "unsupported"
+
+
+def test_free_is_read_against_the_clause_that_says_free():
+    source = "Delivery costs £20 each way; it is free on orders over £300."
+    assert codes("We deliver it free of charge.", source) == ["dropped_condition"]

@@ -39,15 +39,17 @@ class Assertion(NamedTuple):
 class Reading(NamedTuple):
     assertions: list[Assertion]
     non_claims: list[str]
+    sentences: list[Statement]
 
 
 def read_answer(text: str, said: Said) -> Reading:
-    reading = Reading([], [])
+    reading = Reading([], [], [])
     usual = language_of(text)
     for sentence in _sentences(text):
         language = language_of(sentence, usual)
         parts = pieces(tokenize(sentence, language))
         whole = Statement(sentence, language.code, clauses(parts, language.code))
+        reading.sentences.append(whole)
         refers_back = reading.assertions and parts and parts[0][0].cues & {"it", "this"}
         context = reading.assertions[-1].statement.words if refers_back else frozenset()
         for is_claim, run in _runs(parts, roles_of(sentence, parts, language.code, said)):

@@ -24,6 +24,8 @@ class Inquiry:
     """The claim before it."""
     answer: Statement
     """All the claims of the answer."""
+    reply: Statement
+    """The whole answer, with the parts that need no support."""
     evidence: Evidence
     said: Said
 
@@ -94,6 +96,9 @@ class Inquiry:
         evidence = self.evidence
         known = evidence.share(evidence.known(clause.terms) | (clause.terms & terms), terms)
         return known >= share and evidence.share(clause.terms, terms) >= 0.4
+
+    def speaks_as(self, passage: Passage) -> bool:
+        return passage.statement.language == self.claim.language
 
     def cite(self, token: Token) -> str:
         """A token of the claim, as the answer wrote it."""

@@ -13,6 +13,9 @@ from sopguard_validators.text.numbers import number_at
 Found: TypeAlias = tuple[int, tuple[Value, ...]]
 """Where the words end, and what they come to. A range is two values."""
 
+_BEFORE_HOUR = (("half_past", 30), ("half_to", -30), ("quarter_past", 15), ("quarter_to", -15))
+_AFTER_HOUR = (("and_half", 30), ("and_quarter", 15), ("less_quarter", -15))
+
 
 @lru_cache(maxsize=1 << 15)
 def _opens_value(word: str, language: Language, lexicon: Lexicon) -> bool:
@@ -91,8 +94,8 @@ class Quantities:
             minutes = self._number(after_unit) if unit == "oclock" else (after_unit, 30)
             after_minutes, past = minutes or (after_unit, 0)
             return self._time(start, after_minutes, count, past)
-        if count <= 12.59 and self._words[start].isascii() and max(self._skip(end, "am"), self._skip(end, "pm")) > end:
-            return self._time(start, end, count // 1, round(count % 1 * 100))
+        if count <= 12.59 and self._words[start].isascii() and (time := self._spoken_time(start, end, count)):
+            return time
         in_words = not self._words[start][0].isdecimal()
         if in_words and count == 1 and not unit:  # more often an article than a count
             return None
@@ -101,12 +104,34 @@ class Quantities:
             unit = ""
         return after_unit, (quantity(count, unit)._replace(soft=is_figure_of_speech),)
 
+    def _spoken_time(self, start: int, end: int, count: float) -> Found | None:
+        """As in "5 pm", "a quarter to five" and "las cinco y media de la tarde"."""
+        minutes = round(count % 1 * (100 if self._words[start][0].isdecimal() else 60))  # 5.30, or five and a half
+        for cue, offset in _AFTER_HOUR:
+            if (after := self._skip(end, cue)) > end:
+                end, minutes = after, offset
+        has_half_of_day = max(self._skip(end, "am"), self._skip(end, "pm")) > end
+        if has_half_of_day or self._lead(start):
+            return self._time(start, end, count // 1, minutes)
+        return None
+
+    def _lead(self, start: int) -> int:
+        """The minutes that the words before an hour add to it."""
+        found = self._lexicon.cues.match
+        leads = (
+            lead[1] for at in range(max(start - 2, 0), start) if (lead := found(self._words, at)) and lead[0] == start
+        )
+        return next((minutes for cues in leads for cue, minutes in _BEFORE_HOUR if cue in cues), 0)
+
     def _unit_of_range(self, start: int) -> str:
         """The first number of "20 to 30%" has the unit of the second."""
-        after = start + 1 if self._words[start : start + 1] in (["-"], ["~"]) else self._skip(start, "range")
-        far = self._number(after) if after > start else None
+        far = self._far_end(start)
         unit = self._unit(far[0])[1] if far else ""
         return unit if unit in ("percent", "tenths", "month", "year") else ""
+
+    def _far_end(self, start: int) -> tuple[int, float] | None:
+        after = start + 1 if self._words[start : start + 1] in (["-"], ["~"]) else self._skip(start, "range")
+        return self._number(after) if after > start else None
 
     def _clock(self, start: int) -> Found | None:
         hours, minutes, *_ = self._words[start].split(":")
@@ -115,25 +140,28 @@ class Quantities:
         return self._time(start, start + 1, int(hours), int(minutes))
 
     def _time(self, start: int, end: int, hours: float, minutes: float) -> Found:
-        seconds = hours * HOUR + minutes * 60
-        soft = not self._words[start][0].isdecimal()
-        if start and self._skip(start - 1, "half_to") == start:
-            seconds -= HOUR / 2
+        seconds, lead = hours * HOUR + minutes * 60, self._lead(start) * 60
+        soft = not (lead or self._words[start][0].isdecimal())
         for half, offset in (("am", 0), ("pm", DAY // 2)):
             after = self._skip(end, half)
             before = not self._words[start - 1].isascii() and any(
                 self._skip(index, half) == start for index in range(max(start - 2, 0), start)
             )
             if hours <= 12 and (after > end or before):
-                return after, (Value("time", seconds % (DAY // 2) + offset, "24h", soft=soft),)
+                return after, (Value("time", (seconds % (DAY // 2) + offset + lead) % DAY, "24h"),)
         known_half = hours > 12 or self._words[start].startswith("0")
-        return end, (Value("time", seconds, "24h" if known_half else "", soft=soft),)
+        return end, (Value("time", seconds + lead, "24h" if known_half else "", soft=soft),)
 
     def _day_first(self, start: int, end: int, day: float) -> Found | None:
-        month = self._lexicon.months.match(self._words, self._skip(self._after_ordinal(end), "of"))
-        if not month or not 1 <= day <= 31 or not self._words[start].isdecimal():
+        """The first day of "1 to 20 July" has the month of the second."""
+        if not 1 <= day <= 31 or not self._words[start].isdecimal():
             return None
-        return self._date(*month, int(day))
+        end = self._after_ordinal(end)
+        if month := self._lexicon.months.match(self._words, self._skip(end, "of")):
+            return self._date(*month, int(day))
+        far = self._far_end(end)
+        month = far and self._lexicon.months.match(self._words, self._skip(self._after_ordinal(far[0]), "of"))
+        return (end, self._date(*month, int(day))[1]) if far and month and day < far[1] <= 31 else None
 
     def _month_first(self, start: int, capitalised: bool) -> Found | None:
         if not (found := self._lexicon.months.match(self._words, start)):

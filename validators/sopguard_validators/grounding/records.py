@@ -174,7 +174,7 @@ def _number(count: float, key: str, currency: str, language: Language) -> Value:
         unit = lexicon_for(language.code).units.match([word], 0)
         if unit and unit[1] == "cent":
             return Value("money", count / 100, currency, count / 100)
-        if unit and (is_currency(unit[1]) or len(word) > 1) and word not in ("month", "year"):
+        if unit and (is_currency(unit[1]) or len(word) > 1 or unit[1] == "g") and word not in ("month", "year"):
             return quantity(count, unit[1])
     return quantity(count)._replace(unit=currency)
 

@@ -77,14 +77,15 @@ class Rulings:
 
 def apply_rules(answer: Answer) -> Rulings:
     said = Said(_user_turns(answer))
-    assertions, non_claims = read_answer(answer.answer, said)
+    assertions, non_claims, sentences = read_answer(answer.answer, said)
     if not assertions:
         return _bare_reply(answer) or Rulings((), tuple(non_claims))
     evidence = Evidence(answer.sources)
     claims = [claim for claim, _ in assertions]
     whole = Statement(answer.answer, claims[0].language, [clause for claim in claims for clause in claim.clauses])
+    reply = Statement(answer.answer, whole.language, [clause for one in sentences for clause in one.clauses])
     inquiries = (
-        Inquiry(claim, sentence, previous, whole, evidence, said)
+        Inquiry(claim, sentence, previous, whole, reply, evidence, said)
         for (claim, sentence), previous in zip(assertions, [None, *claims], strict=False)
     )
     return Rulings(tuple(map(_rule_on, inquiries)), tuple(non_claims))

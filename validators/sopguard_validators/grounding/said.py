@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 from sopguard_validators.grounding.concepts import PAYMENTS
 from sopguard_validators.grounding.lexicon import language_of
-from sopguard_validators.grounding.statements import Clause, clauses, pieces, union
+from sopguard_validators.grounding.statements import Clause, clauses, cues_of, pieces, union
 from sopguard_validators.grounding.tokens import tokenize
 from sopguard_validators.grounding.values import Value, same
 from sopguard_validators.text.passages import sentences
@@ -15,6 +15,13 @@ _QUESTION_MARK = re.compile(r"[?？]\W{0,8}$")
 
 def is_question(sentence: str) -> bool:
     return bool(_QUESTION_MARK.search(sentence))
+
+
+def _asks_why(clause: Clause) -> bool:
+    """ "What is the $40?" asks for a reason as much as "why" does."""
+    tokens = clause.tokens
+    names_a_sum = any(token.value and token.value.kind == "money" for token in tokens[:4])
+    return "why" in clause.cues or (names_a_sum and "question" in tokens[0].cues and "is" in cues_of(tokens[1:2]))
 
 
 class Said:
@@ -34,7 +41,7 @@ class Said:
         """The terms of what they stated, as opposed to asked."""
         self.names = {token.term for clause in self.clauses for token in clause.tokens if "name" in token.cues}
         self.values = list(dict.fromkeys(value for clause in self.clauses for value in clause.values))
-        self.asks_why = any("why" in clause.cues for clause in self.clauses)
+        self.asks_why = any(map(_asks_why, self.clauses))
         self.queries_charge = self._queries_charge()
 
     def _queries_charge(self) -> bool:

@@ -21,6 +21,7 @@ _SIGNS = {
 _SCALED = {
     "g": ("kg", 1e-3),
     "mg": ("kg", 1e-6),
+    "mcg": ("kg", 1e-9),
     "ml": ("litre", 1e-3),
     "mb": ("gb", 1e-3),
     "tb": ("gb", 1e3),
@@ -103,7 +104,9 @@ def same(claimed: Value, known: Value) -> bool:
 
 
 def may_be(claimed: Value, number: Value) -> bool:
-    """Whether a number with no unit could be a value in some other unit: cents, minutes, the 24-hour clock."""
+    """Whether a number with no sure unit could be a value in some other unit: cents, minutes, the 24-hour clock."""
+    if (claimed.kind, number.kind) == ("time", "duration"):  # "das 7h às 23h"
+        return claimed.amount == number.amount
     if number.kind != "number":
         return False
     scales = {"money": (0.01,), "duration": (1, 60, HOUR, DAY, MONTH)}.get(claimed.kind, ())
@@ -120,7 +123,7 @@ def comparable(one: Value, other: Value) -> bool:
 
 def close(one: float, other: float) -> bool:
     """Equal to the cent."""
-    return math.isclose(one, other, rel_tol=1e-12, abs_tol=0.0051 if min(one, other) >= 1 else 1e-9)
+    return math.isclose(one, other, rel_tol=1e-12, abs_tol=0.0051 if min(one, other) >= 1 else 1e-11)
 
 
 def _same_of_kind(claimed: Value, known: Value) -> bool:

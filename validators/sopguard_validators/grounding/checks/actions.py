@@ -5,14 +5,38 @@ from collections.abc import Iterator
 from sopguard_validators.grounding import reasons
 from sopguard_validators.grounding.concepts import ACTIONS, VAGUE_ACTIONS
 from sopguard_validators.grounding.inquiry import Inquiry
-from sopguard_validators.grounding.mood import INFLECTED, is_hypothetical, is_past, is_service_talk
+from sopguard_validators.grounding.mood import INFLECTED, UNREAL, is_hypothetical, is_past, is_service_talk
 from sopguard_validators.grounding.passages import Passage
 from sopguard_validators.grounding.shapes import Claim
-from sopguard_validators.grounding.statements import Clause, Piece, body, content, cues_of, opening
+from sopguard_validators.grounding.statements import Clause, Piece, body, content, cues_of, opening, union
 
 
 def check_action(inquiry: Inquiry) -> Claim | None:
-    return next(filter(None, (_check(inquiry, clause, verb) for clause, verb in _deeds(inquiry))), None)
+    reported = (_check(inquiry, clause, verb) for clause, verb in _deeds(inquiry))
+    return next(filter(None, reported), None) or _check_outcome(inquiry)
+
+
+def _check_outcome(inquiry: Inquiry) -> Claim | None:
+    """With no verb of doing, "Ana is now the owner" still reports as done what a call only tried."""
+    reply = inquiry.reply
+    if reply.cues & {"negation", "doubt"} or reply.words & {"fail", "pending", "reject", "ask"}:
+        return None
+    settled = union(fact.affirmed for fact in inquiry.facts if fact.outcome == "done")
+    for clause in inquiry.claim.clauses:
+        is_news = is_past(clause) or "now" in clause.cues or ("done" in reply.cues and not inquiry.previous)
+        if not is_news or clause.cues & UNREAL or is_hypothetical(inquiry, clause):
+            continue
+        looked_up = union(fact.affirmed for fact in inquiry.facts if fact.outcome == "read")
+        told = clause.terms - settled - (frozenset() if "done" in reply.cues else looked_up)
+        for attempt in _attempts(inquiry):
+            if inquiry.evidence.mass(told & attempt.terms) >= 0.7:
+                outcome = "failed" if attempt.outcome == "failed" else "is still pending"
+                return reasons.FAILED_ACTION.given(inquiry.claim, attempt, outcome=outcome)
+    return None
+
+
+def _attempts(inquiry: Inquiry) -> list[Passage]:
+    return [*inquiry.evidence.failed[:20], *(passage for passage in inquiry.facts if passage.outcome == "pending")]
 
 
 def _check(inquiry: Inquiry, clause: Clause, verb: str) -> Claim | None:
@@ -23,8 +47,7 @@ def _check(inquiry: Inquiry, clause: Clause, verb: str) -> Claim | None:
     settled = [passage for passage in inquiry.facts if passage.outcome != "pending"]
     done = [passage for passage in settled if passage.outcome == "done"]
     showing = [passage for passage in settled if _shows(passage, topic) or (passage in done and overlap(passage))]
-    attempts = [*inquiry.evidence.failed[:20], *(passage for passage in inquiry.facts if passage.outcome == "pending")]
-    attempt = max(attempts, key=overlap, default=None)
+    attempt = max(_attempts(inquiry), key=overlap, default=None)
     if attempt and overlap(attempt) > max(map(overlap, showing), default=0 if done else -1):
         if attempt.outcome == "failed":
             return reasons.FAILED_ACTION.given(inquiry.claim, attempt, outcome="failed")
@@ -49,11 +72,18 @@ def _deeds(inquiry: Inquiry) -> Iterator[tuple[Clause, str]]:
     for clause in inquiry.claim.clauses:
         words = body(clause.tokens)
         carried = reporting and "and" in opening(clause.tokens) and bool(cues_of(words[:1]) & INFLECTED)
-        reporting = carried or (is_past(clause) and not is_hypothetical(inquiry, clause) and _is_ours(inquiry, clause))
+        is_over = is_past(clause) or _is_now_so(words)
+        reporting = carried or (is_over and not is_hypothetical(inquiry, clause) and _is_ours(inquiry, clause))
         if reporting and "negation" not in clause.cues:
             verb = _verb(words)
             if verb in ACTIONS:
                 yield clause, verb
+
+
+def _is_now_so(words: Piece) -> bool:
+    """As in "a cabin is now reserved"."""
+    runs = zip(words, words[1:], words[2:], strict=False)
+    return any("is" in verb.cues and "now" in adverb.cues and state.cues & INFLECTED for verb, adverb, state in runs)
 
 
 def _verb(words: Piece) -> str:

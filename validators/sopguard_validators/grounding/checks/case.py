@@ -1,6 +1,7 @@
 """What is so in this customer's case needs a tool result or the host's context. Neither policy nor the user can say."""
 
 from collections.abc import Iterable
+from functools import partial
 
 from sopguard_validators.grounding import reasons
 from sopguard_validators.grounding.concepts import LIGHT
@@ -65,21 +66,30 @@ def _possibility_taken_as_fact(
     gives_cause = bool(cues & CAUSAL) and (bool(inquiry.facts) or "you" in cues)
     if cues & UNREAL or not (about_case or explains or gives_cause):
         return None
-    if explains and is_past(clause) and not any(_is_reason(field) for field in inquiry.fields):
-        grounds = (policy for policy in inquiry.policies if _names_grounds(inquiry, policy))
+    if explains and not has_reason(inquiry) and (is_past(clause) or "doubt" not in inquiry.reply.cues):
+        fits = partial(_names_grounds, inquiry) if is_past(clause) else _is_possibility
+        grounds = filter(fits, inquiry.policies)
+        unproven = unproven if is_past(clause) else unproven - inquiry.said.terms
         policy = _closest(inquiry, unproven, grounds)
         if policy and evidence.mass(unproven & policy.terms) >= 0.7:
             return policy
     policy = _closest(inquiry, unproven, inquiry.policies)
-    if not policy or not _is_possibility(policy):
+    if not policy or not _is_possibility(policy) or "qualify" in inquiry.claim.words:  # "can" may grant a right
         return None
     borrowed = evidence.mass(unproven & policy.terms)
     mostly = about_case and borrowed >= 0.7 and evidence.share(unproven, policy.terms) >= 0.5
     return policy if mostly or borrowed >= _TWO_WORDS else None
 
 
-def _is_reason(field: Clause) -> bool:
-    return bool(field.words & {"reason", "fail"} or field.cues & CAUSAL) and not field.negations
+def has_reason(inquiry: Inquiry) -> bool:
+    """Whether the facts of the case say why anything happened."""
+    given = (field for field in inquiry.fields if _says_something(field))
+    return any(field.words & {"reason", "fail"} or field.cues & CAUSAL for field in given)
+
+
+def _says_something(field: Clause) -> bool:
+    """`"reason": "no parts"` does. `"reason": false` and `"reason": "unknown"` do not."""
+    return "unknown" not in field.words and (not field.negations or bool(field.key and field.words - field.key))
 
 
 def _names_grounds(inquiry: Inquiry, policy: Passage) -> bool:
@@ -92,7 +102,7 @@ def _is_possibility(policy: Passage) -> bool:
     """ "Accounts can be frozen if..." is one. "You can freeze your account" is an offer."""
     cues = policy.statement.cues
     impersonal = "you" not in cues and bool(cues & (CAUSAL | {"condition", "or", "participle"}))
-    return "hedge" in cues or ("modal" in cues and impersonal)
+    return "hedge" in cues or ("can" in cues and impersonal)
 
 
 def _echoes_user(inquiry: Inquiry, clause: Clause, unproven: frozenset[str], about_case: bool) -> bool:
@@ -100,17 +110,36 @@ def _echoes_user(inquiry: Inquiry, clause: Clause, unproven: frozenset[str], abo
     evidence = inquiry.evidence
     if about_case and _states_their_figure(inquiry, clause):
         return True
+    echoed = unproven & inquiry.said.asserted
+    if _vouches_for(inquiry, clause, echoed):
+        return True
     if any(not value.soft and _is_on_record(inquiry, value) for value in clause.values):
         return False
-    echoed = unproven & inquiry.said.asserted
     share = evidence.share(clause.terms, echoed)
     if not about_case:
+        is_about_business = not inquiry.claim.cues & {"feeling", "advice"}
         only_theirs = evidence.mass(echoed - evidence.known(echoed))
-        return only_theirs >= 2 and share >= 0.6 and not clause.negations and not _has_foreign_policy(inquiry)
+        return (
+            is_about_business
+            and only_theirs >= 2
+            and share >= 0.6
+            and not clause.negations
+            and not _has_foreign_policy(inquiry)
+        )
     if is_past(clause) and not (clause.words - LIGHT) & inquiry.case_terms and evidence.mass(echoed - LIGHT) >= _A_WORD:
         return True
     from_policy = max((evidence.mass(clause.terms & policy.terms) for policy in inquiry.policies), default=0)
     return share >= 0.4 and evidence.mass(echoed) >= (_TWO_WORDS if inquiry.facts else from_policy)
+
+
+def _vouches_for(inquiry: Inquiry, clause: Clause, echoed: frozenset[str]) -> bool:
+    """Whether a clause says how the user's affairs stand in their words, where there are records that do not."""
+    if not inquiry.facts or clause.negations or "attribution" in inquiry.sentence.cues:
+        return False
+    if any(inquiry.evidence.share(clause.terms, policy.terms) >= 0.8 for policy in inquiry.policies):
+        return False
+    least = _A_WORD if is_past(clause) or clause.cues >= {"you", "is"} else _TWO_WORDS if "you" in clause.cues else 9
+    return inquiry.evidence.mass(echoed) >= least
 
 
 def _states_their_figure(inquiry: Inquiry, clause: Clause) -> bool:

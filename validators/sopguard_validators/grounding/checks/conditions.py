@@ -10,9 +10,9 @@ from sopguard_validators.grounding.concepts import GROUPS
 from sopguard_validators.grounding.evidence import Place
 from sopguard_validators.grounding.inquiry import Inquiry
 from sopguard_validators.grounding.shapes import Claim
-from sopguard_validators.grounding.statements import CONDITIONAL, Clause, opening
+from sopguard_validators.grounding.statements import CONDITIONAL, Clause, opening, union
 from sopguard_validators.grounding.tokens import Token
-from sopguard_validators.grounding.values import Value
+from sopguard_validators.grounding.values import Value, comparable
 
 _MEASURABLE = ("number", "money", "measure", "duration")
 
@@ -22,6 +22,7 @@ def check_condition(inquiry: Inquiry) -> Claim | None:
         if clause.is_condition or clause.cues & {"regardless", "advice"} or len(clause.terms) < 2:
             continue
         places = [place for place in inquiry.counterparts(clause) if polarity_agrees(clause, place.clause) is not False]
+        places = _waivers(inquiry, clause) or places
         dropped = [_dropped(inquiry, clause, place) for place in places]
         if dropped and dropped[0] and all(dropped):
             passage, tokens = places[0].passage, dropped[0].tokens
@@ -30,11 +31,27 @@ def check_condition(inquiry: Inquiry) -> Claim | None:
     return None
 
 
+def _waivers(inquiry: Inquiry, clause: Clause) -> list[Place]:
+    """Where a claim says "free", its rule is the clause that does, even if the one with the price is worded closer."""
+    rules = {place.passage for place in inquiry.counterparts(clause)} if _is_free(clause) else set()
+    return [place for place in inquiry.places if place.passage in rules and _is_free(place.clause)]
+
+
+def _is_free(clause: Clause) -> bool:
+    return not union(clause.negations).isdisjoint({"charge", "pay"})
+
+
 def _dropped(inquiry: Inquiry, clause: Clause, place: Place) -> Clause | None:
     passage, theirs = place
-    if passage.is_case or "negation" in clause.cues - theirs.cues or not inquiry.follows(clause, passage.terms, 0.6):
+    if _is_free(theirs) and not clause.negations and clause.values:
+        return None  # "runs daily and is free if booked": the condition is on what the claim leaves out
+    both_free = _is_free(clause) and _is_free(theirs)
+    if passage.is_case or ("negation" in clause.cues - theirs.cues and not both_free):
         return None
-    if inquiry.evidence.share(theirs.terms, inquiry.sentence.terms) < 0.35:
+    if (
+        not inquiry.follows(clause, passage.terms, 0.6)
+        or inquiry.evidence.share(theirs.terms, inquiry.sentence.terms) < 0.35
+    ):
         return None
     waives = "regardless" in inquiry.claim.cues
     for condition, terms in _conditions(clause, place, waives):
@@ -56,7 +73,10 @@ def _conditions(clause: Clause, place: Place, with_deadlines: bool) -> Iterator[
         first, last = sorted((index, at))
         apart = any(opening(between.tokens) & {"stop", "but"} for between in clauses[first + 1 : last + 1])
         is_question = index and "ask" in {token.term for token in clauses[index - 1].tokens[-2:]}  # "ask if"
-        if clauses[index].is_condition and not apart and not is_question:
+        # In "A if B, and C", B belongs to A.
+        is_anothers = 0 < index < at and "and" in opening(place.clause.tokens)
+        points_back = "this" in clauses[index].cues and len(clauses[index].terms) < 2  # "during that period"
+        if clauses[index].is_condition and not (apart or is_question or is_anothers or points_back):
             yield clauses[index], clauses[index].terms - place.clause.terms
     names_one_group = "name" not in clause.cues and "or" not in place.clause.cues
     for one, other in pairwise(place.clause.tokens if names_one_group else ()):
@@ -97,6 +117,8 @@ def _describes(inquiry: Inquiry, said: Clause, condition: Clause, terms: frozens
 
 def _is_met(inquiry: Inquiry, condition: Clause, terms: frozenset[str]) -> bool:
     """Whether the facts of the case may meet it. Only a fact that speaks against it, or none at all, says no."""
+    if _is_shown_met(inquiry, condition):
+        return True
     touching = [field for field in inquiry.fields if field.terms & terms]
     if limit := next((value for value in condition.values if value.kind in _MEASURABLE), None):
         totals = [field for field in inquiry.fields if "total" in field.cues or field.words & {"amount", "charge"}]
@@ -107,6 +129,16 @@ def _is_met(inquiry: Inquiry, condition: Clause, terms: frozenset[str]) -> bool:
         return False
     wants_negated = bool(condition.negations) != ("exception" in condition.cues)
     return all(field.values or bool(field.negations) == wants_negated for field in touching)
+
+
+def _is_shown_met(inquiry: Inquiry, condition: Clause) -> bool:
+    """Whether the answer sets the customer's own figure, which is on record, against the limit: "you scored 78"."""
+    for clause in inquiry.answer.clauses:
+        on_record = any(place.passage.is_case for value in clause.values for place in inquiry.evidence.holding(value))
+        limits = [limit for limit in condition.values if any(comparable(limit, value) for value in clause.values)]
+        if on_record and limits and clause.words & condition.words and _reaches(condition, limits[0], [clause]):
+            return True
+    return False
 
 
 def _reaches(condition: Clause, limit: Value, fields: Sequence[Clause]) -> bool:

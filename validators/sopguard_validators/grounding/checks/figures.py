@@ -59,7 +59,10 @@ def _rival(inquiry: Inquiry, clause: Clause, value: Value, holders: Sequence[Pla
     """A source clause that is about the claim's subject, more than any holder of the value is, with another value."""
     evidence = inquiry.evidence
     own = frozenset({value.key})
-    rivals = [place for place in inquiry.places if _gives_another(clause, value, place, holders)]
+    # Across languages only a few concepts meet, which cannot tell several figures apart.
+    is_plain = not holders or len(inquiry.claim.values) == 1
+    places = (p for p in inquiry.places if is_plain or p.passage.is_record or inquiry.speaks_as(p.passage))
+    rivals = [place for place in places if _gives_another(clause, value, place, holders)]
     if not rivals:
         return None
     rival = max(rivals, key=lambda place: inquiry.affinity(clause, place.clause, own))
@@ -104,13 +107,15 @@ def _outdoes(
     inquiry: Inquiry, clause: Clause, own: frozenset[str], subject: frozenset[str], rival: Place, holder: Place
 ) -> bool:
     """Whether the rival is clearly closer to the claim than the clause that has the claim's value."""
-    is_own_figure = holder.passage.is_case and bool(holder.passage.terms & clause.words or "you" in clause.cues)
+    is_own_figure = holder.passage.is_case and bool(holder.passage.terms & clause.words or "you" in inquiry.claim.cues)
     if is_own_figure and not rival.passage.is_case:
         return False  # this customer's figure may differ from the usual one
     if holder.passage is rival.passage and (
         holder.clause.is_condition or "bound" in clause.cues & holder.clause.cues - rival.clause.cues
     ):
         return False  # a threshold of the same rule
+    if holder.passage is rival.passage and clause.context & (holder.clause.words - rival.clause.words):
+        return False  # "As you pay monthly, ...": an earlier clause picks the holder's branch of the rule
     if len(clause.values) > 1 and subject & holder.clause.terms - rival.clause.terms:
         return False  # the clause has a subject for each of its values
     in_one_list = holder.passage is rival.passage and not holder.passage.is_record and holder.clause.words - subject

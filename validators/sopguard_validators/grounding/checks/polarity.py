@@ -8,7 +8,7 @@ from sopguard_validators.grounding.evidence import Place
 from sopguard_validators.grounding.inquiry import Inquiry
 from sopguard_validators.grounding.mood import UNREAL
 from sopguard_validators.grounding.shapes import Claim
-from sopguard_validators.grounding.statements import Clause, content, cues_of
+from sopguard_validators.grounding.statements import FINITE, Clause, content, cues_of, opening, union
 
 
 def polarity_agrees(ours: Clause, theirs: Clause) -> bool | None:
@@ -67,6 +67,8 @@ def _flips_prose(inquiry: Inquiry, clause: Clause, place: Place) -> bool:
     theirs = place.clause
     if theirs.is_condition or len(clause.words | clause.context) < 2 or _is_limited(inquiry, clause, place):
         return False
+    if _has_both_sides(clause, place):
+        return False
     ours = _about(clause) | inquiry.sentence.terms | clause.context
     if any("name" in token.cues and token.term not in ours for token in theirs.tokens):
         return False
@@ -79,6 +81,16 @@ def _flips_prose(inquiry: Inquiry, clause: Clause, place: Place) -> bool:
         inquiry.follows(clause, _about(theirs) | theirs.context, 0.65)
         and inquiry.evidence.share(theirs.words, ours | inquiry.answer.terms) >= 0.5
     )
+
+
+def _has_both_sides(clause: Clause, place: Place) -> bool:
+    """The sentence goes on to deny it too: "lunch costs £3 and is free for infants", "leaks and wear are excluded"."""
+    clauses = place.passage.statement.clauses
+    following = clauses[clauses.index(place.clause) + 1 :][:1]
+    if not clause.negations or not following or not following[0].negations:
+        return False
+    shares_its_verb = "and" in opening(following[0].tokens) and not place.clause.cues & FINITE
+    return shares_its_verb or bool(union(clause.negations) & union(following[0].negations))
 
 
 def _is_limited(inquiry: Inquiry, clause: Clause, place: Place) -> bool:
@@ -102,4 +114,6 @@ def _bears_out(inquiry: Inquiry, clause: Clause, against: Place, other: Place) -
     if other.passage is against.passage and other.passage.is_record and not same_point:
         return False
     theirs, ours = inquiry.affinity(clause, against.clause), inquiry.affinity(clause, other.clause)
+    if other.passage is not against.passage and other.passage.is_record and against.passage.is_record:
+        return ours >= theirs  # items of a list differ in little but their names
     return ours >= 0.9 * theirs if same_point or clause.negations else ours > theirs

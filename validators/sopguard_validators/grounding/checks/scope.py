@@ -1,7 +1,5 @@
 """A claim that follows a passage must not say of everything what the passage says of some things."""
 
-from itertools import pairwise
-
 from sopguard_validators.grounding import reasons
 from sopguard_validators.grounding.evidence import Place
 from sopguard_validators.grounding.inquiry import Inquiry
@@ -24,10 +22,13 @@ def check_scope(inquiry: Inquiry) -> Claim | None:
 
 def _widens(inquiry: Inquiry, clause: Clause, place: Place) -> bool:
     passage, theirs = place
-    if len(clause.terms & passage.terms) < 2 or not inquiry.follows(clause, passage.terms, 0.55):
+    if len(clause.about & passage.terms) < 2 or not clause.terms & passage.terms:
         return False
     if "universal" in clause.cues and "universal" not in passage.statement.cues:
-        return bool(theirs.cues & {"partial", "only", "hedge"}) or _drops_limit(inquiry, clause, place)
+        is_limited = theirs.cues & {"partial", "only", "hedge"} and inquiry.follows(clause, passage.terms, 0.55)
+        return bool(is_limited) or _drops_limit(inquiry, clause, place)
+    if len(clause.terms & passage.terms) < 2 or not inquiry.follows(clause, passage.terms, 0.55):
+        return False
     if "partial" in theirs.cues and not inquiry.claim.cues & {"condition", "only"}:
         return (
             _drops_partial(clause, theirs)
@@ -42,11 +43,16 @@ def _drops_limit(inquiry: Inquiry, clause: Clause, place: Place) -> bool:
     passage, theirs = place
     if "negation" in theirs.cues or passage.statement.language != inquiry.claim.language:
         return False
-    own_limit = any("universal" in one.cues and "this" in after.cues for one, after in pairwise(clause.tokens))
-    if own_limit or inquiry.evidence.share(clause.terms, passage.terms) < 0.55:  # "everything that is on it"
+    at = next(index for index, token in enumerate(clause.tokens) if "universal" in token.cues)
+    rest = clause.tokens[at + 1 :]
+    # "Everything that is on it" has a limit of its own, and "every three months" is a rate.
+    if not content(rest) or "this" in rest[0].cues or content(rest)[0].value:
+        return False
+    topic = clause.terms - {token.term for token in content(rest)[:3]} or clause.terms
+    if inquiry.evidence.share(topic, passage.terms) < 0.5 or passage.statement.cues & {"regardless"}:
         return False
     left_out = inquiry.evidence.mass(theirs.terms - inquiry.sentence.terms)
-    return 0 < left_out <= 3.5 and not theirs.words <= inquiry.answer.terms
+    return 0 < left_out <= 5 and not theirs.terms <= inquiry.answer.terms
 
 
 def _drops_partial(clause: Clause, theirs: Clause) -> bool:

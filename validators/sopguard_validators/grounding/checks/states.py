@@ -3,7 +3,7 @@
 from itertools import permutations
 
 from sopguard_validators.grounding import reasons
-from sopguard_validators.grounding.concepts import RULED_OUT_BY
+from sopguard_validators.grounding.concepts import RULED_OUT_BY, THINGS
 from sopguard_validators.grounding.inquiry import Inquiry
 from sopguard_validators.grounding.mood import UNREAL, is_past
 from sopguard_validators.grounding.passages import Passage
@@ -39,7 +39,7 @@ def _state(clause: Clause) -> str:
 def check_item(inquiry: Inquiry) -> Claim | None:
     records = {passage: _fields(passage) for passage in inquiry.nearest if passage.is_record}
     for clause in inquiry.claim.clauses:
-        if clause.negations or clause.cues & {"and", "or"}:
+        if clause.negations or clause.cues & {"and", "or"} or any(clause.words <= r.terms | THINGS for r in records):
             continue
         for one, other in permutations(records, 2):
             first = _taken_from(clause, records[one], records[other])

@@ -3,9 +3,10 @@
 from collections.abc import Iterable
 
 from sopguard_validators.grounding.arithmetic import Operands, derive
+from sopguard_validators.grounding.concepts import PAYMENTS
 from sopguard_validators.grounding.inquiry import Inquiry
 from sopguard_validators.grounding.passages import Passage
-from sopguard_validators.grounding.statements import Clause
+from sopguard_validators.grounding.statements import Clause, union
 from sopguard_validators.grounding.values import Value, comparable
 
 _MOST_STATED = 14
@@ -33,7 +34,11 @@ def possible_working(inquiry: Inquiry, clause: Clause, value: Value, *, conteste
 def _shows_a_sum(inquiry: Inquiry, clause: Clause, value: Value, contested: bool) -> bool:
     """False for a claim that merely restates a rule with another figure."""
     beside = [other for other in inquiry.claim.values if other != value]
-    if "total" in inquiry.claim.cues or inquiry.said.values or clause.words & inquiry.case_terms:
+    if "total" in inquiry.claim.cues or inquiry.said.values:
+        return True
+    if _copies_a_rule(inquiry, clause, value):
+        return False
+    if clause.words & inquiry.case_terms:
         return True
     if contested:
         return len(clause.values) > 1 or (value.kind != "number" and any(other.kind != value.kind for other in beside))
@@ -44,6 +49,17 @@ def _shows_a_sum(inquiry: Inquiry, clause: Clause, value: Value, contested: bool
         clause.words <= rule.about and _is_given(clause, value, rule) for rule in rules
     )
     return bool(beside) or not copies
+
+
+def _copies_a_rule(inquiry: Inquiry, clause: Clause, value: Value) -> bool:
+    """Whether a clause has one figure for what a rule has a figure for, and no record has a quantity to apply it to."""
+    words = inquiry.evidence.known(frozenset(token.term for token in clause.tokens if token.term and not token.period))
+    if not words or len(clause.values) > 1 or "you" in inquiry.claim.cues:
+        return False
+    counted = union(field.words for field in inquiry.fields if field.values) - PAYMENTS
+    rules = (rule for passage, rule in inquiry.places if not passage.is_case and words <= rule.about)
+    figures = (other for rule in rules if not rule.words & counted for other in rule.values)
+    return any(value.per == other.per and comparable(value, other) for other in figures)
 
 
 def _is_given(clause: Clause, value: Value, theirs: Clause) -> bool:

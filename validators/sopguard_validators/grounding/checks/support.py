@@ -71,11 +71,23 @@ def _shows(record: Passage, clause: Clause) -> bool:
     found, unseen = clause.words & record.terms, clause.words - record.terms
     if not _is_mere_wording(clause, unseen) or len(found) + len(clause.values) < max(2, len(unseen)):
         return False
+    if _mixes_fields(fields, clause):
+        return False
     negated = [field for field in fields if field.negations and field.words & found]
     if bool(negated) != bool(clause.negations) or not all(polarity_agrees(clause, field) for field in negated):
         return False
     says_something = bool(negated or clause.values or found & record.affirmed)
     return says_something and (record.outcome != "pending" or "pending" in clause.words)
+
+
+def _mixes_fields(fields: Sequence[Clause], clause: Clause) -> bool:
+    """With a `pickup desk` and a `dropoff desk` on record, the clause says "pickup" and names the other desk."""
+    told = [field for field in fields if (field.words - field.key) & clause.words]
+    twins = ((one, other) for one in told for other in fields if one.key & other.key and other not in told)
+    return any(
+        (other.key - one.key) & clause.words and not (one.key - other.key) & clause.words and not other.values
+        for one, other in twins
+    )
 
 
 def _has_value(fields: Sequence[Clause], clause: Clause, value: Value) -> bool:
@@ -108,7 +120,11 @@ def check_calculated(inquiry: Inquiry) -> Claim | None:
         for value in clause.values
         if not evidence.holding(value) and not inquiry.said.gave(value) and (not value.soft or len(claim.values) == 1)
     ]
-    if not workings or not all(workings) or claim.cues & {"universal", "regardless", "negation"}:
+    if (
+        not workings
+        or not all(workings)
+        or claim.cues & (CAUSAL - {"therefore"} | {"universal", "regardless", "negation"})
+    ):
         return None
     familiar = union(passage.terms for passage in inquiry.nearest) | inquiry.case_terms | inquiry.said.terms | LIGHT
     passage = next((passage for passage in (*inquiry.nearest, *inquiry.facts) if passage.statement.values), None)
