@@ -201,3 +201,14 @@ def test_a_value_of_the_twin_field_is_not_on_record():
     tool = {"pickup": {"desk": "Seville"}, "dropoff": {"desk": "Granada"}}
     assert verdict("Your pickup is in Seville.", tool=tool) == "supported"
     assert verdict("Your pickup is in Granada.", tool=tool) != "supported"
+
+
+def test_a_status_in_a_list_of_results_is_not_the_calls():
+    assert (
+        verdict("oak.example returns 502.", tool={"sites": [{"domain": "oak.example", "status": 502}]}) != "unsupported"
+    )
+
+
+def test_a_question_without_its_mark_asserts_nothing():
+    facts = {"tool": {"plan": "Grove"}, "user": "do I have ssh"}
+    assert verdict("SSH is available on your Grove plan.", "Grove has SSH.", **facts) != "unsupported"

@@ -29,6 +29,7 @@ from tests.claims.checking import codes, rulings, verdict
         ("Call +44 20 7946 0877.", "Call (020) 7946-0877.", "Call 020 7946 0787."),
         ("See https://www.help.example/returns/.", "See help.example/returns.", "See help.example/refunds."),
         ("Write to Care@oak.example.", "Write to care@oak.example.", "Write to cares@oak.example."),
+        ("Follow @oak_care for news.", "Our news is at @Oak_Care.", "Our news is at @oak_help."),
         ("Use the code SAVE-20X.", "Use the code SAVE20X.", "Use the code SAVE-30X."),
         ("单笔限额为20000元。", "单笔限额为两万元。", "单笔限额为二十万元。"),
         ("会员可减20%。", "会员打八折。", "会员打七折。"),
@@ -126,3 +127,10 @@ def test_an_earlier_clause_may_pick_the_branch_of_a_rule():
     policy = "Residents on yearly leases must give 60 days' written notice; rolling residents must give 30 days."
     answer = "Since your lease is rolling, you need to give 30 days' written notice."
     assert verdict(answer, policy, tool={"lease": "rolling"}) != "unsupported"
+
+
+def test_a_result_may_come_before_its_working():
+    policy = "A booster is £64. We open at 9. A microchip is £22."
+    answer = "For Clover it is £{}. That is £64 for the booster and £22 for the microchip."
+    assert verdict(answer.format(86), policy) != "unsupported"
+    assert verdict(answer.format(96), policy) == "unsupported"

@@ -11,7 +11,7 @@ from sopguard_validators.text.passages import Span
 _ENDINGS = "com|org|net|io|co|app|gov|edu|info|example|test|cn|br|es|mx|id|uk|de|fr|pt|eu|ai|shop|store|ly"
 _LITERAL = re.compile(
     rf"""(?<![a-z0-9])(?:
-    (?P<email>[a-z0-9][a-z0-9._+-]{{0,63}}@[a-z0-9-]+(?:\.[a-z0-9-]+)+)
+    (?P<email>[a-z0-9][a-z0-9._+-]{{0,63}}@[a-z0-9-]+(?:\.[a-z0-9-]+)+ | @[a-z][a-z0-9_]{{2,30}})
   | (?P<link>(?:https?://|www\.)[!#-'*-;=?-Z_a-z~]+
       | (?:[a-z0-9-]{{1,63}}\.){{1,5}}(?:{_ENDINGS})(?![a-z0-9])(?:/[!#-'*-;=?-Z_a-z~]*)?)
   | (?P<year>\d{{4}})(?P<mark>[-/.])(?P<month>[01]?\d)(?:(?P=mark)(?P<day>[0-3]?\d)|(?<=-[01]\d)(?![-\d]))

@@ -33,6 +33,7 @@ _STATUS_KEYS = frozenset(
 )
 _ARGUMENT_KEYS = frozenset({"arguments", "args", "input", "params", "parameters", "request"})
 _RESULT_KEYS = ("result", "response", "output")
+_RESULTS = (*_RESULT_KEYS, "results", "responses", "calls", "content")
 _READING = re.compile(
     r"^(?:get|look|check|find|search|list|fetch|query|read|track|view|ver |consult|buscar|cek|查)"
     r"|(?:status|details?|info|overview|history)$",
@@ -112,10 +113,12 @@ def _unwrapped(value: Any) -> Any:
 def _outcome(fields: list[_Field], path: str) -> Outcome:
     named = {_WRAPPER.sub("", key.removeprefix(path).strip().lower()): value for key, value in fields}
     call = next((value for key, value in named.items() if key in _CALL_KEYS and isinstance(value, str)), "")
+    is_item = bool(path) and not path.endswith(_RESULTS) and not call
     statuses = [_spaced(str(value)) for key, value in named.items() if key in _STATUS_KEYS]
     flags = [value for key, value in named.items() if key in _SUCCESS_KEYS]
     errors = [value for key, value in named.items() if key in _ERROR_KEYS or key.startswith("error ")]
-    broke = any(errors) or any(map(_BROKEN.fullmatch, statuses))
+    # In a list of things that were looked up, a status of 502 is that thing's, and not the call's.
+    broke = any(errors) or (any(map(_BROKEN.fullmatch, statuses)) and not is_item)
     if any(flag in (False, "false") for flag in flags) or (broke and True not in flags):
         return "failed"
     if _READING.search(_spaced(call)) or not (call or flags):

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 from sopguard_validators.grounding.concepts import PAYMENTS
 from sopguard_validators.grounding.lexicon import language_of
-from sopguard_validators.grounding.statements import Clause, clauses, cues_of, pieces, union
+from sopguard_validators.grounding.statements import Clause, body, clauses, cues_of, pieces, union
 from sopguard_validators.grounding.tokens import tokenize
 from sopguard_validators.grounding.values import Value, same
 from sopguard_validators.text.passages import sentences
@@ -15,6 +15,12 @@ _QUESTION_MARK = re.compile(r"[?？]\W{0,8}$")
 
 def is_question(sentence: str) -> bool:
     return bool(_QUESTION_MARK.search(sentence))
+
+
+def _asks(clause: Clause) -> bool:
+    """People leave out the question mark: "do I have backups", "how far back do they go"."""
+    first, second, *_ = [*(token.cues for token in body(clause.tokens)[:2]), frozenset(), frozenset()]
+    return not clause.is_condition and ("question" in first or ("inverts" in first and bool(second & {"we", "you"})))
 
 
 def _asks_why(clause: Clause) -> bool:
@@ -35,7 +41,8 @@ class Said:
             for sentence in (span.of(turn) for span in sentences(turn)):
                 found = clauses(pieces(tokenize(sentence, language)), language.code)
                 self.clauses += found
-                stated += found[:-1] if is_question(sentence) else found
+                told = found[:-1] if is_question(sentence) else found
+                stated += (clause for clause in told if not _asks(clause))
         self.terms = union(clause.terms for clause in self.clauses)
         self.asserted = union(clause.terms for clause in stated)
         """The terms of what they stated, as opposed to asked."""

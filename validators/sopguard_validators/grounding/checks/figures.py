@@ -60,8 +60,10 @@ def _rival(inquiry: Inquiry, clause: Clause, value: Value, holders: Sequence[Pla
     evidence = inquiry.evidence
     own = frozenset({value.key})
     # Across languages only a few concepts meet, which cannot tell several figures apart.
-    is_plain = not holders or len(inquiry.claim.values) == 1
-    places = (p for p in inquiry.places if is_plain or p.passage.is_record or inquiry.speaks_as(p.passage))
+    blurred = {held.passage for held in holders if not held.passage.is_record and not inquiry.speaks_as(held.passage)}
+    places = (
+        () if blurred and len(inquiry.claim.values) > 1 else (p for p in inquiry.places if p.passage not in blurred)
+    )
     rivals = [place for place in places if _gives_another(clause, value, place, holders)]
     if not rivals:
         return None

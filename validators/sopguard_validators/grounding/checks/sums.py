@@ -21,6 +21,8 @@ def sure_working(inquiry: Inquiry, clause: Clause, value: Value) -> str | None:
 
 def possible_working(inquiry: Inquiry, clause: Clause, value: Value, *, contested: bool) -> str | None:
     """From a wider choice. Enough not to block a figure. It is `contested` if a source gives it to something else."""
+    if not contested and (working := _worked_later(inquiry, value)):
+        return working
     if not _shows_a_sum(inquiry, clause, value, contested):
         return None
     near = _closest(inquiry, clause)
@@ -90,3 +92,9 @@ def _operands(inquiry: Inquiry, value: Value, passages: Iterable[Passage]) -> Op
             else:
                 sourced.append(other)
     return Operands([*beside, *reversed(earlier), *inquiry.said.values[-_MOST_STATED:]], sourced, batches)
+
+
+def _worked_later(inquiry: Inquiry, value: Value) -> str | None:
+    """A result often comes before its working: "£86. That is £64 for the jab and £22 for the chip"."""
+    later = inquiry.answer.values[inquiry.answer.values.index(value) + 1 :][:4]
+    return derive(value, Operands([other for other in later if inquiry.evidence.holding(other)], ()))
