@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import lru_cache
+from types import MappingProxyType
 from typing import TypeAlias
 
 from sopguard_validators.grounding.lexicon import Lexicon
@@ -13,7 +14,7 @@ from sopguard_validators.text.numbers import number_at
 Found: TypeAlias = tuple[int, tuple[Value, ...]]
 """Where the words end, and what they come to. A range is two values."""
 
-_BEFORE_HOUR = (("half_past", 30), ("half_to", -30), ("quarter_past", 15), ("quarter_to", -15))
+MINUTES_BEFORE_HOUR = MappingProxyType({"half_past": 30, "half_to": -30, "quarter_past": 15, "quarter_to": -15})
 _AFTER_HOUR = (("and_half", 30), ("and_quarter", 15), ("less_quarter", -15))
 
 
@@ -121,7 +122,7 @@ class Quantities:
         leads = (
             lead[1] for at in range(max(start - 2, 0), start) if (lead := found(self._words, at)) and lead[0] == start
         )
-        return next((minutes for cues in leads for cue, minutes in _BEFORE_HOUR if cue in cues), 0)
+        return next((minutes for cues in leads for cue, minutes in MINUTES_BEFORE_HOUR.items() if cue in cues), 0)
 
     def _unit_of_range(self, start: int) -> str:
         """The first number of "20 to 30%" has the unit of the second."""

@@ -131,7 +131,8 @@ def premises(inquiry: Inquiry) -> tuple[Source, ...]:
     close = [passage for passage, mass in overlap.items() if mass and mass >= 0.4 * max(overlap.values())]
     # A record has many terms, and would crowd out the one rule, or the one other record, that holds the answer.
     best_rule = [passage for passage in inquiry.policies[:1] if overlap[passage]]
-    chosen = [*close[:2], *best_rule, *inquiry.facts[:1], *close[2:], *(f for f in inquiry.facts[1:2] if f in overlap)]
+    facts = [fact for fact in inquiry.facts[:2] if overlap.get(fact)] or inquiry.facts[: "you" in claim.cues]
+    chosen = [*close[:2], *best_rule, *facts[:1], *close[2:], *facts[1:]]
     if not close or evidence.share(claim.terms, close[0].terms) < 0.4:  # a paraphrase, or another language
         stated = [passage for passage in evidence.passages if passage.kind != "instruction"]
         foreign = [

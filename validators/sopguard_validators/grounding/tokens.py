@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from sopguard_validators.grounding.lexicon import Lexicon, Sense, lexicon_for
 from sopguard_validators.grounding.literals import literals
-from sopguard_validators.grounding.quantities import Quantities
+from sopguard_validators.grounding.quantities import MINUTES_BEFORE_HOUR, Quantities
 from sopguard_validators.grounding.values import Value
 from sopguard_validators.languages.phrases import WORD
 from sopguard_validators.languages.tables import Language, languages
@@ -169,7 +169,10 @@ class _Reader:
         return self._add(start, start + (sense.length or 1), sense.term, cues, sense.spelling)
 
     def _add_values(self, start: int, end: int, values: Sequence[Value]) -> int:
-        self._tokens += [Token(*self._place(start, end), value=value) for value in values]
+        first, last = self._place(start, end)
+        if values[0].kind == "time" and self._tokens and self._tokens[-1].cues & MINUTES_BEFORE_HOUR.keys():
+            first = self._tokens.pop().start  # "a quarter past" is part of the time
+        self._tokens += [Token(first, last, value=value) for value in values]
         return end
 
     def _add(self, start: int, end: int, term: str, cues: frozenset[str], spelling: str) -> int:
