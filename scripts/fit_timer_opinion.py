@@ -26,7 +26,7 @@ from sopguard_validators.timers.rules.parts import Part, parts_of
 from sopguard_validators.timers.syntax.sentences import split
 
 LOOSENESS = 1.0
-SMALLEST_WEIGHT = 0.06
+SMALLEST_WEIGHT = 0.1
 """Features that matter less are dropped, and the rest fitted again."""
 
 
@@ -34,6 +34,14 @@ class Example(NamedTuple):
     question: weights.Question
     features: set[str]
     answer: str
+
+
+def cases(paths: list[str]) -> Iterator[dict[str, Any]]:
+    """The written sources of an answer case serve as SOPs with no timeout rule."""
+    rows = [json.loads(line) for path in paths for line in Path(path).read_bytes().splitlines()]
+    yield from (row for row in rows if "timers" in row)
+    sources = (source["text"] for row in rows for source in row.get("sources", []) if source["kind"] != "tool")
+    yield from ({"instruction": text, "timers": [], "kind": "none"} for text in dict.fromkeys(sources))
 
 
 def examples(case: dict[str, Any]) -> Iterator[Example]:
@@ -54,7 +62,8 @@ def examples(case: dict[str, Any]) -> Iterator[Example]:
     if traces is None:
         return
     for part in left_over(parts, traces):
-        yield Example("role", seen[part], "open" if overlaps(wait_of(part), left_open) else "business")
+        role = "ambiguous" if case["timers"] is None else "conditional"
+        yield Example("role", seen[part], role if overlaps(wait_of(part), left_open) else "business")
     for event, part, link in {each.part: each for each in traces}.values():
         answers = {"role": "step", "link": link, "mode": event.mode, "action": event.action}
         yield from (Example(question, seen[part], answer) for question, answer in answers.items())
@@ -97,10 +106,9 @@ def fit(rows: list[Example]) -> dict[str, dict[str, int]]:
 
 def main() -> None:
     by_question = defaultdict(list)
-    for path in sys.argv[1:]:
-        for line in Path(path).read_text("utf-8").splitlines():
-            for example in examples(json.loads(line)):
-                by_question[example.question].append(example)
+    for case in cases(sys.argv[1:]):
+        for example in examples(case):
+            by_question[example.question].append(example)
     fitted = {question: fit(rows) for question, rows in by_question.items()}
     Path(str(weights.FILE)).write_text(json.dumps(fitted, ensure_ascii=False, separators=(",", ":")) + "\n", "utf-8")
     for question, rows in by_question.items():

@@ -53,7 +53,7 @@ def analyse(source: str) -> Analysis:
 def _read(sentences: Sequence[Sentence], unread: Sequence[Sentence], opinion: Opinion, presumed: Collection[Sentence]) -> Analysis:
     suspects = find_suspects(sentences) | {sentence.index for sentence in presumed}
     suspects -= {sentence.index for sentence in unread}
-    passages = find_passages(sentences, suspects, presumed)
+    passages = find_passages(sentences, suspects, presumed, opinion)
     steps = [step for passage in passages for step in passage.steps]
     expected = expected_firings(steps, (sentences[index] for index in sorted(suspects)))
     backing = opinion.backing([Event(each.mode, round(each.delay), each.actions[0]) for each in expected])

@@ -18,7 +18,7 @@ def read_timeouts(source: str) -> Reading:
     return Reading(
         source,
         analysis,
-        timers=tuple(_timer(firing, source) for firing in settled),
+        timers=tuple(_timer(firing, source) for firing in sorted(settled, key=lambda f: (f.mode != "idle", f.delay))),
         sure=sure,
         cut=tuple(_cut(analysis)) if sure and settled else (),
         passages=tuple(merge(_passages(analysis))),

@@ -20,7 +20,7 @@ _Remark: TypeAlias = tuple[Code, str, Sentence | None]
 
 _BLANK = re.compile(r"\[[^\[\]]{1,40}\](?!\()|(?<![{$])\{[^{}]{1,40}\}(?!\})|<[^<>/]{1,40}>|_{3,}|\bX{2,}\b")
 _NEED_A_FULL_READING = (codes.WRONG_DELAY, codes.WRONG_ACTION, codes.MISSING, codes.MESSAGE_CHANGED)
-_MATTERS_OF_READING = (codes.WRONG_DELAY, codes.WRONG_ACTION, codes.WRONG_MODE, codes.CHAIN_NOT_SUMMED, codes.MISSING, codes.INVENTED, codes.CONDITION_DROPPED, codes.AMBIGUOUS)
+_MATTERS_OF_READING = (codes.WRONG_DELAY, codes.WRONG_ACTION, codes.WRONG_MODE, codes.CHAIN_NOT_SUMMED, codes.MISSING, codes.INVENTED, codes.CONDITION_DROPPED)
 _WHATSAPP_WINDOW = 24 * 3600
 
 
@@ -33,7 +33,8 @@ def report(candidate: Candidate) -> list[Finding]:
         *_on_the_source(candidate),
     ]
     if candidate.is_backed:
-        remarks = [_softened(remark) if remark[0] in _MATTERS_OF_READING else remark for remark in remarks]
+        disputed = (*_MATTERS_OF_READING, *([codes.AMBIGUOUS] if candidate.timers else []))
+        remarks = [_softened(remark) if remark[0] in disputed else remark for remark in remarks]
     elif candidate.backing and candidate.backing.chance < say.T["dispute"] and all(r[0].severity == "info" for r in remarks):
         weakest = candidate.backing.weakest
         remarks.append((codes.UNDECIDED, f"{quote(weakest.span.of(candidate.source))} can be read another way: do the timers match it?", weakest.sentence))

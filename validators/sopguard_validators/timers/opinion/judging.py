@@ -35,8 +35,20 @@ class Opinion:
         if traces is None:
             return None
         used = (Backing(self._chance(each), each.part) for each in traces)
-        unused = (Backing(1 - self._ask(part, "role")["step"], part) for part in left_over(waits, traces))
+        unused = (Backing(self._chance_of_no_timer(part), part) for part in left_over(waits, traces))
         return min((*used, *unused), key=lambda backing: backing.chance, default=Backing(1))
+
+    def firm_answer(self, part: Part, question: Question, at: float) -> str | None:
+        """Its answer about one wait, if it is all but certain."""
+        if part.sentence.statement.timeliness < _PLAIN_BUSINESS:
+            return "business" if question == "role" and at <= 1 else None
+        own = self._by_cue.get((part.sentence, part.wait))
+        answers = self._ask(own, question) if own else {}
+        return next((answer for answer, chance in answers.items() if chance >= at), None)
+
+    @cached_property
+    def _by_cue(self):
+        return {(part.sentence, part.wait): part for part in self._waits} if len(self._waits) <= _MOST_WAITS else {}
 
     @cached_property
     def _waits(self) -> dict[Part, Part | None]:
@@ -54,6 +66,10 @@ class Opinion:
     @cached_property
     def _seen(self) -> dict[Part, set[str]]:
         return {part: features.of_wait(part, earlier, self._sentences) for part, earlier in self._waits.items()}
+
+    def _chance_of_no_timer(self, part: Part) -> float:
+        roles = self._ask(part, "role")
+        return roles["business"] + roles["conditional"]
 
     def _chance(self, traced: Trace) -> float:
         event, part, link = traced

@@ -24,7 +24,8 @@ def settle_doubts(steps: Sequence[Step], backing: Backing | None) -> None:
 def weigh_loose_ends(
     found: Sequence[Sentence], sentences: Sequence[Sentence], passages: Sequence[Passage], wording: Wording, backing: Backing | None
 ) -> list[Sentence]:
-    loose = {sentence for sentence in found if sentence.statement.timeliness >= T["business"]}
+    is_firm = backing and backing.chance >= T["confirm"]
+    loose = {sentence for sentence in found if sentence.statement.timeliness >= (T["lb"] if is_firm else T["business"])}
     if backing and backing.weakest and backing.chance < T["unsure"]:
         loose.add(backing.weakest.sentence)
     if backing is None and T["none"]:
@@ -33,6 +34,6 @@ def weigh_loose_ends(
     known.update(wording.framing, wording.optional)
     known.update(each.span for passage in passages for each in passage.remarks)
     for sentence in sentences:
-        if sentence.statement.possible & _HINTS and sentence.span not in known and sentence.statement.timeliness >= T["loose"]:
+        if sentence.statement.possible & _HINTS and sentence.span not in known and sentence.statement.timeliness >= T["loose"] and not sentence.kinds & (k.REFUSED | k.PAST) and not (sentence.statement.durations and is_firm):
             loose.add(sentence)
     return sorted(loose, key=lambda sentence: sentence.index)

@@ -18,7 +18,8 @@ def chance_of_timeouts(words: Sequence[str], possible: Kinds) -> float:
 
 
 def of_text(words: Sequence[str], possible: Kinds) -> set[str]:
-    return {*pieces("", words), *pairs(words[:MOST_WORDS]), *kind_names("", possible)}
+    timing = "timed " if possible & k.DURATION else "untimed "
+    return {*pieces("", words), *pairs(words[:MOST_WORDS]), *kind_names(timing, possible), timing}
 
 
 def pieces(prefix: str, words: Sequence[str]) -> list[str]:

@@ -10,7 +10,7 @@ _WORDS_AROUND_A_QUOTATION = 9
 
 def complete(step: Step, part: Part) -> bool:
     """Give `part` to the step just before it, if it holds what that step lacks."""
-    if part.sentence.statement.timeliness < T["complete"] and not _shares_line(step, part):
+    if part.sentence.statement.timeliness < T["complete"] and not _shares_line(step, part) and not step.sentence.role == part.sentence.role == "item":
         return False
     if _gives_the_action(step, part):
         step.take(part)

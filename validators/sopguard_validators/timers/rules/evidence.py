@@ -178,12 +178,12 @@ def _is_framed(part: Part, context: Context, acts: bool) -> bool:
         return not said & k.WITHIN if acts else bool(said & k.WAIT) and not said & _BUSINESS
     if not context.frame or not part.wait:
         return False
-    if sentence.role == "row":
+    is_over = context.previous is not None and context.previous.ends
+    if sentence.role == "row" or (sentence.role == "item" and not part.wait.start and not is_over):
         return True
     if acts:
         is_timed = sentence.role != "prose" or said & (_TIMES_IT | _CONTINUES) or part.wait.start <= 2
         return bool(is_timed and (not said & _BUSINESS or said & (k.CHAT | k.REMIND | k.QUOTE | k.HANDOFF)))
-    is_over = context.previous is not None and context.previous.ends
     is_terse = said & _TIMES_IT and part.unknown_words <= _FEW_WORDS and not is_over
     return bool(said & k.WAIT or is_terse) and not said & _BUSINESS
 

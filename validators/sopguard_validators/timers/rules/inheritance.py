@@ -37,7 +37,8 @@ def apply_remark(said: Kinds, steps: Sequence[Step]) -> None:
 
 
 def _link_in(said: Kinds) -> Link | None:
-    if said & k.STACKED or (said & k.FROM_REMINDER and not said & k.NEGATORS):
+    heads_further_waits = said & k.MORE and said & (k.SILENCE | k.WAIT) and not said & (k.TOTAL | k.IF | k.STOP)
+    if said & k.STACKED or heads_further_waits or (said & k.FROM_REMINDER and not said & k.NEGATORS):
         return "previous"
     return "baseline" if said & (k.TOTAL | k.LAST_MESSAGE | k.START) else None
 

@@ -95,10 +95,11 @@ def parts_of(sentence: Sentence) -> list[Part]:
 def split_leading_action(part: Part) -> tuple[Part, Part] | None:
     """In "send the link, then wait 5 more minutes", the action belongs to the wait of an earlier sentence."""
     run, has_acted = part.run, False
+    chained_ending = k.ENDINGS if part.kinds & k.FROM_REMINDER else 0  # "…and close 4 minutes after asking"
     for index, cue in enumerate(run.cues):
         if cue is part.wait:
             break
-        if has_acted and cue.kinds & k.BREAKS and run.next(index, k.IF | k.WAIT | k.CHAINS, 1):
+        if has_acted and cue.kinds & k.BREAKS and run.next(index, k.IF | k.WAIT | k.CHAINS | chained_ending, 1):
             head, rest = Run(run.cues[:index], run.start, cue.start), Run(run.cues[index:], cue.start, run.end)
             return Part(part.sentence, head, head.kinds, None), Part(part.sentence, rest, rest.kinds, part.wait)
         has_acted = has_acted or bool(cue.kinds & (k.MESSAGES | k.QUOTE))

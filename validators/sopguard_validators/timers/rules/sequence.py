@@ -3,6 +3,8 @@
 from collections.abc import Container, Sequence
 from dataclasses import dataclass, field
 
+from sopguard_validators.timers.opinion.judging import Opinion
+from sopguard_validators.timers.opinion.weights import T
 from sopguard_validators.timers.rules.completion import complete
 from sopguard_validators.timers.rules.conditions import adds_a_condition, introduces_a_condition, read_condition
 from sopguard_validators.timers.rules.evidence import Context, Evidence, weigh
@@ -44,18 +46,23 @@ class Passage:
 
 
 def find_passages(
-    sentences: Sequence[Sentence], wanted: Container[int], presumed: Container[Sentence]
+    sentences: Sequence[Sentence], wanted: Container[int], presumed: Container[Sentence], opinion: Opinion
 ) -> list[Passage]:
     """Only a `wanted` sentence can open a passage. A `presumed` one, which a candidate removed, needs less evidence."""
-    walk = _Walk(sentences, presumed)
+    walk = _Walk(sentences, presumed, opinion)
     for sentence in sentences:
         if sentence.index in wanted or sentence.index - walk.passage.reached == 1:
             walk.read(sentence)
+    for passage in walk.passages:
+        for step in passage.steps:
+            if not step.actions and opinion.firm_answer(step.parts[0], "role", 0.9) == "step" and (action := opinion.firm_answer(step.parts[0], "action", T["faction"])):
+                step.actions, step.action_is_stated = (action,), False
     return [passage for passage in walk.passages if passage.steps]
 
 
 class _Walk:
-    def __init__(self, sentences: Sequence[Sentence], presumed: Container[Sentence]) -> None:
+    def __init__(self, sentences: Sequence[Sentence], presumed: Container[Sentence], opinion: Opinion) -> None:
+        self._opinion = opinion
         self.passage = Passage()
         self.passages = [self.passage]
         self._sentences = sentences
@@ -64,9 +71,7 @@ class _Walk:
 
     def read(self, sentence: Sentence) -> None:
         gap = sentence.index - self.passage.reached
-        if sentence.is_blank or (
-            gap == 1 and len(sentence.statement.words) <= 2 and sentence.introduces and not sentence.kinds & ~k.BREAKS
-        ):
+        if sentence.is_blank or (gap == 1 and _is_a_bare_label(sentence)):
             self.passage.reached += gap == 1
             return
         if gap > _REACH or (sentence.role == "heading" and not (self.passage.steps and sentence.kinds & k.WAITS)):
@@ -103,7 +108,11 @@ class _Walk:
             frame, last = (passage.frame, passage.last) if sentence.index - passage.reached <= 1 else (0, None)
             if not frame and part.kinds & k.TYPICAL and not mode_of(part.kinds):
                 frame = self._frame_below(sentence) or (sentence.kinds & k.LAST_MESSAGE)
-            evidence = weigh(part, Context(frame, last, upcoming, sentence in self._presumed))
+            is_presumed = sentence in self._presumed
+            if not is_presumed and not part.kinds & (k.IDLE | k.START | k.FROM_REMINDER) and self._opinion.firm_answer(part, "role", T["fveto"]) == "business":
+                continue
+            is_presumed |= self._opinion.firm_answer(part, "role", T["frole"]) == "step"
+            evidence = weigh(part, Context(frame, last, upcoming, is_presumed))
             if evidence is not Evidence.NONE:
                 self._add(part, evidence)
         if passage.reached != sentence.index and not sentence.statement.durations:
@@ -130,6 +139,10 @@ class _Walk:
         inherits_condition = passage.last is not None and passage.last.is_conditional and leans_on_last
         step.is_conditional |= passage.is_conditional or inherits_condition
         inherit(step, passage.frame, passage.remarks[:_REACH])
+        if step.link in ("unmarked", "sequel") and step.follows and self._opinion.firm_answer(part, "link", T["flink"]) == "after":
+            step.link = "previous"
+        if not step.mode and (mode := self._opinion.firm_answer(part, "mode", T["fmode"])):
+            step.mode, step.mode_is_stated = mode, False
         passage.steps.append(step)
         passage.reached = index
 
@@ -178,6 +191,14 @@ class _Walk:
             return True
         following = self._after(sentence) if sentence.introduces and said & k.ENDINGS else None
         return bool(following and following.statement.durations and mode_of(following.kinds))  # "Close when:"
+
+
+def _is_a_bare_label(sentence: Sentence) -> bool:
+    """As "Next:" and "Step B.", which part no steps."""
+    size = len(sentence.statement.words)
+    if size <= 2 and sentence.introduces:
+        return not sentence.kinds & ~k.BREAKS
+    return size <= 3 and sentence.role != "heading" and sentence.kinds & ~(k.BREAKS | k.NUMBER) == k.STEP
 
 
 def _with_unit(row: Part, unit: int) -> Part:

@@ -94,8 +94,11 @@ def _sort_neighbours(
         standing = standing_of(sentences, index, direction, ruled)
         if standing == "business":
             break
-        if standing == "framing" and sentence.statement.timeliness < T["framing"] and not sentence.is_blank and not sentence.introduces and sentence.role != "row":
-            standing = "optional"
+        if not sentence.is_blank and not sentence.introduces and sentence.role != "row" and len(sentence.statement.words) > 4:
+            if sentence.statement.timeliness < T["unclear"]:
+                standing = "unclear"
+            elif standing == "framing" and sentence.statement.timeliness < T["framing"]:
+                standing = "optional"
         places[standing].append(sentence.span)
         seen.add(index)
         if standing != "unclear":

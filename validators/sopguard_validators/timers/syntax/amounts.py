@@ -111,6 +111,7 @@ def _lone_number(sentence: Run, index: int, words: Sequence[str], mentions: k.Ki
         (is_further and not sentence.next(index, k.NOUNS, 0))
         or (stands_alone and is_timed and not sentence.previous(index, k.SAY, 0))
         or (mentions & (k.DURATION | k.TIMER) and _opens_an_ending(sentence, index))
+        or (mentions & k.DURATION and _marks_a_later_step(sentence, index))
     ):
         _make_wait(cue, 0)
 
@@ -120,6 +121,12 @@ def _opens_an_ending(sentence: Run, index: int) -> bool:
     cue, following = sentence.cues[index], sentence.next(index, ~(k.TIMER | k.AT), 5)
     opens_its_clause = sentence.previous(index, k.BREAKS, 0) if cue.start else sentence.next(index, k.TIMER, 3)
     return bool(opens_its_clause and following and following.kinds & k.ENDINGS and following.start > cue.end)
+
+
+def _marks_a_later_step(sentence: Run, index: int) -> bool:
+    """As the 7 in "remind at 2 minutes, and at 7 you close" and in "close once it is 7 in total"."""
+    acts_at_it = sentence.previous(index, k.MARK, 0) and sentence.next(index, k.ACTIONS, 1)
+    return bool(acts_at_it or (sentence.next(index, k.TOTAL, 1) and sentence.first(k.ENDINGS) and not sentence.first(k.EVERY)))
 
 
 def _measures_silence(sentence: Run, index: int) -> bool:

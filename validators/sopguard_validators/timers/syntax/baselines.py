@@ -26,6 +26,8 @@ def settle(clause: Run, mentions: Kinds) -> None:
             cue.kinds = k.TOTAL
     if mentions & k.REMIND:
         _reminder_as_baseline(clause, mentions)
+    if mentions & k.SILENCE or mentions & k.NEGATORS:
+        _pronoun_as_subject(clause)
     if mentions & k.ENDINGS and mentions & k.MESSAGES:
         _message_as_subject(clause)
 
@@ -93,7 +95,8 @@ def _ruled_out(clause: Run, index: int) -> None:
     is_denial = (clause.next(index, _SINCE | k.MORE, 4) or clause.next(index, k.MARK, 0)) and not clause.first(
         k.ENDINGS
     )
-    if is_denial and not clause.previous(index, k.ACTIONS, 10):
+    is_a_lack = not clause.next(index, _SINCE, 0) and clause.next(index, k.USER, 3)  # "no sign from the user"
+    if is_denial and not is_a_lack and not clause.previous(index, k.ACTIONS, 10):
         for cue in clause.ahead(index, 12):
             cue.kinds = 0
 
@@ -178,6 +181,7 @@ def _reminder_as_baseline(clause: Run, mentions: Kinds) -> None:
     wait_is_between = ending and (ending.start < waits[0][1].start) != comes_first
     went_unanswered = (
         comes_first
+        and not clause.previous(waits[0][0], k.MARK, 0)
         and clause.previous(index, k.SILENCE, 3)
         and not clause.previous(index, k.SAY | k.SILENCE | k.USER, 0)
     )
@@ -190,4 +194,11 @@ def _message_as_subject(clause: Run) -> None:
     for index, cue in clause.each(k.MESSAGES):
         silence = clause.next(index, k.SILENCE, 3)
         if silence and clause.previous(index, k.IF, 3) and not clause.previous(index, k.USER | k.PARTY, 3):
+            cue.kinds = k.FROM_REMINDER
+
+
+def _pronoun_as_subject(clause: Run) -> None:
+    """In "if that gets no answer in 5 minutes", it is the bot's last message that gets none."""
+    for index, cue in clause.each(k.STEP):
+        if clause.previous(index, k.IF, 0) and clause.next(index, k.RECEIVE, 1) and clause.next(index, k.SILENCE, 2):
             cue.kinds = k.FROM_REMINDER

@@ -37,6 +37,8 @@ class _Opening(NamedTuple):
     phrases: list[Phrases[str]]
     is_number: bool
     punctuation: Kinds
+    joins_and: bool
+    """Whether it is a known word with an "and" written onto its front, as Arabic does."""
 
 
 def tag(words: Sequence[str], spoken: tuple[Language, ...], durations: Sequence[Duration]) -> Run:
@@ -88,6 +90,8 @@ def _phrases(words: Sequence[str], spoken: tuple[Language, ...]) -> Iterator[Cue
             continue
         if found := longest(opening.phrases, words, start + 1):
             done = found[0]
+            if opening.joins_and and _kinds(found[1]) & (k.ACTIONS | k.IF | k.AFTER | k.MARK):
+                yield Cue(start, start, k.AND)
             if found[1] != "other":
                 yield Cue(start, done, _kinds(found[1]))
         elif opening.punctuation:
@@ -114,8 +118,14 @@ def _opening(word: str, spoken: tuple[Language, ...]) -> _Opening | None:
         [node for language in candidates for node in language.timer_words.after(word)],
         word[0].isdecimal() or any(language.numbers.after(word) for language in candidates),
         _PUNCTUATION.get(word, 0),
+        any(_joins_and(word, language) for language in candidates),
     )
     return opening if any(opening) else None
+
+
+def _joins_and(word: str, language: Language) -> bool:
+    joiners = (prefix for prefix in language.prefixes if "and" in language.timer_phrases.get((prefix,), "").split())
+    return any(word.startswith(prefix) and language.timer_words.after(word[len(prefix) :]) for prefix in joiners)
 
 
 @cache
