@@ -59,7 +59,8 @@ def examples(case: dict[str, Any]) -> Iterator[Example]:
     seen = {part: features.of_wait(part, earlier, sentences) for part, earlier in zip(parts, [None, *parts])}
     events = [Event(timer["mode"], timer["delay_seconds"], timer["action"]) for timer in case["timers"] or []]
     traces = trace(events, [part for part in parts if overlaps(wait_of(part), ruled)], merit)
-    if traces is None:
+    if traces is None:  # a step has no wait that the tables can find, so those that they do find are not all
+        yield from (Example("role", seen[part], "partial") for part in parts if overlaps(wait_of(part), ruled))
         return
     for part in left_over(parts, traces):
         role = "ambiguous" if case["timers"] is None else "conditional"

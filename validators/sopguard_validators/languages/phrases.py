@@ -20,10 +20,17 @@ _STEM_KEY = 2
 def expand(patterns: str) -> Iterator[tuple[str, ...]]:
     """Each phrase of a comma-separated list, as words. `(a|b|)` is a choice, and `stem*` takes any ending."""
     for pattern in fold(patterns).split(","):
-        parts = _CHOICE.split(pattern)
-        for chosen in product(*(part.split("|") for part in parts)):
-            if words := _PATTERN_WORD.findall("".join(chosen)):
-                yield tuple(words)
+        yield from filter(None, (tuple(_PATTERN_WORD.findall(chosen)) for chosen in _choices(pattern)))
+
+
+def _choices(pattern: str) -> Iterator[str]:
+    """The innermost brackets go first, so that choices can nest."""
+    parts = _CHOICE.split(pattern)
+    if len(parts) == 1:
+        yield pattern
+        return
+    for chosen in product(*(part.split("|") if place % 2 else [part] for place, part in enumerate(parts))):
+        yield from _choices("".join(chosen))
 
 
 class Phrases(Generic[Meaning]):

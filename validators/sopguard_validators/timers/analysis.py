@@ -55,9 +55,9 @@ def _read(sentences: Sequence[Sentence], unread: Sequence[Sentence], opinion: Op
     suspects -= {sentence.index for sentence in unread}
     passages = find_passages(sentences, suspects, presumed, opinion)
     steps = [step for passage in passages for step in passage.steps]
-    expected = expected_firings(steps, (sentences[index] for index in sorted(suspects)))
+    expected = expected_firings(steps, [sentences[index] for index in sorted(suspects)])
     backing = opinion.backing([Event(each.mode, round(each.delay), each.actions[0]) for each in expected])
-    settle_doubts(steps, backing)
+    settle_doubts(steps, backing, opinion)
     wording = sort_wording(sentences, steps)
     loose_ends = weigh_loose_ends(find_loose_ends(sentences, suspects, steps), sentences, passages, wording, backing)
     return Analysis(sentences, unread, passages, steps, expected, wording, loose_ends, opinion)

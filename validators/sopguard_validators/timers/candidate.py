@@ -61,6 +61,8 @@ class Candidate:
     @cached_property
     def may_read_better(self) -> bool:
         """Whether the reader was stuck on text that the candidate removed, which could yield the candidate's timers."""
+        if self.backing and self.backing.chance < say.T["out"]:
+            return False
         return bool(self.half_read) and self.is_derivable() and all(map(self.is_worded_in_source, self.timers))
 
     def is_worded_in_source(self, timer: Timer) -> bool:

@@ -8,6 +8,7 @@ from sopguard_validators.text.passages import Span, subtract
 from sopguard_validators.timers import codes
 from sopguard_validators.timers.analysis import Analysis
 from sopguard_validators.timers.candidate import Candidate
+from sopguard_validators.timers.opinion.weights import T
 from sopguard_validators.timers.reading import Reading, TimerCheck
 from sopguard_validators.timers.report import report
 from sopguard_validators.timers.syntax import kinds as k
@@ -20,7 +21,8 @@ _REMOVED_SHARE = 0.25
 
 def check_timers(reading: Reading, timers: Sequence[Timer], removed: Sequence[Span]) -> TimerCheck:
     """`removed` is what the candidate took out of the SOP: its claim about which text is timeout rules."""
-    taken = _sentences_in(reading.analysis.sentences, removed)
+    read = {part.sentence for step in reading.analysis.steps for part in step.parts} | set(reading.analysis.unread)
+    taken = {each for each in _sentences_in(reading.analysis.sentences, removed) if each in read or each.statement.timeliness >= T["taken"]}
     analysis = _test_hypothesis(reading.analysis, taken) if timers else reading.analysis
     candidate = Candidate(reading.source, analysis, timers, taken)
     findings = sorted(dict.fromkeys(report(candidate)), key=lambda finding: finding.severity != "error")

@@ -34,7 +34,9 @@ class Opinion:
         traces = trace(events, waits, self._chance) if len(waits) <= _MOST_WAITS else None
         if traces is None:
             return None
-        used = (Backing(self._chance(each), each.part) for each in traces)
+        repeated = {each.part for each in traces if each.link == "repeat"}
+        firings = (each._replace(link="repeat") if each.part in repeated else each for each in traces)
+        used = (Backing(self._chance(each), each.part) for each in firings)
         unused = (Backing(self._chance_of_no_timer(part), part) for part in left_over(waits, traces))
         return min((*used, *unused), key=lambda backing: backing.chance, default=Backing(1))
 
@@ -73,10 +75,9 @@ class Opinion:
 
     def _chance(self, traced: Trace) -> float:
         event, part, link = traced
-        links = self._ask(part, "link")
         return min(
             self._ask(part, "role")["step"],
-            links[link] + links["repeat"] * (link in ("own", "after")),
+            self._ask(part, "link")[link],
             self._ask(part, "mode")[event.mode],
             self._ask(part, "action")[event.action],
         )

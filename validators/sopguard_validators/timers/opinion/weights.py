@@ -14,7 +14,7 @@ FILE = files(__package__) / "weights.json"
 SCALE = 100
 """The weights are whole hundredths, so that their sum is the same in any order and on any machine."""
 BIAS = ""
-T = dict(soft=0.3, dispute=0.03, timely=0.5, complete=0.1, framing=0.5, confirm=0.8, unsure=0.3, loose=0.7, business=0.1, none=0.5, frole=0.95, fveto=0.9, flink=0.9, faction=2, fmode=2, unclear=0.1, lb=0.5)
+T = dict(soft=0.3, dispute=0.03, timely=0.8, complete=0.1, framing=0.5, confirm=0.8, unsure=0.4, loose=0.6, business=0.1, none=0.5, frole=0.95, fveto=0.9, flink=0.9, faction=2, fmode=2, unclear=0.03, taken=0.1, out=0.01, smode=0.97, unsure2=0.7, unk=3, lb=0.5)
 
 
 def chances(question: Question, features: Collection[str]) -> dict[str, float]:

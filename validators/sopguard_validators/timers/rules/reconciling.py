@@ -13,12 +13,13 @@ from sopguard_validators.timers.syntax.sentences import Sentence
 _ANY_ACTION: tuple[Action, ...] = ("message", "close", "handoff")
 
 
-def expected_firings(steps: Sequence[Step], sentences: Iterable[Sentence]) -> list[Expected]:
+def expected_firings(steps: Sequence[Step], sentences: Sequence[Sentence]) -> list[Expected]:
     """In the SOP's order. `sentences` are all those that may speak of timers, whether or not they gave a step."""
     _excuse_introductions(steps)
     firings = _merge_restatements(_resolve_actionless(place(steps)))
     _note_conflicts(firings)
     _note_denials(firings, sentences)
+    _note_open_questions(steps, sentences)
     return firings
 
 
@@ -117,3 +118,11 @@ def _note_denials(firings: list[Expected], sentences: Iterable[Sentence]) -> Non
         is_general = said & k.IDLE and not said & (k.QUALIFIER | k.UNLESS | k.THING | k.PAST)
         if is_general and (longest > first.delay or (longest == first.delay and not said & (k.BEFORE | k.UNTIL))):
             first.step.ambiguity = f"which rule holds? {quote(sentence.text)} keeps the conversation open."
+
+
+def _note_open_questions(steps: Sequence[Step], sentences: Iterable[Sentence]) -> None:
+    """The author says, on the line of a rule, that some of it is still to be decided."""
+    noted = {each.line: each for each in sentences if each.statement.possible & k.UNSETTLED and each.statement.mentions & k.UNSETTLED}
+    for step in steps if noted else ():
+        if (note := noted.get(step.sentence.line)) and abs(note.index - step.sentence.index) <= 1:
+            step.ambiguity = step.ambiguity or f"what was decided? {quote(note.text)} leaves it open."

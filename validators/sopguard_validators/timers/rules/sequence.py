@@ -53,10 +53,6 @@ def find_passages(
     for sentence in sentences:
         if sentence.index in wanted or sentence.index - walk.passage.reached == 1:
             walk.read(sentence)
-    for passage in walk.passages:
-        for step in passage.steps:
-            if not step.actions and opinion.firm_answer(step.parts[0], "role", 0.9) == "step" and (action := opinion.firm_answer(step.parts[0], "action", T["faction"])):
-                step.actions, step.action_is_stated = (action,), False
     return [passage for passage in walk.passages if passage.steps]
 
 
@@ -141,8 +137,8 @@ class _Walk:
         inherit(step, passage.frame, passage.remarks[:_REACH])
         if step.link in ("unmarked", "sequel") and step.follows and self._opinion.firm_answer(part, "link", T["flink"]) == "after":
             step.link = "previous"
-        if not step.mode and (mode := self._opinion.firm_answer(part, "mode", T["fmode"])):
-            step.mode, step.mode_is_stated = mode, False
+        if part.sentence.statement.mentions & k.BEFORE and not step.ends and self._opinion.firm_answer(part, "link", 0.8) == "before":
+            step.link = "before_end"
         passage.steps.append(step)
         passage.reached = index
 
@@ -184,6 +180,8 @@ class _Walk:
     def _speaks_of_timers(self, sentence: Sentence) -> bool:
         said = sentence.kinds
         if said & (k.OTHER_SILENCE | k.THING_SILENCE | k.THING_ACTION) and not said & k.IDLE:
+            return False
+        if said & k.REFUSED and not self.passage.steps and not said & (k.TIMER | k.RESTART | k.FIXED):
             return False
         if said & _FRAMES or (sentence.role == "row" and said & (k.WAIT | k.TOTAL)):
             return True

@@ -20,7 +20,7 @@ def find_suspects(sentences: Sequence[Sentence]) -> set[int]:
         if possible & k.AMOUNTS:
             next_amount = index
         could_matter = next_amount - index <= _LEAD_IN or possible & (k.ENDINGS | k.REMIND)
-        if could_matter and _could_frame(possible):
+        if (could_matter and _could_frame(possible)) or possible & k.UNSETTLED:
             suspects.add(index)
         elif possible & k.AMOUNTS:
             if _could_act(possible) or (index + 1 in suspects and _could_open_a_chain(possible)):

@@ -125,8 +125,11 @@ def _opens_an_ending(sentence: Run, index: int) -> bool:
 
 def _marks_a_later_step(sentence: Run, index: int) -> bool:
     """As the 7 in "remind at 2 minutes, and at 7 you close" and in "close once it is 7 in total"."""
-    acts_at_it = sentence.previous(index, k.MARK, 0) and sentence.next(index, k.ACTIONS, 1)
-    return bool(acts_at_it or (sentence.next(index, k.TOTAL, 1) and sentence.first(k.ENDINGS) and not sentence.first(k.EVERY)))
+    if sentence.first(k.EVERY) or sentence.next(index, k.NOUNS | k.CHAT | k.TIMER, 0) or sentence.previous(index, k.SAY, 2):
+        return False
+    acts_at_it = sentence.previous(index, k.MARK | k.BREAKS, 2) and sentence.next(index, k.ACTIONS, 1)
+    is_measured = sentence.next(index, k.AFTER | k.SILENCE, 0) or sentence.next(index, k.TOTAL, 1)
+    return bool(acts_at_it or (is_measured and sentence.first(k.ENDINGS)))
 
 
 def _measures_silence(sentence: Run, index: int) -> bool:

@@ -91,6 +91,7 @@ ONLY = next(_bits)
 QUALIFIER = next(_bits)  # VIP, office hours
 UNRESOLVED = next(_bits)
 PAST = next(_bits)  # used to: a rule that no longer holds
+UNSETTLED = next(_bits)  # to be confirmed: the author says that the rule is not decided
 OTHER = next(_bits)  # means nothing; listed to keep a shorter phrase from matching
 
 # Not in the tables: worked out from punctuation, digits and neighbouring cues

@@ -21,7 +21,7 @@ QUOTE = "\ufffc"
 """Stands for a whole quotation, so that nothing inside a message is read as a rule."""
 
 _PUNCTUATION = {
-    **dict.fromkeys([*",:()|=->、→⇒➡➔➜▶·•【】", "->", "=>", "-->"], k.COMMA),
+    **dict.fromkeys([*",:()|/=->、→⇒➡➔➜▶·•【】", "->", "=>", "-->"], k.COMMA),
     **dict.fromkeys(";.?!。؛", k.STOP),
     "+": k.MORE,
     QUOTE: k.QUOTE,

@@ -20,6 +20,9 @@ def settle(clause: Run, mentions: Kinds) -> None:
             _attribute(clause, index, mentions)
         elif _states_a_lack(clause, index) and _may_be_silence(clause, index):
             cue.kinds = k.MAYBE_SILENCE
+        echo = clause.next(index, k.NOT_AFTER, 2) if cue.kinds & (k.SILENCE | k.MAYBE_SILENCE) else None
+        if echo and echo.kinds & k.NOT:  # the "pas" of "ne répond pas" negates nothing more
+            echo.kinds = 0
     if mentions & k.WAIT and mentions & k.REPLY:
         for index, _ in clause.each(k.WAIT):
             _await_reply(clause, index)
