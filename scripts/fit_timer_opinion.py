@@ -9,7 +9,7 @@ The cases label whole schedules, so each timer is first traced to the wait that 
 import json
 import sys
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -32,7 +32,7 @@ SMALLEST_WEIGHT = 0.1
 
 class Example(NamedTuple):
     question: weights.Question
-    features: set[str]
+    features: Collection[str]
     answer: str
 
 
@@ -56,7 +56,9 @@ def examples(case: dict[str, Any]) -> Iterator[Example]:
         yield Example("text", of_text(sentence.statement.words, sentence.statement.possible), answer)
 
     parts = [part for sentence in sentences for part in parts_of(sentence) if part.wait]
-    seen = {part: features.of_wait(part, earlier, sentences) for part, earlier in zip(parts, [None, *parts])}
+    seen = {
+        part: features.of_wait(part, earlier, sentences) for part, earlier in zip(parts, [None, *parts], strict=False)
+    }
     events = [Event(timer["mode"], timer["delay_seconds"], timer["action"]) for timer in case["timers"] or []]
     traces = trace(events, [part for part in parts if overlaps(wait_of(part), ruled)], merit)
     if traces is None:  # a step has no wait that the tables can find, so those that they do find are not all
@@ -88,21 +90,20 @@ def overlaps(span: Span, others: list[Span]) -> bool:
     return shared > (span.end - span.start) / 4
 
 
-def fit(rows: list[Example]) -> dict[str, dict[str, int]]:
-    uses = Counter(feature for row in rows for feature in row.features)
+def fit(rows: list[Example]) -> weights.Regression:
+    uses = Counter(feature for row in rows for feature in set(row.features))
     vectorizer = DictVectorizer()
-    table = vectorizer.fit_transform([{name: 1 for name in row.features if uses[name] > 1} for row in rows])
+    table = vectorizer.fit_transform([Counter(name for name in row.features if uses[name] > 1) for row in rows])
     answers = [row.answer for row in rows]
     model = LogisticRegression(C=LOOSENESS, max_iter=1000)
     kept = np.abs(model.fit(table, answers).coef_).max(axis=0) >= SMALLEST_WEIGHT
     model.fit(table[:, kept], answers)
-    names = [weights.BIAS, *vectorizer.get_feature_names_out()[kept]]
-    fitted = np.rint(np.column_stack([model.intercept_, model.coef_]) * weights.SCALE).astype(int).tolist()
-    rows_of_weights = [[]] * (len(fitted) == 1) + fitted  # of two answers, the first is the reference
-    return {
-        answer: {name: weight for name, weight in zip(names, row) if abs(weight) > 1}
-        for answer, row in zip(model.classes_.tolist(), rows_of_weights, strict=True)
-    }
+    fitted = np.column_stack([model.intercept_, model.coef_])
+    if len(model.classes_) == 2:  # the first answer is the reference
+        fitted = np.vstack([np.zeros_like(fitted), fitted])
+    biases, *by_feature = np.rint(fitted.T * weights.SCALE).astype(int).tolist()
+    names = vectorizer.get_feature_names_out()[kept]
+    return weights.Regression(model.classes_.tolist(), biases, dict(zip(names, by_feature, strict=True)))
 
 
 def main() -> None:
@@ -110,10 +111,10 @@ def main() -> None:
     for case in cases(sys.argv[1:]):
         for example in examples(case):
             by_question[example.question].append(example)
-    fitted = {question: fit(rows) for question, rows in by_question.items()}
+    fitted = {question: fit(rows)._asdict() for question, rows in by_question.items()}
     Path(str(weights.FILE)).write_text(json.dumps(fitted, ensure_ascii=False, separators=(",", ":")) + "\n", "utf-8")
     for question, rows in by_question.items():
-        print(f"{question}: {len(rows)} examples, {sum(map(len, fitted[question].values()))} weights")
+        print(f"{question}: {len(rows)} examples, {len(fitted[question]['weights'])} features")
 
 
 if __name__ == "__main__":

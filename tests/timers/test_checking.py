@@ -12,7 +12,9 @@ from tests.timers.notation import checked
 CHAIN = "If the user has not replied for 10 minutes, send a follow-up. After another 20 minutes, close the chat."
 APART = "Counted from the user's last message: remind them at 5 minutes, and close the chat at 20 minutes."
 DUTCH = "Als de klant 10 minuten niet reageert, sluit dan het gesprek en wens hem nog een fijne dag."
-SAMPLE = [json.loads(line) for line in (Path(__file__).parents[1] / "cases/timers/sample.jsonl").read_bytes().splitlines()]
+SAMPLE = [
+    json.loads(line) for line in (Path(__file__).parents[1] / "cases/timers/sample.jsonl").read_bytes().splitlines()
+]
 
 
 @pytest.mark.parametrize(
@@ -44,7 +46,9 @@ def test_the_finding_says_what_is_due():
 
 
 def test_a_changed_message_is_held():
-    result = checked('After 5 minutes of silence, ask "Still there?"', "", timers=[timer(300, "message", message="Hi?")])
+    result = checked(
+        'After 5 minutes of silence, ask "Still there?"', "", timers=[timer(300, "message", message="Hi?")]
+    )
     assert (result.status, codes(result)) == ("held", ["timer.message_changed"])
 
 

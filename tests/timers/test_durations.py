@@ -22,7 +22,9 @@ def seconds(text):
     ],
 )
 def test_one_duration_in_many_spellings(expected, spellings):
-    assert {text: seconds(text) for text in spellings.split(", ")} == {text: [expected] for text in spellings.split(", ")}
+    assert {text: seconds(text) for text in spellings.split(", ")} == {
+        text: [expected] for text in spellings.split(", ")
+    }
 
 
 @pytest.mark.parametrize("text", ["5-10 minutes", "5 to 10 min", "5 or 10 minutes", "5到10分钟", "5 bis 10 Minuten"])
@@ -31,7 +33,9 @@ def test_a_range_keeps_both_ends(text):
     assert (found.seconds, found.up_to) == (300, 600)
 
 
-@pytest.mark.parametrize("text", ["a second reminder", "3 months", "10 items", "十分感谢", "the minutes of the meeting"])
+@pytest.mark.parametrize(
+    "text", ["a second reminder", "3 months", "10 items", "十分感谢", "the minutes of the meeting"]
+)
 def test_what_is_no_duration(text):
     assert seconds(text) == []
 

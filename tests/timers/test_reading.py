@@ -80,7 +80,11 @@ def test_a_duration_that_is_no_timer(fact):
 
 @pytest.mark.parametrize(
     "neighbour",
-    ["Give hints, never the final answer.", "Never guarantee a delivery date.", "Informe sempre o protocolo no início."],
+    [
+        "Give hints, never the final answer.",
+        "Never guarantee a delivery date.",
+        "Informe sempre o protocolo no início.",
+    ],
 )
 def test_a_business_rule_beside_a_timeout_rule_stays(neighbour):
     rule = "Close the chat 50 minutes after it started, regardless of activity."
@@ -101,7 +105,9 @@ def test_a_business_rule_beside_a_timeout_rule_stays(neighbour):
 def test_an_ambiguous_rule_is_held_with_a_question(rule, question):
     result = enhance(f"{BUSINESS}\n{rule}")
     assert (result.status, result.timers, result.instructions) == ("held", (), f"{BUSINESS}\n{rule}")
-    assert any((found.code, found.line) == ("timer.ambiguous", 2) and question in found.message for found in result.findings)
+    assert any(
+        (found.code, found.line) == ("timer.ambiguous", 2) and question in found.message for found in result.findings
+    )
 
 
 @pytest.mark.parametrize(

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 from sopguard_validators.languages.detect import Mixture
 from sopguard_validators.languages.unread import is_unread, may_hold_unread, reads_as_no_language
+from sopguard_validators.timers.opinion import settling
 from sopguard_validators.timers.opinion.judging import Opinion
-from sopguard_validators.timers.opinion.say import settle_doubts, weigh_loose_ends
 from sopguard_validators.timers.opinion.tracing import Event
 from sopguard_validators.timers.rules.loose_ends import find_loose_ends
 from sopguard_validators.timers.rules.reconciling import expected_firings
@@ -50,14 +50,22 @@ def analyse(source: str) -> Analysis:
     return _read(sentences, unread, Opinion(sentences), ())
 
 
-def _read(sentences: Sequence[Sentence], unread: Sequence[Sentence], opinion: Opinion, presumed: Collection[Sentence]) -> Analysis:
+def _read(
+    sentences: Sequence[Sentence], unread: Sequence[Sentence], opinion: Opinion, presumed: Collection[Sentence]
+) -> Analysis:
     suspects = find_suspects(sentences) | {sentence.index for sentence in presumed}
     suspects -= {sentence.index for sentence in unread}
     passages = find_passages(sentences, suspects, presumed, opinion)
     steps = [step for passage in passages for step in passage.steps]
     expected = expected_firings(steps, [sentences[index] for index in sorted(suspects)])
     backing = opinion.backing([Event(each.mode, round(each.delay), each.actions[0]) for each in expected])
-    settle_doubts(steps, backing, opinion)
+    if backing:
+        settling.clear_doubts(steps, backing)
     wording = sort_wording(sentences, steps)
-    loose_ends = weigh_loose_ends(find_loose_ends(sentences, suspects, steps), sentences, passages, wording, backing)
+    loose = find_loose_ends(sentences, suspects, steps)
+    if backing:
+        loose = [*settling.shared_loose_ends(loose, backing), *settling.disputed(backing)]
+    elif not opinion.is_silent:  # the tables made a delay of something other than the waits that it sees
+        loose += (step.sentence for step in steps[:1])
+    loose_ends = sorted({*loose, *settling.overlooked(sentences, passages, wording)}, key=lambda each: each.index)
     return Analysis(sentences, unread, passages, steps, expected, wording, loose_ends, opinion)

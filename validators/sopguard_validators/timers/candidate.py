@@ -4,12 +4,13 @@ from collections.abc import Sequence
 from functools import cached_property
 
 from sopguard_validators.config import Timer
+from sopguard_validators.text.cues import states_rule
 from sopguard_validators.timers.analysis import Analysis
 from sopguard_validators.timers.comparison import is_unsummed
 from sopguard_validators.timers.derivation import Derivation
 from sopguard_validators.timers.matching import pair
-from sopguard_validators.timers.opinion import say
 from sopguard_validators.timers.opinion.judging import Backing
+from sopguard_validators.timers.opinion.thresholds import FIRM, RULED_OUT, UNLIKELY
 from sopguard_validators.timers.opinion.tracing import Event
 from sopguard_validators.timers.rules.parts import parts_of
 from sopguard_validators.timers.rules.resemblance import resemblance
@@ -39,9 +40,9 @@ class Candidate:
         return self.analysis.opinion.backing([Event(t.mode, t.delay_seconds, t.action) for t in self.timers])
 
     @property
-    def is_backed(self) -> bool:
-        """Whether the second opinion reads the SOP much as the candidate does."""
-        return self.backing is not None and self.backing.chance >= say.T["soft"]
+    def is_bearable(self) -> bool:
+        """Whether the second opinion leaves room for the candidate's reading."""
+        return self.backing is not None and self.backing.chance >= RULED_OUT
 
     @cached_property
     def half_read(self) -> list[Sentence]:
@@ -61,8 +62,6 @@ class Candidate:
     @cached_property
     def may_read_better(self) -> bool:
         """Whether the reader was stuck on text that the candidate removed, which could yield the candidate's timers."""
-        if self.backing and self.backing.chance < say.T["out"]:
-            return False
         return bool(self.half_read) and self.is_derivable() and all(map(self.is_worded_in_source, self.timers))
 
     def is_worded_in_source(self, timer: Timer) -> bool:
@@ -70,12 +69,26 @@ class Candidate:
 
     def unexplained(self) -> list[Sentence]:
         """Text that may be the rule of some timer, though no rule could be read from it."""
-        timely = [each for each in self.taken if each.statement.timeliness >= say.T["timely"]]
-        if not self.reads_more:
-            return [*self.analysis.unread, *timely]
-        lines = {sentence.line for sentence in self.half_read}
-        timed = k.WAITS | k.NUMBER | k.SILENCE | k.TYPICAL
-        return [*self.analysis.unread, *timely, *(each for each in self.taken if each.line in lines or each.kinds & timed)]
+        found = [*self.analysis.unread, *(each for each in self.taken if self._may_belong_to_a_rule(each))]
+        if self.reads_more:
+            lines = {sentence.line for sentence in self.half_read}
+            timed = k.WAITS | k.NUMBER | k.SILENCE | k.TYPICAL
+            likely = (each for each in self.taken if each.statement.timeliness >= UNLIKELY)
+            found += (each for each in likely if each.line in lines or each.kinds & timed)
+        return found
+
+    def _may_belong_to_a_rule(self, sentence: Sentence) -> bool:
+        """A title, a label or an action on a line of its own says little. Its place among the waits says more."""
+        statement = sentence.statement
+        if statement.timeliness >= FIRM:
+            return True
+        before, after = (sentence.index + offset in self._timely for offset in (-1, 1))
+        is_placed = (before and after) or ((before or after) and statement.timeliness >= UNLIKELY)
+        return is_placed and not statement.durations and not states_rule(statement.folded)
+
+    @cached_property
+    def _timely(self) -> set[int]:
+        return {each.index for each in self.taken if each.statement.timeliness >= FIRM}
 
     @cached_property
     def filled(self) -> tuple[Timer, ...]:
@@ -119,6 +132,8 @@ class Candidate:
 
 
 def _could_be_a_rule(sentence: Sentence, is_beside_others: bool) -> bool:
+    if sentence.statement.timeliness < UNLIKELY:
+        return False
     said = sentence.kinds
     if said & k.WAITS and any(resemblance(part) > 0 for part in parts_of(sentence)):
         return True

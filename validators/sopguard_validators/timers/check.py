@@ -8,7 +8,7 @@ from sopguard_validators.text.passages import Span, subtract
 from sopguard_validators.timers import codes
 from sopguard_validators.timers.analysis import Analysis
 from sopguard_validators.timers.candidate import Candidate
-from sopguard_validators.timers.opinion.weights import T
+from sopguard_validators.timers.opinion.thresholds import UNLIKELY
 from sopguard_validators.timers.reading import Reading, TimerCheck
 from sopguard_validators.timers.report import report
 from sopguard_validators.timers.syntax import kinds as k
@@ -21,8 +21,7 @@ _REMOVED_SHARE = 0.25
 
 def check_timers(reading: Reading, timers: Sequence[Timer], removed: Sequence[Span]) -> TimerCheck:
     """`removed` is what the candidate took out of the SOP: its claim about which text is timeout rules."""
-    read = {part.sentence for step in reading.analysis.steps for part in step.parts} | set(reading.analysis.unread)
-    taken = {each for each in _sentences_in(reading.analysis.sentences, removed) if each in read or each.statement.timeliness >= T["taken"]}
+    taken = _sentences_in(reading.analysis.sentences, removed)
     analysis = _test_hypothesis(reading.analysis, taken) if timers else reading.analysis
     candidate = Candidate(reading.source, analysis, timers, taken)
     findings = sorted(dict.fromkeys(report(candidate)), key=lambda finding: finding.severity != "error")
@@ -32,7 +31,7 @@ def check_timers(reading: Reading, timers: Sequence[Timer], removed: Sequence[Sp
         return TimerCheck(shown, (), derivable=derivable)
     errors = {finding.code for finding in findings if finding.severity == "error"} - {codes.DEAD.name}
     wording = analysis.wording
-    unclear = [*wording.unclear, *(sentence.span for sentence in candidate.unexplained())]
+    unclear = [*wording.unclear, *(span for each in candidate.unexplained() for span in (each.marker, each.span))]
     return TimerCheck(
         shown,
         candidate.filled,
@@ -60,7 +59,10 @@ def _sentences_in(sentences: Sequence[Sentence], removed: Sequence[Span]) -> set
 def _test_hypothesis(analysis: Analysis, taken: set[Sentence]) -> Analysis:
     """Read again if the candidate removed a wait that the first reading passed over or was unsure of."""
     certain = {part.sentence for step in analysis.steps if step.is_certain for part in step.parts}
-    waits = {sentence for sentence in taken if sentence.kinds & k.WAITS}
+    steps = {step.sentence for step in analysis.steps}
+    waits = {
+        each for each in taken if (each in steps or each.statement.timeliness >= UNLIKELY) and each.kinds & k.WAITS
+    }
     is_settled = waits <= certain and all(step.is_certain or step.sentence not in waits for step in analysis.steps)
     return analysis if is_settled else analysis.presuming(waits)
 

@@ -11,7 +11,6 @@ from sopguard_validators.text.passages import Lines
 from sopguard_validators.timers import codes
 from sopguard_validators.timers.candidate import Candidate
 from sopguard_validators.timers.comparison import differences, name
-from sopguard_validators.timers.opinion import say
 from sopguard_validators.timers.rules.steps import Step
 from sopguard_validators.timers.syntax import kinds as k
 from sopguard_validators.timers.syntax.sentences import Sentence
@@ -20,7 +19,15 @@ _Remark: TypeAlias = tuple[Code, str, Sentence | None]
 
 _BLANK = re.compile(r"\[[^\[\]]{1,40}\](?!\()|(?<![{$])\{[^{}]{1,40}\}(?!\})|<[^<>/]{1,40}>|_{3,}|\bX{2,}\b")
 _NEED_A_FULL_READING = (codes.WRONG_DELAY, codes.WRONG_ACTION, codes.MISSING, codes.MESSAGE_CHANGED)
-_MATTERS_OF_READING = (codes.WRONG_DELAY, codes.WRONG_ACTION, codes.WRONG_MODE, codes.CHAIN_NOT_SUMMED, codes.MISSING, codes.INVENTED, codes.CONDITION_DROPPED)
+_MATTERS_OF_READING = (
+    codes.WRONG_DELAY,
+    codes.WRONG_ACTION,
+    codes.WRONG_MODE,
+    codes.CHAIN_NOT_SUMMED,
+    codes.MISSING,
+    codes.INVENTED,
+    codes.CONDITION_DROPPED,
+)
 _WHATSAPP_WINDOW = 24 * 3600
 
 
@@ -32,17 +39,28 @@ def report(candidate: Candidate) -> list[Finding]:
         *_on_delivery(candidate),
         *_on_the_source(candidate),
     ]
-    if candidate.is_backed:
-        disputed = (*_MATTERS_OF_READING, *([codes.AMBIGUOUS] if candidate.timers else []))
-        remarks = [_softened(remark) if remark[0] in disputed else remark for remark in remarks]
-    elif candidate.backing and candidate.backing.chance < say.T["dispute"] and all(r[0].severity == "info" for r in remarks):
-        weakest = candidate.backing.weakest
-        remarks.append((codes.UNDECIDED, f"{quote(weakest.span.of(candidate.source))} can be read another way: do the timers match it?", weakest.sentence))
-    if candidate.may_read_better:
-        unproven = _NEED_A_FULL_READING if candidate.reads_more else (codes.WRONG_DELAY,)
-        remarks = [_softened(remark) if remark[0] in unproven else remark for remark in remarks]
+    unproven = _unproven(candidate)
+    remarks = [_softened(remark) if remark[0] in unproven else remark for remark in remarks]
+    if all(code.severity == "info" for code, _, _ in remarks):
+        remarks += _on_the_second_opinion(candidate)
     lines = Lines(candidate.source if remarks else "")
     return [code.found(message, lines.number(place.span.start) if place else None) for code, message, place in remarks]
+
+
+def _unproven(candidate: Candidate) -> list[Code]:
+    """The errors that the tables cannot be trusted to show, since another reading has some standing."""
+    unproven: list[Code] = []
+    if candidate.is_bearable:
+        unproven += (*_MATTERS_OF_READING, codes.AMBIGUOUS) if candidate.timers else _MATTERS_OF_READING
+    if candidate.may_read_better:
+        unproven += _NEED_A_FULL_READING if candidate.reads_more else (codes.WRONG_DELAY,)
+    return unproven
+
+
+def _on_the_second_opinion(candidate: Candidate) -> Iterator[_Remark]:
+    if candidate.backing and not candidate.is_bearable and (part := candidate.backing.weakest):
+        wording = quote(part.span.of(candidate.source))
+        yield codes.UNDECIDED, f"{wording} can be read another way: do the timers match it?", part.sentence
 
 
 def _softened(remark: _Remark) -> _Remark:

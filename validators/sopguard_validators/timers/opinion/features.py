@@ -61,14 +61,14 @@ def _around(part: Part, sentences: Sequence[Sentence]) -> Iterator[str]:
     lead = next((each for each in above if not each.statement.durations and not each.is_blank), None)
     if lead:
         prefix = "lead " if own_mode or (part.sentence.role == "prose" and lead is not above[0]) else "frame "
-        yield from pieces(prefix, lead.statement.words)
+        yield from pieces(prefix, lead.statement.words[:MOST_WORDS])
         yield from kind_names(prefix, lead.kinds)
     if not own_mode:
         stated = (mode_of(each.kinds) for each in (part.sentence, *above))
         yield f"inherits {next(filter(None, stated), None)}"
-        yield from pieces("above ", above[0].statement.words if above else ())
+        yield from pieces("above ", above[0].statement.words[:MOST_WORDS] if above else ())
     if index + 1 < len(sentences) and part.run.end == len(part.sentence.statement.words):
         below = sentences[index + 1]
         prefix = "next " if below.statement.durations else "note " if part.actions else "deed "
         yield from kind_names(prefix, below.kinds)
-        yield from pieces(prefix, below.statement.words if prefix != "next " else ())
+        yield from pieces(prefix, below.statement.words[:MOST_WORDS] if prefix != "next " else ())

@@ -1,16 +1,18 @@
 """A sentence with no wait may finish the step before it: with its action, its message, or how often it repeats."""
 
-from sopguard_validators.timers.opinion.weights import T
+from sopguard_validators.text.cues import states_rule
+from sopguard_validators.timers.opinion.thresholds import UNLIKELY
 from sopguard_validators.timers.rules.parts import Part
 from sopguard_validators.timers.rules.steps import Step
 from sopguard_validators.timers.syntax import kinds as k
 
 _WORDS_AROUND_A_QUOTATION = 9
+_FEW_WORDS = 2
 
 
 def complete(step: Step, part: Part) -> bool:
     """Give `part` to the step just before it, if it holds what that step lacks."""
-    if part.sentence.statement.timeliness < T["complete"] and not _shares_line(step, part) and not step.sentence.role == part.sentence.role == "item":
+    if _is_other_business(step, part):
         return False
     if _gives_the_action(step, part):
         step.take(part)
@@ -31,6 +33,16 @@ def complete(step: Step, part: Part) -> bool:
         return False
     step.is_conditional = step.is_conditional or bool(part.kinds & k.QUALIFIER)
     return True
+
+
+def _is_other_business(step: Step, part: Part) -> bool:
+    """Alone, "hang up" is no timeout rule either. But a step that is a bare wait leaves its action to the next line."""
+    statement = part.sentence.statement
+    if _shares_line(step, part) or statement.timeliness >= UNLIKELY:
+        return False
+    is_a_bare_wait = not step.actions and step.parts[0].unknown_words <= _FEW_WORDS
+    is_listed = step.sentence.role == part.sentence.role == "item"
+    return not (is_a_bare_wait or is_listed) or states_rule(statement.folded)
 
 
 def _gives_the_action(step: Step, part: Part) -> bool:

@@ -4,6 +4,7 @@ from collections.abc import Container, Sequence
 from typing import Literal, TypeAlias
 
 from sopguard_validators.text.cues import states_rule
+from sopguard_validators.timers.opinion.thresholds import PLAUSIBLE, RULED_OUT
 from sopguard_validators.timers.rules.clauses import BUSINESS, TIMER_TALK
 from sopguard_validators.timers.syntax import kinds as k
 from sopguard_validators.timers.syntax.sentences import Sentence
@@ -19,6 +20,21 @@ _FRAGMENT = 4
 
 def standing_of(sentences: Sequence[Sentence], index: int, direction: int, ruled: Container[int]) -> Standing:
     """`direction` leads away from the rule: -1 for a sentence before it. `ruled` are the sentences of the rules."""
+    sentence, standing = sentences[index], _by_its_words(sentences, index, direction, ruled)
+    is_layout = sentence.is_blank or sentence.introduces or sentence.role == "row" or _letters(sentence) < _FRAGMENT
+    if standing == "business" or is_layout:
+        return standing
+    timeliness = sentence.statement.timeliness
+    return (
+        "unclear"
+        if timeliness < RULED_OUT
+        else "optional"
+        if standing == "framing" and timeliness < PLAUSIBLE
+        else standing
+    )
+
+
+def _by_its_words(sentences: Sequence[Sentence], index: int, direction: int, ruled: Container[int]) -> Standing:
     sentence = sentences[index]
     shares_line = sentence.line == sentences[index - direction].line
     if sentence.is_blank:

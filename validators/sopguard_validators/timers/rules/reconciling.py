@@ -122,7 +122,11 @@ def _note_denials(firings: list[Expected], sentences: Iterable[Sentence]) -> Non
 
 def _note_open_questions(steps: Sequence[Step], sentences: Iterable[Sentence]) -> None:
     """The author says, on the line of a rule, that some of it is still to be decided."""
-    noted = {each.line: each for each in sentences if each.statement.possible & k.UNSETTLED and each.statement.mentions & k.UNSETTLED}
+    noted = {
+        each.line: each
+        for each in sentences
+        if each.statement.possible & k.UNSETTLED and each.statement.mentions & k.UNSETTLED
+    }
     for step in steps if noted else ():
         if (note := noted.get(step.sentence.line)) and abs(note.index - step.sentence.index) <= 1:
             step.ambiguity = step.ambiguity or f"what was decided? {quote(note.text)} leaves it open."

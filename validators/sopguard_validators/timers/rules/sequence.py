@@ -4,7 +4,6 @@ from collections.abc import Container, Sequence
 from dataclasses import dataclass, field
 
 from sopguard_validators.timers.opinion.judging import Opinion
-from sopguard_validators.timers.opinion.weights import T
 from sopguard_validators.timers.rules.completion import complete
 from sopguard_validators.timers.rules.conditions import adds_a_condition, introduces_a_condition, read_condition
 from sopguard_validators.timers.rules.evidence import Context, Evidence, weigh
@@ -19,6 +18,7 @@ from sopguard_validators.timers.syntax.sentences import Sentence
 
 _FRAMES = k.IDLE | k.FIXED | k.TIMER | k.RESTART | k.STACKED
 _BASELINES = k.LAST_MESSAGE | k.FIXED
+_OWN_TRIGGERS = k.IDLE | k.START | k.FROM_REMINDER
 _TERSE = 3
 _REACH = 2
 """How many sentences back a lead-in or a step still belongs to the same passage."""
@@ -104,10 +104,10 @@ class _Walk:
             frame, last = (passage.frame, passage.last) if sentence.index - passage.reached <= 1 else (0, None)
             if not frame and part.kinds & k.TYPICAL and not mode_of(part.kinds):
                 frame = self._frame_below(sentence) or (sentence.kinds & k.LAST_MESSAGE)
-            is_presumed = sentence in self._presumed
-            if not is_presumed and not part.kinds & (k.IDLE | k.START | k.FROM_REMINDER) and self._opinion.firm_answer(part, "role", T["fveto"]) == "business":
+            role = self._opinion.certain_answer(part, "role")
+            is_presumed = sentence in self._presumed or role == "step"
+            if role == "business" and not is_presumed and not part.kinds & _OWN_TRIGGERS:
                 continue
-            is_presumed |= self._opinion.firm_answer(part, "role", T["frole"]) == "step"
             evidence = weigh(part, Context(frame, last, upcoming, is_presumed))
             if evidence is not Evidence.NONE:
                 self._add(part, evidence)
@@ -135,12 +135,19 @@ class _Walk:
         inherits_condition = passage.last is not None and passage.last.is_conditional and leans_on_last
         step.is_conditional |= passage.is_conditional or inherits_condition
         inherit(step, passage.frame, passage.remarks[:_REACH])
-        if step.link in ("unmarked", "sequel") and step.follows and self._opinion.firm_answer(part, "link", T["flink"]) == "after":
-            step.link = "previous"
-        if part.sentence.statement.mentions & k.BEFORE and not step.ends and self._opinion.firm_answer(part, "link", 0.8) == "before":
-            step.link = "before_end"
+        self._adopt_link(step)
         passage.steps.append(step)
         passage.reached = index
+
+    def _adopt_link(self, step: Step) -> None:
+        """Where the tables do not know what a wait counts from, the second opinion may."""
+        is_open = step.link in ("unmarked", "sequel") and step.follows
+        may_count_back = step.sentence.statement.mentions & k.BEFORE and not step.ends
+        link = self._opinion.certain_answer(step.parts[0], "link") if is_open or may_count_back else None
+        if link == "after" and is_open:
+            step.link = "previous"
+        elif link == "before" and may_count_back:
+            step.link = "before_end"
 
     def _is_a_waitless_rule(self, sentence: Sentence, last: Step | None) -> bool:
         """As "if they stop replying, close the chat": a timeout rule whose wait nobody gave."""

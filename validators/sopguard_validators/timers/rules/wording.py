@@ -5,7 +5,6 @@ from dataclasses import dataclass, field
 from itertools import groupby
 
 from sopguard_validators.text.passages import Span
-from sopguard_validators.timers.opinion.weights import T
 from sopguard_validators.timers.rules.clauses import TIMER_TALK, gives_a_reason, sort_clauses
 from sopguard_validators.timers.rules.neighbours import standing_of
 from sopguard_validators.timers.rules.parts import Part, parts_of
@@ -94,11 +93,6 @@ def _sort_neighbours(
         standing = standing_of(sentences, index, direction, ruled)
         if standing == "business":
             break
-        if not sentence.is_blank and not sentence.introduces and sentence.role != "row" and len(sentence.statement.words) > 4:
-            if sentence.statement.timeliness < T["unclear"]:
-                standing = "unclear"
-            elif standing == "framing" and sentence.statement.timeliness < T["framing"]:
-                standing = "optional"
         places[standing].append(sentence.span)
         seen.add(index)
         if standing != "unclear":

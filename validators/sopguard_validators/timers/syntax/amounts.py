@@ -125,7 +125,11 @@ def _opens_an_ending(sentence: Run, index: int) -> bool:
 
 def _marks_a_later_step(sentence: Run, index: int) -> bool:
     """As the 7 in "remind at 2 minutes, and at 7 you close" and in "close once it is 7 in total"."""
-    if sentence.first(k.EVERY) or sentence.next(index, k.NOUNS | k.CHAT | k.TIMER, 0) or sentence.previous(index, k.SAY, 2):
+    if (
+        sentence.first(k.EVERY)
+        or sentence.next(index, k.NOUNS | k.CHAT | k.TIMER, 0)
+        or sentence.previous(index, k.SAY, 2)
+    ):
         return False
     acts_at_it = sentence.previous(index, k.MARK | k.BREAKS, 2) and sentence.next(index, k.ACTIONS, 1)
     is_measured = sentence.next(index, k.AFTER | k.SILENCE, 0) or sentence.next(index, k.TOTAL, 1)

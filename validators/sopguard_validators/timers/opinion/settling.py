@@ -1,0 +1,48 @@
+"""What the second opinion does to the tables' reading: it clears doubts that it does not share, and adds its own."""
+
+from collections.abc import Iterator, Sequence
+
+from sopguard_validators.timers.opinion.judging import Backing
+from sopguard_validators.timers.opinion.thresholds import FIRM, LIKELY, PLAUSIBLE, UNLIKELY
+from sopguard_validators.timers.rules.sequence import Passage
+from sopguard_validators.timers.rules.steps import Step
+from sopguard_validators.timers.rules.wording import Wording
+from sopguard_validators.timers.syntax import kinds as k
+from sopguard_validators.timers.syntax.sentences import Sentence
+
+_HINTS = k.AMOUNTS | k.SILENCE | k.ENDINGS | k.REMIND | k.TIMER
+_FEW_WORDS = 3
+
+
+def clear_doubts(steps: Sequence[Step], backing: Backing) -> None:
+    """It cannot count repeats, and seldom sees a condition that the tables miss, so those doubts stand."""
+    for step in steps if backing.chance >= FIRM else ():
+        is_beyond_it = step.ambiguity or step.repeats or step.is_conditional or step.may_be_conditional
+        if step.doubt and step.actions and not is_beyond_it:
+            step.doubt, step.is_certain = None, True
+
+
+def shared_loose_ends(found: Sequence[Sentence], backing: Backing) -> Iterator[Sentence]:
+    """Those of the tables' loose ends that it does not take for business."""
+    least = PLAUSIBLE if backing.chance >= FIRM else UNLIKELY
+    return (sentence for sentence in found if sentence.statement.timeliness >= least)
+
+
+def disputed(backing: Backing) -> list[Sentence]:
+    """Where it reads a wait otherwise than the tables do. The more words they lack, the more backing they need."""
+    part = backing.weakest
+    is_weak = part and backing.chance < (LIKELY if part.unknown_words > _FEW_WORDS else PLAUSIBLE)
+    return [part.sentence] if part and is_weak else []
+
+
+def overlooked(sentences: Sequence[Sentence], passages: Sequence[Passage], wording: Wording) -> Iterator[Sentence]:
+    """Sentences that it takes to be about timeouts, and of which the tables made nothing."""
+    steps = (step for passage in passages for step in passage.steps)
+    read = {part.sentence for step in steps if step.is_certain or step.doubt for part in step.parts}
+    remarks = {*wording.framing, *wording.optional, *(each.span for passage in passages for each in passage.remarks)}
+    for sentence in sentences:
+        statement = sentence.statement
+        if statement.possible & _HINTS and sentence not in read and statement.timeliness >= LIKELY:
+            is_a_remark = sentence.span in remarks and not statement.durations
+            if not is_a_remark and not sentence.kinds & (k.REFUSED | k.PAST):
+                yield sentence
