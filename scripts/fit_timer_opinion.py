@@ -23,6 +23,7 @@ from sopguard_validators.timers.opinion import features, weights
 from sopguard_validators.timers.opinion.tracing import Event, Trace, left_over, trace
 from sopguard_validators.timers.opinion.words import of_text
 from sopguard_validators.timers.rules.parts import Part, parts_of
+from sopguard_validators.timers.syntax import kinds as k
 from sopguard_validators.timers.syntax.sentences import split
 
 LOOSENESS = 1.0
@@ -65,11 +66,21 @@ def examples(case: dict[str, Any]) -> Iterator[Example]:
         yield from (Example("role", seen[part], "partial") for part in parts if overlaps(wait_of(part), ruled))
         return
     for part in left_over(parts, traces):
-        role = "ambiguous" if case["timers"] is None else "conditional"
-        yield Example("role", seen[part], role if overlaps(wait_of(part), left_open) else "business")
+        role = role_of_unused(part, case, is_open=overlaps(wait_of(part), left_open))
+        if role and not (overlaps(wait_of(part), ruled) and part.kinds & k.CHAINS):  # its total was traced instead
+            yield Example("role", seen[part], role)
     for event, part, link in {each.part: each for each in traces}.values():
         answers = {"role": "step", "link": link, "mode": event.mode, "action": event.action}
         yield from (Example(question, seen[part], answer) for question, answer in answers.items())
+
+
+def role_of_unused(part: Part, case: dict[str, Any], *, is_open: bool) -> str | None:
+    """An exact wait in an ambiguous SOP is mostly a plain rule that another contradicts, which its words cannot show."""
+    if not is_open:
+        return "business"
+    if case["timers"] is not None:
+        return "conditional"
+    return "ambiguous" if part.wait.kinds & k.VAGUE or not part.wait.unit else None
 
 
 def merit(traced: Trace) -> float:

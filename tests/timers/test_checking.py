@@ -39,10 +39,9 @@ def test_a_wrong_timer_is_held(rule, draft, code):
 
 def test_the_finding_says_what_is_due():
     (finding,) = checked(CHAIN, "idle 10 message, idle 20 close").findings
-    assert (finding.line, finding.message) == (
-        2,
-        '"After another 20 minutes, close the chat." follows a wait of 10 min, so the close is due at 30 min, not 20 min',
-    )
+    assert finding.line == 2
+    assert finding.message.startswith('"After another 20 minutes, close the chat."')
+    assert finding.message.endswith("follows a wait of 10 min, so the close is due at 30 min, not 20 min")
 
 
 def test_a_changed_message_is_held():

@@ -3,9 +3,11 @@
 from sopguard_pipeline.enhance import codes
 from sopguard_validators.config import Draft
 from sopguard_validators.constraints import find_constraints
-from sopguard_validators.findings import status_of
+from sopguard_validators.findings import quote, status_of
 from sopguard_validators.result import RULES_ENGINE, Outcome
+from sopguard_validators.retention import RULE_KEPT
 from sopguard_validators.text.cutting import cut
+from sopguard_validators.text.passages import Lines
 from sopguard_validators.timers.reading import Reading
 from sopguard_validators.validate import validate
 
@@ -15,6 +17,9 @@ def rules_outcome(reading: Reading) -> Outcome:
     draft = Draft(instructions=instructions, constraints=find_constraints(instructions), timers=reading.timers)
     checked = validate(reading.source, draft, reading=reading)
     findings = checked.findings
+    for span in reading.uncut[:1] if reading.sure else ():
+        message = f"{quote(span.of(reading.source))} has a timer, and stays because some of it may be business"
+        findings += (RULE_KEPT.found(message, Lines(reading.source).number(span.start)),)
     if not reading.sure and checked.status != "held":
         line = next((found.line for found in findings if found.severity == "warning"), None)
         findings += (codes.RULES_UNSURE.found("without a model, the timers cannot be read with certainty", line),)

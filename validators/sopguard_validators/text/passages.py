@@ -61,7 +61,9 @@ def sentences_within(text: str, line: Span) -> Iterator[Span]:
 
 
 def trim(text: str, span: Span) -> Span:
-    part = span.of(text)
+    part = text[span[0] : span[1]]
+    if part and not part[0].isspace() and not part[-1].isspace():
+        return span
     start = span.end - len(part.lstrip())
     return Span(start, start + len(part.strip()))
 

@@ -7,6 +7,7 @@ from sopguard_validators.languages.detect import Mixture
 from sopguard_validators.languages.unread import is_unread, may_hold_unread, reads_as_no_language
 from sopguard_validators.timers.opinion import settling
 from sopguard_validators.timers.opinion.judging import Opinion
+from sopguard_validators.timers.opinion.thresholds import FIRM
 from sopguard_validators.timers.opinion.tracing import Event
 from sopguard_validators.timers.rules.loose_ends import find_loose_ends
 from sopguard_validators.timers.rules.reconciling import expected_firings
@@ -33,6 +34,8 @@ class Analysis:
     loose_ends: Sequence[Sentence]
     """Sentences that seem to be about timers, though no step accounts for them."""
     opinion: Opinion
+    is_firm: bool
+    """Whether the second opinion firmly backs `expected`."""
 
     def presuming(self, removed: Collection[Sentence]) -> "Analysis":
         """A second reading, which starts from a candidate's claim that these sentences are timeout rules."""
@@ -68,4 +71,5 @@ def _read(
     elif not opinion.is_silent:  # the tables made a delay of something other than the waits that it sees
         loose += (step.sentence for step in steps[:1])
     loose_ends = sorted({*loose, *settling.overlooked(sentences, passages, wording)}, key=lambda each: each.index)
-    return Analysis(sentences, unread, passages, steps, expected, wording, loose_ends, opinion)
+    is_firm = backing is not None and backing.chance >= FIRM
+    return Analysis(sentences, unread, passages, steps, expected, wording, loose_ends, opinion, is_firm)

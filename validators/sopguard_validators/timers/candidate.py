@@ -17,6 +17,7 @@ from sopguard_validators.timers.rules.resemblance import resemblance
 from sopguard_validators.timers.syntax import kinds as k
 from sopguard_validators.timers.syntax.sentences import Sentence
 
+_TITLE = 4
 _LONGEST_RULE = 3
 """How many sentences stand in for the rule of a timer that has no step."""
 
@@ -83,8 +84,9 @@ class Candidate:
         if statement.timeliness >= FIRM:
             return True
         before, after = (sentence.index + offset in self._timely for offset in (-1, 1))
-        is_placed = (before and after) or ((before or after) and statement.timeliness >= UNLIKELY)
-        return is_placed and not statement.durations and not states_rule(statement.folded)
+        is_a_title = after and sentence.index and len(statement.words) <= _TITLE and sentence.text[-1].isalpha()
+        is_placed = is_a_title or (before and after) or ((before or after) and statement.timeliness >= UNLIKELY)
+        return bool(is_placed) and not statement.durations and not states_rule(statement.folded)
 
     @cached_property
     def _timely(self) -> set[int]:

@@ -20,6 +20,8 @@ class Reading:
     """Whether `timers` is certainly the whole schedule."""
     cut: tuple[Span, ...] = ()
     """The text of `timers`, which the rules engine takes out: sentences, clauses, and headings left empty."""
+    uncut: tuple[Span, ...] = ()
+    """Rules of `timers` that stay, because some of their sentence could be business or could be part of the rule."""
     passages: tuple[Span, ...] = ()
     """Everything that is or may be a timeout rule, read or not. One span covers a whole sequence of steps."""
 

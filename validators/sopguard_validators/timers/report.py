@@ -50,7 +50,7 @@ def report(candidate: Candidate) -> list[Finding]:
 def _unproven(candidate: Candidate) -> list[Code]:
     """The errors that the tables cannot be trusted to show, since another reading has some standing."""
     unproven: list[Code] = []
-    if candidate.is_bearable:
+    if candidate.is_bearable and not candidate.analysis.is_firm:
         unproven += (*_MATTERS_OF_READING, codes.AMBIGUOUS) if candidate.timers else _MATTERS_OF_READING
     if candidate.may_read_better:
         unproven += _NEED_A_FULL_READING if candidate.reads_more else (codes.WRONG_DELAY,)

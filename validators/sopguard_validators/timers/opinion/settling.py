@@ -8,9 +8,10 @@ from sopguard_validators.timers.rules.sequence import Passage
 from sopguard_validators.timers.rules.steps import Step
 from sopguard_validators.timers.rules.wording import Wording
 from sopguard_validators.timers.syntax import kinds as k
+from sopguard_validators.timers.syntax.kinds import Kinds
 from sopguard_validators.timers.syntax.sentences import Sentence
 
-_HINTS = k.AMOUNTS | k.SILENCE | k.ENDINGS | k.REMIND | k.TIMER
+_HINTS = k.DURATION | k.SILENCE | k.REPLY
 _FEW_WORDS = 3
 
 
@@ -44,5 +45,11 @@ def overlooked(sentences: Sequence[Sentence], passages: Sequence[Passage], wordi
         statement = sentence.statement
         if statement.possible & _HINTS and sentence not in read and statement.timeliness >= LIKELY:
             is_a_remark = sentence.span in remarks and not statement.durations
-            if not is_a_remark and not sentence.kinds & (k.REFUSED | k.PAST):
+            if not is_a_remark and _speaks_of_waiting(sentence.kinds):
                 yield sentence
+
+
+def _speaks_of_waiting(said: Kinds) -> bool:
+    """Among the hundreds of lines of a long prompt, the weights alone would always find a few."""
+    is_timed = said & k.DURATION or (said & k.IDLE and said & (k.VAGUE | k.ENDINGS | k.REMIND) and not said & k.THINGS)
+    return bool(is_timed and not said & (k.REFUSED | k.PAST))

@@ -1,5 +1,7 @@
 """How much say the second opinion has. Each value is a probability, chosen on cases that it was not fitted to."""
 
+NEGLIGIBLE = 0.02
+"""Text less likely than this to be about timeouts is read closely only if it stands beside a rule."""
 RULED_OUT = 0.03
 """Below this a reading is dismissed. At or above it, a draft that the tables contradict is reviewed, not held."""
 UNLIKELY = 0.1

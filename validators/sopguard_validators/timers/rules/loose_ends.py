@@ -8,6 +8,7 @@ from collections.abc import Iterator, Sequence
 from sopguard_validators.timers.rules.parts import parts_of
 from sopguard_validators.timers.rules.resemblance import most_resemblance, resemblance
 from sopguard_validators.timers.rules.steps import Step
+from sopguard_validators.timers.rules.suspects import is_plain_business
 from sopguard_validators.timers.syntax import kinds as k
 from sopguard_validators.timers.syntax.sentences import Sentence
 
@@ -42,7 +43,8 @@ def _passed_over(sentences: Sequence[Sentence], suspects: set[int], claimed: set
     led = {index + 1 for index in suspects}
     for index in (suspects | beside | led) - claimed - {-1, len(sentences)}:
         sentence = sentences[index]
-        if not (index in suspects or sentence.statement.possible & k.AMOUNTS) or sentence.kinds & _NOT_OURS:
+        is_worth_reading = index in suspects or sentence.statement.possible & k.AMOUNTS
+        if not is_worth_reading or is_plain_business(sentence) or sentence.kinds & _NOT_OURS:
             continue
         is_led = index in led and _is_led(sentence, sentences[index - 1])
         is_a_neighbour = index in beside and _looks_like_a_step(sentence)
@@ -56,7 +58,7 @@ def _with_an_unclaimed_wait(
     waits = {(step.sentence, step.parts[0].wait) for step in steps}
     for sentence in sentences:
         possible = sentence.statement.possible
-        if not possible & k.WAITS:
+        if not possible & k.WAITS or is_plain_business(sentence):
             continue
         needed = _ENOUGH_RESEMBLANCE - _nearness(sentences, sentence, claimed)
         if most_resemblance(possible) >= needed and sentence.kinds & k.WAITS:

@@ -14,13 +14,17 @@ Standing: TypeAlias = Literal["framing", "optional", "unclear", "business"]
 
 _LOOSE_TALK = k.ENDINGS | k.REPLY | k.WAIT | k.COUNT | k.STEP | k.CHAT | k.MORE | k.REPEAT | k.KEPT_OPEN
 _LIMITS = k.TIMES | k.COUNT | k.CAP | k.MORE | k.ONLY | k.STEP | k.ORDINALS | k.REFUSED | k.DONT | k.NOT
+_LONGEST_REMARK = 120
 _TITLE = 8
 _FRAGMENT = 4
 
 
 def standing_of(sentences: Sequence[Sentence], index: int, direction: int, ruled: Container[int]) -> Standing:
     """`direction` leads away from the rule: -1 for a sentence before it. `ruled` are the sentences of the rules."""
-    sentence, standing = sentences[index], _by_its_words(sentences, index, direction, ruled)
+    sentence = sentences[index]
+    if len(sentence.statement.words) > _LONGEST_REMARK:
+        return "business"
+    standing = _by_its_words(sentences, index, direction, ruled)
     is_layout = sentence.is_blank or sentence.introduces or sentence.role == "row" or _letters(sentence) < _FRAGMENT
     if standing == "business" or is_layout:
         return standing

@@ -18,7 +18,7 @@ from sopguard_validators.timers.syntax.sentences import Sentence
 
 _FRAMES = k.IDLE | k.FIXED | k.TIMER | k.RESTART | k.STACKED
 _BASELINES = k.LAST_MESSAGE | k.FIXED
-_OWN_TRIGGERS = k.IDLE | k.START | k.FROM_REMINDER
+_OWN_TRIGGERS = k.IDLE | k.START | k.FROM_REMINDER | k.FROM_PREVIOUS
 _TERSE = 3
 _REACH = 2
 """How many sentences back a lead-in or a step still belongs to the same passage."""

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from sopguard_validators.timers.opinion.thresholds import NEGLIGIBLE
 from sopguard_validators.timers.syntax import kinds as k
 from sopguard_validators.timers.syntax.kinds import Kinds
 from sopguard_validators.timers.syntax.sentences import Sentence
@@ -17,17 +18,28 @@ def find_suspects(sentences: Sequence[Sentence]) -> set[int]:
     next_amount = len(sentences) + _LEAD_IN
     for sentence in reversed(sentences):
         index, possible = sentence.index, sentence.statement.possible
-        if possible & k.AMOUNTS:
+        if possible & k.AMOUNTS and not is_plain_business(sentence):
             next_amount = index
-        could_matter = next_amount - index <= _LEAD_IN or possible & (k.ENDINGS | k.REMIND)
-        if (could_matter and _could_frame(possible)) or possible & k.UNSETTLED:
+        if (_could_frame(possible) and _could_matter(sentence, next_amount - index)) or possible & k.UNSETTLED:
             suspects.add(index)
-        elif possible & k.AMOUNTS:
+        elif next_amount == index:
             if _could_act(possible) or (index + 1 in suspects and _could_open_a_chain(possible)):
                 suspects.add(index)
         elif (index + 1 in suspects and _could_introduce(possible)) or (possible & k.ENDINGS and sentence.has_blank):
             suspects.add(index)
     return suspects
+
+
+def is_plain_business(sentence: Sentence) -> bool:
+    """The second opinion costs a tenth of a close reading, and spares most sentences one."""
+    return sentence.statement.timeliness < NEGLIGIBLE
+
+
+def _could_matter(sentence: Sentence, distance_to_a_wait: int) -> bool:
+    """A heading or a table's header can frame a wait in words that say little by themselves."""
+    if distance_to_a_wait > _LEAD_IN:
+        return bool(sentence.statement.possible & (k.ENDINGS | k.REMIND)) and not is_plain_business(sentence)
+    return sentence.introduces or sentence.role == "row" or not is_plain_business(sentence)
 
 
 def _could_frame(possible: Kinds) -> bool:

@@ -27,12 +27,14 @@ _HEADING = re.compile(
 _CLOSING_TAG = re.compile(r"</\w+>")
 _UNDERLINE = re.compile(r"={3,}|-{3,}")
 _KEY = re.compile(r"[\w -]{1,24}[:=]")
+_FULL_STOP = re.compile(r"\.(?:$|\s+[A-Z])")
 _SHORTEST_WRAPPED = 40
 _RULING = "-=_*|｜:+~.─━ \t"
 _LONGEST_ROW = 400
 _QUOTATION = re.compile(passages.QUOTED)
 _QUOTATION_MARK = re.compile(rf"[{passages.QUOTATION_MARKS}]")
 _JSON_MEMBER = re.compile(r'[{\[\s]*"[\w -]{1,40}"\s*:')
+_SHORT_LABEL = re.compile(r"[A-Z][a-z]{1,3}\.")
 _SHORTENED = re.compile(r"(?:\d|\w\s)\s?(?P<unit>[^\W\d_]{2,4})\.$|\d\.$")
 
 
@@ -121,7 +123,12 @@ def _runs_on(upper: str, lower: str) -> bool:
     if upper[0] in "#|" or _MARKER.match(lower) or _KEY.match(lower):
         return False
     # Some authors end no line with a stop and begin none with a capital. Their lines are not wrapped.
-    is_punctuated = not upper.islower() and len(upper) >= _SHORTEST_WRAPPED and lower[0].islower() and "." in lower
+    is_punctuated = (
+        not upper.islower()
+        and len(upper) >= _SHORTEST_WRAPPED
+        and lower[0].islower()
+        and bool(_FULL_STOP.search(lower))
+    )
     return is_punctuated or is_joining_word(upper.rpartition(" ")[2])
 
 
@@ -151,6 +158,8 @@ def _rejoined(source: str, spans: Iterator[Span]) -> Iterator[Span]:
 
 def _stop_is_an_abbreviation(source: str, left: Span, right: Span) -> bool:
     """The stop in "90 seg. de silencio", "10 Min. Stille" or "20. dakikada" ends no sentence."""
+    if _SHORT_LABEL.fullmatch(source, *left) and source[right.start].isdecimal():  # "Art. 3"
+        return True
     found = _SHORTENED.search(source, max(left.start, left.end - 8), left.end)
     if not found:
         return False
