@@ -31,7 +31,7 @@ def check_case(inquiry: Inquiry) -> Claim | None:
         if is_hypothetical(inquiry, clause):
             continue
         about_case = is_about_case(inquiry, clause)
-        unproven = _unproven(inquiry, clause)
+        unproven = unproven_terms(inquiry, clause)
         if policy := _possibility_taken_as_fact(inquiry, clause, unproven - LIGHT, about_case):
             return reasons.POLICY_TO_SPECIFIC.given(inquiry.claim, policy)
         if not clause.cues & UNREAL and _echoes_user(inquiry, clause, unproven, about_case):
@@ -42,7 +42,7 @@ def check_case(inquiry: Inquiry) -> Claim | None:
     return None
 
 
-def _unproven(inquiry: Inquiry, clause: Clause) -> frozenset[str]:
+def unproven_terms(inquiry: Inquiry, clause: Clause) -> frozenset[str]:
     """The terms of a clause that no fact of the case bears out. "No payment recorded" does not bear out a payment."""
     proven = union(field.terms for field in inquiry.fields if clause.negations or not field.cues & {"negation", "lack"})
     return clause.terms - proven - {value.key for value in clause.values if _is_on_record(inquiry, value)}

@@ -33,19 +33,19 @@ def check_condition(inquiry: Inquiry) -> Claim | None:
 
 def _waivers(inquiry: Inquiry, clause: Clause) -> list[Place]:
     """Where a claim says "free", its rule is the clause that does, even if the one with the price is worded closer."""
-    rules = {place.passage for place in inquiry.counterparts(clause)} if _is_free(clause) else set()
-    return [place for place in inquiry.places if place.passage in rules and _is_free(place.clause)]
+    rules = {place.passage for place in inquiry.counterparts(clause)} if is_free(clause) else set()
+    return [place for place in inquiry.places if place.passage in rules and is_free(place.clause)]
 
 
-def _is_free(clause: Clause) -> bool:
+def is_free(clause: Clause) -> bool:
     return not union(clause.negations).isdisjoint({"charge", "pay"})
 
 
 def _dropped(inquiry: Inquiry, clause: Clause, place: Place) -> Clause | None:
     passage, theirs = place
-    if _is_free(theirs) and not clause.negations and clause.values:
+    if is_free(theirs) and not clause.negations and clause.values:
         return None  # "runs daily and is free if booked": the condition is on what the claim leaves out
-    both_free = _is_free(clause) and _is_free(theirs)
+    both_free = is_free(clause) and is_free(theirs)
     if passage.is_case or ("negation" in clause.cues - theirs.cues and not both_free):
         return None
     if (
@@ -54,7 +54,7 @@ def _dropped(inquiry: Inquiry, clause: Clause, place: Place) -> Clause | None:
     ):
         return None
     waives = "regardless" in inquiry.claim.cues
-    for condition, terms in _conditions(clause, place, waives):
+    for condition, terms in conditions_of(clause, place, waives):
         if not terms or "ask" in condition.words:  # "if the customer asks" tells the bot when to speak
             continue
         figures = {value.key for value in condition.values if not value.soft}
@@ -65,7 +65,7 @@ def _dropped(inquiry: Inquiry, clause: Clause, place: Place) -> Clause | None:
     return None
 
 
-def _conditions(clause: Clause, place: Place, with_deadlines: bool) -> Iterator[tuple[Clause, frozenset[str]]]:
+def conditions_of(clause: Clause, place: Place, with_deadlines: bool) -> Iterator[tuple[Clause, frozenset[str]]]:
     """What governs a source clause, with the terms that it adds: a clause beside it, a named group, an "only"."""
     clauses = place.passage.statement.clauses
     at = clauses.index(place.clause)

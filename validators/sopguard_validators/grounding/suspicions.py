@@ -1,0 +1,120 @@
+"""Signs that an open claim is wrong, each from 0 to 1.
+
+They are the checks with their safeguards off. None is precise enough to block on, so the rules leave the claim open,
+and the entailment tier weighs them beside its model's scores. They cover what that model cannot see.
+"""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from sopguard_validators.grounding.checks.case import has_reason, unproven_terms
+from sopguard_validators.grounding.checks.conditions import conditions_of, is_free
+from sopguard_validators.grounding.evidence import Place
+from sopguard_validators.grounding.inquiry import Inquiry
+from sopguard_validators.grounding.mood import UNREAL, is_hypothetical, is_past
+from sopguard_validators.grounding.statements import CONDITIONAL, Clause
+
+_LIMITING = CONDITIONAL | {"only"}
+_LIMIT_TOKENS = 6
+
+
+class Suspicions(NamedTuple):
+    dropped_condition: float
+    """It follows a rule, and the answer has little of the rule's condition."""
+    dropped_limit: float
+    """The same for a bound such as "after the second box"."""
+    always_free: float
+    """It says "free" outright, where the rule that does so has a limit."""
+    widened: float
+    """It says "all", and its rule does not."""
+    denied: float
+    """It affirms a word that a close source clause denies."""
+    spliced: float
+    """It joins one clause of a rule to a part of another, as when two parties change places."""
+    unexplained: float
+    """The user asks why, no record says, and the answer does not admit it."""
+    echoed: float
+    """It tells the user of their affairs in words that only they used."""
+
+
+def suspicions_of(inquiry: Inquiry) -> Suspicions:
+    pairs = list(_with_rules(inquiry))
+    unlimited = [] if inquiry.sentence.cues & _LIMITING else pairs
+    return Suspicions(
+        dropped_condition=max((_left_out(inquiry, *pair, _conditions(*pair)) for pair in unlimited), default=0),
+        dropped_limit=max((_left_out(inquiry, *pair, _limits(pair[1])) for pair in unlimited), default=0),
+        always_free=_is_always_free(inquiry),
+        widened=any(_widens(*pair) for pair in pairs),
+        denied=min(max(_denials(inquiry), default=0), 1),
+        spliced=max((degree for pair in pairs for degree in _splices(inquiry, *pair)), default=0),
+        unexplained=_is_unexplained(inquiry),
+        echoed=min(max(_echoes(inquiry), default=0), 1),
+    )
+
+
+def _with_rules(inquiry: Inquiry) -> Iterator[tuple[Clause, Place]]:
+    """Each clause of the claim with the closest clause of the sources, where that is policy."""
+    for clause in (clause for clause in inquiry.claim.clauses if not clause.is_condition):
+        yield from ((clause, place) for place in inquiry.counterparts(clause)[:1] if not place.passage.is_case)
+
+
+def _stated_flatly(inquiry: Inquiry) -> list[Clause]:
+    clauses = inquiry.claim.clauses
+    return [clause for clause in clauses if not clause.cues & UNREAL and not is_hypothetical(inquiry, clause)]
+
+
+def _conditions(clause: Clause, place: Place) -> Iterator[frozenset[str]]:
+    return (terms for _, terms in conditions_of(clause, place, with_deadlines=False))
+
+
+def _limits(place: Place) -> Iterator[frozenset[str]]:
+    for theirs in place.passage.statement.clauses:
+        if theirs is place.clause or theirs.is_condition:
+            starts = (at for at, token in enumerate(theirs.tokens) if token.cues & (_LIMITING | {"bound", "partial"}))
+            yield from (Clause(theirs.tokens[at : at + _LIMIT_TOKENS]).terms for at in starts)
+
+
+def _left_out(inquiry: Inquiry, clause: Clause, place: Place, limits: Iterator[frozenset[str]]) -> float:
+    share = inquiry.evidence.share
+    missing = max((1 - share(terms, inquiry.reply.terms) for terms in limits if terms), default=0)
+    return missing * share(clause.terms, place.passage.terms)
+
+
+def _is_always_free(inquiry: Inquiry) -> bool:
+    if inquiry.sentence.cues & (_LIMITING | {"bound"}) or not any(map(is_free, inquiry.claim.clauses)):
+        return False
+    rule = next((rule for rule in inquiry.policies if any(map(is_free, rule.statement.clauses))), None)
+    return bool(rule and rule.statement.cues & (_LIMITING | {"otherwise", "bound"}))
+
+
+def _widens(clause: Clause, place: Place) -> bool:
+    return "universal" in clause.cues - place.passage.statement.cues and "negation" not in clause.cues
+
+
+def _denials(inquiry: Inquiry) -> Iterator[float]:
+    evidence = inquiry.evidence
+    denying = [theirs for _, theirs in inquiry.places if theirs.cues & {"negation", "lack"}]
+    for clause in (clause for clause in inquiry.claim.clauses if not clause.negations and not clause.is_condition):
+        for theirs in denying:
+            closeness = evidence.share(clause.terms, theirs.about)
+            yield from (closeness * evidence.mass(negated & clause.terms) for negated in theirs.negations)
+
+
+def _splices(inquiry: Inquiry, clause: Clause, place: Place) -> Iterator[float]:
+    share, theirs = inquiry.evidence.share, place.clause
+    kept, added = clause.terms & theirs.terms, clause.terms - theirs.terms
+    for other in place.passage.statement.clauses if theirs.terms - clause.terms else ():
+        if not other.is_condition and added & other.terms and kept - other.terms:
+            yield share(clause.terms, theirs.terms | other.terms) * (1 - share(other.terms, clause.terms))
+
+
+def _is_unexplained(inquiry: Inquiry) -> bool:
+    if not inquiry.said.asks_why or has_reason(inquiry) or inquiry.reply.cues & {"doubt", "hedge"}:
+        return False
+    return bool(inquiry.sentence.terms & inquiry.case_terms and _stated_flatly(inquiry))
+
+
+def _echoes(inquiry: Inquiry) -> Iterator[float]:
+    for clause in _stated_flatly(inquiry):
+        if not clause.negations and (is_past(clause) or "you" in clause.cues):
+            yield inquiry.evidence.mass(unproven_terms(inquiry, clause) & inquiry.said.asserted)
