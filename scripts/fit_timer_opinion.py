@@ -1,7 +1,7 @@
 """Fit the weights of the timer reader's second opinion. Run it after its features or the word tables change.
 
-    .venv/bin/uv run --no-project --with scikit-learn==1.9.1 scripts/fit_timer_opinion.py \
-        tests/cases/timers/{sample,tuning}.jsonl
+    .venv/bin/uv pip install --python .venv scikit-learn==1.9.1
+    .venv/bin/python scripts/fit_timer_opinion.py tests/cases/*/sample.jsonl tests/cases/*/tuning*.jsonl
 
 The cases label whole schedules, so each timer is first traced to the wait that yields it.
 """
@@ -66,8 +66,7 @@ def examples(case: dict[str, Any]) -> Iterator[Example]:
         yield from (Example("role", seen[part], "partial") for part in parts if overlaps(wait_of(part), ruled))
         return
     for part in left_over(parts, traces):
-        role = role_of_unused(part, case, is_open=overlaps(wait_of(part), left_open))
-        if role and not (overlaps(wait_of(part), ruled) and part.kinds & k.CHAINS):  # its total was traced instead
+        if role := role_of_unused(part, case, is_open=overlaps(wait_of(part), left_open)):
             yield Example("role", seen[part], role)
     for event, part, link in {each.part: each for each in traces}.values():
         answers = {"role": "step", "link": link, "mode": event.mode, "action": event.action}

@@ -50,6 +50,11 @@ def test_one_sequence_however_it_is_written(rule):
         ("If the customer is idle for half an hour, transfer the chat to a human agent.", "idle 30 handoff"),
         ("After 10 minutes of inactivity, say goodbye and close the chat.", "idle 10 close"),
         ('After 5 minutes of silence, send "We hold your seat for 20 minutes."', "idle 5 message"),
+        ("Accept receipts as PDF only, and close the chat after 18 minutes with no reply.", "idle 18 close"),
+        (
+            "Idle minutes since the user's last message:\n- 3: send a reminder\n- 9: close",
+            "idle 3 message, idle 9 close",
+        ),
         ("Refunds take 5 days, and after 10 minutes of user silence close the chat.", "idle 10 close"),
     ],
 )
@@ -99,6 +104,8 @@ def test_a_business_rule_beside_a_timeout_rule_stays(neighbour):
         ("If the user does not reply after 15, close the chat.", "seconds, minutes or hours"),
         ("Close the chat after 5 minutes of silence. Remind the user after 10 minutes of silence.", "which rule holds"),
         ("If the user is silent, remind them every 5 minutes.", "how many times"),
+        ("After 20 idle minutes, remind them. After another 10 minutes (45 in total), close.", "do not add up"),
+        ("Close the chat after 20 minutes of silence (we never agreed whether that is right).", "what was decided"),
         ("用户长时间不回复就关闭会话。", "how long is the wait"),
     ],
 )
@@ -124,6 +131,12 @@ def test_a_conditional_rule_stays_and_gets_a_warning(rule):
     assert rule in result.instructions
 
 
-def test_a_rule_that_gives_no_wait_at_all_is_not_passed_over():
-    sop = f"{BUSINESS}\nUnresponsive customers: reminder and closure timings are the same as on the sales desk."
-    assert enhance(sop).status == "held"
+@pytest.mark.parametrize(
+    "rule",
+    [
+        "Unresponsive customers: reminder and closure timings are the same as on the sales desk.",
+        "After 6 minutes of inactivity, send a reminder. After that, close the chat once the second timeout expires.",
+    ],
+)
+def test_a_step_that_gives_no_wait_is_not_passed_over(rule):
+    assert enhance(f"{BUSINESS}\n{rule}").status == "held"

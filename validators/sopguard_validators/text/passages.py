@@ -15,6 +15,7 @@ _QUOTE_OR_STOP = re.compile(  # the lookahead lets the engine skip plain text, w
     rf"(?=[{QUOTATION_MARKS}。！？.!?؟])(?:(?P<quoted>{QUOTED})|[。！？]++[)）]?|[.!?؟]++[)*_]*+(?=\s))"
 )
 _TITLES = "mrs?|ms|dr[ah]?|prof|jl|av|sra?|sto?|vs|approx|ca|bzw|ggf|nr"
+_SHORT_LABEL = re.compile(r"[A-Z][a-z]{1,3}\.")
 _ABBREVIATED = re.compile(rf"(?:^\W*\w|^\W*\d+|\b(?:\w\.\w|{_TITLES}))\.$", re.I)
 _NEXT_WORD = re.compile(r"\s+(\S)")
 
@@ -102,6 +103,8 @@ def _ends_sentence(text: str, start: int, stop: re.Match[str], line_end: int) ->
     if stop[0] != ".":
         is_leader = stop[0].startswith("...") and following is not None and (len(stop[0]) > 3 or following[1].islower())
         return not is_leader
+    if following and following[1].isdecimal() and _SHORT_LABEL.fullmatch(text, start, stop.end()):  # "Art. 3"
+        return False
     return not _ABBREVIATED.search(text[max(start, stop.end() - 12) : stop.end()])
 
 

@@ -68,8 +68,8 @@ def _read(
     loose = find_loose_ends(sentences, suspects, steps)
     if backing:
         loose = [*settling.shared_loose_ends(loose, backing), *settling.disputed(backing)]
-    elif not opinion.is_silent:  # the tables made a delay of something other than the waits that it sees
-        loose += (step.sentence for step in steps[:1])
+    elif not opinion.is_silent:
+        loose += settling.untraced(steps)
     loose_ends = sorted({*loose, *settling.overlooked(sentences, passages, wording)}, key=lambda each: each.index)
-    is_firm = backing is not None and backing.chance >= FIRM
+    is_firm = backing is not None and backing.chance >= FIRM and not any(step.ambiguity for step in steps)
     return Analysis(sentences, unread, passages, steps, expected, wording, loose_ends, opinion, is_firm)

@@ -8,18 +8,18 @@ from sopguard_validators.timers.rules.sequence import Passage
 from sopguard_validators.timers.rules.steps import Step
 from sopguard_validators.timers.rules.wording import Wording
 from sopguard_validators.timers.syntax import kinds as k
-from sopguard_validators.timers.syntax.kinds import Kinds
 from sopguard_validators.timers.syntax.sentences import Sentence
 
 _HINTS = k.DURATION | k.SILENCE | k.REPLY
+_SETS_A_WAIT = k.IDLE | k.FIXED | k.CHAINS | k.USER | k.CHAT | k.NEGATORS | k.AFTER | k.AFTERWARD | k.IF | k.BEFORE_END
 _FEW_WORDS = 3
 
 
 def clear_doubts(steps: Sequence[Step], backing: Backing) -> None:
-    """It cannot count repeats, and seldom sees a condition that the tables miss, so those doubts stand."""
+    """It weighs only the waits that it is shown, so a doubt about a count, a condition or a further step stands."""
     for step in steps if backing.chance >= FIRM else ():
-        is_beyond_it = step.ambiguity or step.repeats or step.is_conditional or step.may_be_conditional
-        if step.doubt and step.actions and not is_beyond_it:
+        is_beyond_it = step.ambiguity or step.repeats or step.may_hide_a_step or step.may_be_conditional
+        if step.doubt and step.actions and not step.is_conditional and not is_beyond_it:
             step.doubt, step.is_certain = None, True
 
 
@@ -32,8 +32,14 @@ def shared_loose_ends(found: Sequence[Sentence], backing: Backing) -> Iterator[S
 def disputed(backing: Backing) -> list[Sentence]:
     """Where it reads a wait otherwise than the tables do. The more words they lack, the more backing they need."""
     part = backing.weakest
-    is_weak = part and backing.chance < (LIKELY if part.unknown_words > _FEW_WORDS else PLAUSIBLE)
-    return [part.sentence] if part and is_weak else []
+    if not part or backing.chance >= (LIKELY if part.unknown_words > _FEW_WORDS else PLAUSIBLE):
+        return []
+    return [part.sentence] if part.kinds & (k.DURATION | k.IDLE | k.TYPICAL) else []
+
+
+def untraced(steps: Sequence[Step]) -> list[Sentence]:
+    """For a schedule that it cannot trace. It is not shown a row whose unit is in the header, so that is no fault."""
+    return [step.sentence for step in steps if step.sentence.statement.durations][:1]
 
 
 def overlooked(sentences: Sequence[Sentence], passages: Sequence[Passage], wording: Wording) -> Iterator[Sentence]:
@@ -45,11 +51,15 @@ def overlooked(sentences: Sequence[Sentence], passages: Sequence[Passage], wordi
         statement = sentence.statement
         if statement.possible & _HINTS and sentence not in read and statement.timeliness >= LIKELY:
             is_a_remark = sentence.span in remarks and not statement.durations
-            if not is_a_remark and _speaks_of_waiting(sentence.kinds):
+            if not is_a_remark and _speaks_of_waiting(sentence):
                 yield sentence
 
 
-def _speaks_of_waiting(said: Kinds) -> bool:
+def _speaks_of_waiting(sentence: Sentence) -> bool:
     """Among the hundreds of lines of a long prompt, the weights alone would always find a few."""
-    is_timed = said & k.DURATION or (said & k.IDLE and said & (k.VAGUE | k.ENDINGS | k.REMIND) and not said & k.THINGS)
-    return bool(is_timed and not said & (k.REFUSED | k.PAST))
+    said = sentence.kinds
+    if said & (k.REFUSED | k.PAST) or sentence.introduces:
+        return False
+    if said & k.DURATION:
+        return bool(said & _SETS_A_WAIT)
+    return bool(said & k.IDLE and said & (k.VAGUE | k.ENDINGS | k.REMIND) and not said & (k.THINGS | k.BEFORE))

@@ -27,7 +27,7 @@ def complete(step: Step, part: Part) -> bool:
     elif _ends_it(step, part):
         said = step.parts[-1].kinds
         if said & k.REMIND or not (said & k.BYE or part.kinds & k.THEN):
-            step.doubt = "how long after the message does the conversation end?"
+            step.doubt, step.may_hide_a_step = "how long after the message does the conversation end?", True
         step.take(part)
     else:
         return False

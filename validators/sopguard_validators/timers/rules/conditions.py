@@ -23,13 +23,22 @@ def read_condition(step: Step) -> None:
     if part.kinds & k.QUALIFIER or counts_messages:
         step.is_conditional = True
     elif part.kinds & (k.UNLESS | k.ONLY | k.UNRESOLVED | k.IF):
-        for clause in part.run.clauses():
+        for clause in _own_clauses(part):
             _read_clause(step, clause, comes_first=part.wait is not None and clause.start <= part.wait.start)
     if part.wait and not step.is_conditional and part.kinds & _OPENS_A_CONDITION:
         unread = [clause for clause in part.run.clauses() if _may_be_a_condition(part, clause)]
         step.may_be_conditional = bool(unread)
         if any(_opens_with(clause, k.IF | k.ONLY) for clause in unread):
             step.doubt = _EVERY_CONVERSATION
+
+
+def _own_clauses(part: Part) -> list[Run]:
+    """In "take PDFs only, and close the chat after…", what stands before the "and" is another order."""
+    clauses = part.run.clauses()
+    joints = [cue.start for _, cue in part.run.each(k.AND) if part.wait and cue.start < part.wait.start]
+    before = [clause for clause in clauses if joints and clause.end <= joints[-1]]
+    is_an_order = before and not _opens_with(before[0], _OPENS_A_CONDITION) and not before[0].kinds & (k.IF | k.USER)
+    return clauses[len(before) :] if is_an_order else clauses
 
 
 def _read_clause(step: Step, clause: Run, comes_first: bool) -> None:

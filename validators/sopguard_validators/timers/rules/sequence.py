@@ -90,7 +90,8 @@ class _Walk:
         if sentence.index not in self._parts:
             self._parts[sentence.index] = parts_of(sentence)
         parts = self._parts[sentence.index]
-        if self.passage.unit and sentence.role == "row" and not sentence.statement.durations:
+        is_listed = sentence.role == "row" or sentence.text[0].isdecimal()
+        if self.passage.unit and is_listed and not sentence.statement.durations:
             return [_with_unit(parts[-1], self.passage.unit)]
         return parts
 
@@ -152,7 +153,8 @@ class _Walk:
     def _is_a_waitless_rule(self, sentence: Sentence, last: Step | None) -> bool:
         """As "if they stop replying, close the chat": a timeout rule whose wait nobody gave."""
         said = sentence.kinds
-        if sentence.role in ("heading", "row") or said & (k.REFUSED | k.TIMER | k.RESTART | k.STACKED):
+        is_a_remark = said & (k.RESTART | k.STACKED) or (said & k.TIMER and not said & (k.THEN | k.MORE))
+        if sentence.role in ("heading", "row") or said & k.REFUSED or is_a_remark:
             return False
         following = self._after(sentence)
         if said & k.SILENCE and said & (k.ENDINGS | k.REMIND):
@@ -164,7 +166,7 @@ class _Walk:
             if any(cue.unit for _, cue in last.parts[-1].run.each(k.ANNOUNCED)):
                 return shares_line or bool(said & k.THEN)
             if shares_line and not last.repeats:
-                last.doubt = last.doubt or "when does the conversation end?"
+                last.doubt, last.may_hide_a_step = last.doubt or "when does the conversation end?", True
             return last.repeats and bool(shares_line or said & (k.THEN | k.COUNT | k.FROM_REMINDER | k.MORE))
         return False
 
@@ -181,7 +183,7 @@ class _Walk:
             apply_remark(said, passage.steps[-_MOST_STEPS:])
         passage.remarks.append(sentence)
         passage.frame = said if mode_of(said) else said | passage.frame
-        passage.unit = named_unit(sentence.statement.words) if sentence.role == "row" else 0
+        passage.unit = _unit_for_rows(sentence)
         passage.reached = sentence.index
 
     def _speaks_of_timers(self, sentence: Sentence) -> bool:
@@ -204,6 +206,12 @@ def _is_a_bare_label(sentence: Sentence) -> bool:
     if size <= 2 and sentence.introduces:
         return not sentence.kinds & ~k.BREAKS
     return size <= 3 and sentence.role != "heading" and sentence.kinds & ~(k.BREAKS | k.NUMBER) == k.STEP
+
+
+def _unit_for_rows(header: Sentence) -> int:
+    if header.role == "row":
+        return named_unit(header.statement.words)
+    return next((unit for _, unit in header.statement.bare_units if header.text[-1] not in ".。"), 0)
 
 
 def _with_unit(row: Part, unit: int) -> Part:

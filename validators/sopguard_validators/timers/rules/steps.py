@@ -39,6 +39,8 @@ class Step:
     is_conditional: bool = False
     may_be_conditional: bool = False
     """True if it opens on a clause that could not be read."""
+    may_hide_a_step: bool = False
+    """True if an ending comes after it, with a wait that is not given or could not be read."""
     is_adrift: bool = False
     """True if it counts from a step that could not be read, so that any longer delay may be right."""
     is_certain: bool = True
@@ -117,7 +119,7 @@ def step_of(part: Part, follows: Step | None) -> Step:
     if said & k.ENDINGS == k.ENDINGS and said & k.OR:
         step.ambiguity = "which is it: a close, or a handoff?"
     if said & k.REMIND and said & k.THEN and said & k.ENDINGS and _reminds_and_then_ends(part):
-        step.doubt = "how long after the reminder does the conversation end?"
+        step.doubt, step.may_hide_a_step = "how long after the reminder does the conversation end?", True
     return step
 
 

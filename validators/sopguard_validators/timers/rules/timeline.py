@@ -92,7 +92,12 @@ class _Timeline:
         _note_if_adrift(step, before)
         wait = step.seconds or 0
         chained = tuple(delay + wait for delay in before.delays) if before else ()
-        if step.repeats:
+        if (total := step.parts[0].run.first(k.RESTATED)) and not step.repeats:
+            is_a_sum = total.value in chained
+            if not is_a_sum and total.value != wait:
+                step.ambiguity = f"do the waits come to {describe(total.value)}? They do not add up to that."
+            self._add(step, (total.value,), before if is_a_sum else None)
+        elif step.repeats:
             self._add_repeats(step, None if before and before.ends else before)
         elif before and _is_chained(step, before):
             could_be_a_total = (step.doubt or step.kinds & k.FROM_EVENT) and wait > before.delay

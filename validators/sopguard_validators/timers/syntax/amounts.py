@@ -59,7 +59,8 @@ def _number(sentence: Run, index: int, words: Sequence[str], mentions: k.Kinds) 
     cue = sentence.cues[index]
     follows_a_sign = cue.start == 1 and not index and not words[0].isalnum()
     if follows_a_sign or sentence.previous(index, k.STEP, 0):
-        return  # "step 2", "§ 4"
+        cue.kinds = 0  # "step 2", "§ 4"
+        return
     counted = sentence.next(index, _COUNTED | k.BREAKS | k.DURATION | k.LACK | k.NOT | k.AFTER, 2)
     if (counted and counted.kinds & _COUNTED) or sentence.previous(index, k.TIMES, 0):
         cue.kinds = k.COUNT
@@ -162,12 +163,24 @@ def _blank(sentence: Run, words: Sequence[str]) -> None:
 def _mute_asides(sentence: Run, words: Sequence[str]) -> None:
     """In "after 25 minutes (the first 10 included), close", the bracket stands between a wait and its action."""
     for opening, bracket in sentence.each(k.COMMA):
-        if words[bracket.start] != "(" or not sentence.previous(opening, k.DURATION, 3):
+        wait = sentence.previous(opening, k.DURATION, _LONGEST_BLANK) if words[bracket.start] == "(" else None
+        if not wait:
             continue
-        inside = list(takewhile(lambda cue: words[cue.start] != ")", sentence.ahead(opening, _LONGEST_ASIDE)))
-        if not any(cue.kinds & (k.VERBS | k.QUOTE | k.TOTAL | k.EVERY | k.OR) for cue in inside):
-            for cue in inside:
+        aside = Run(list(takewhile(lambda cue: words[cue.start] != ")", sentence.ahead(opening, _LONGEST_ASIDE))), 0, 0)
+        acts = any(cue.kinds & (k.VERBS | k.QUOTE | k.EVERY | k.OR) and not cue.kinds & k.REPLY for cue in aside.cues)
+        amounts = [cue for _, cue in aside.each(k.DURATION | k.NUMBER)]
+        if not acts and aside.kinds & (k.TOTAL | k.LAST) and len(amounts) == 1 and not aside.kinds & k.NEGATORS:
+            _restate(aside, amounts[0], wait)
+        elif not acts and not aside.kinds & k.TOTAL and bracket.start - wait.end <= 3:
+            for cue in amounts:
                 cue.kinds &= ~(k.DURATION | k.NUMBER)
+
+
+def _restate(aside: Run, total: Cue, wait: Cue) -> None:
+    """The bracket in "after another 10 minutes (30 in all)" is no step, but it says what the wait counts from."""
+    for cue in aside.cues:
+        cue.kinds = 0
+    total.kinds, total.value = k.RESTATED, total.value * (1 if total.unit else wait.unit)
 
 
 def named_unit(words: Sequence[str]) -> int:

@@ -111,6 +111,7 @@ FROM_REMINDER = next(_bits)
 FROM_PREVIOUS = next(_bits)
 FROM_EVENT = next(_bits)  # after something that no table lists
 BEFORE_END = next(_bits)
+RESTATED = next(_bits)  # the sum of the waits so far, in brackets after the latest
 ANNOUNCED = next(_bits)  # an ending or a duration that is only spoken of
 
 BY_NAME: dict[str, Kinds] = {name.lower(): bit for name, bit in globals().items() if name.isupper()}

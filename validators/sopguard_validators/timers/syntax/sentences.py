@@ -34,7 +34,6 @@ _LONGEST_ROW = 400
 _QUOTATION = re.compile(passages.QUOTED)
 _QUOTATION_MARK = re.compile(rf"[{passages.QUOTATION_MARKS}]")
 _JSON_MEMBER = re.compile(r'[{\[\s]*"[\w -]{1,40}"\s*:')
-_SHORT_LABEL = re.compile(r"[A-Z][a-z]{1,3}\.")
 _SHORTENED = re.compile(r"(?:\d|\w\s)\s?(?P<unit>[^\W\d_]{2,4})\.$|\d\.$")
 
 
@@ -148,7 +147,7 @@ def _rejoined(source: str, spans: Iterator[Span]) -> Iterator[Span]:
     if pending is None:
         return
     for span in spans:
-        if _stop_is_an_abbreviation(source, pending, span):
+        if _stop_is_an_abbreviation(source, pending, span) or _stop_is_in_brackets(source, pending, span):
             pending = Span(pending.start, span.end)
         else:
             yield pending
@@ -156,10 +155,17 @@ def _rejoined(source: str, spans: Iterator[Span]) -> Iterator[Span]:
     yield pending
 
 
+def _stop_is_in_brackets(source: str, left: Span, right: Span) -> bool:
+    closes = source.find(")", *right)
+    return (
+        closes >= 0
+        and source.find("(", right.start, closes) < 0
+        and source.rfind("(", *left) > source.rfind(")", *left)
+    )
+
+
 def _stop_is_an_abbreviation(source: str, left: Span, right: Span) -> bool:
     """The stop in "90 seg. de silencio", "10 Min. Stille" or "20. dakikada" ends no sentence."""
-    if _SHORT_LABEL.fullmatch(source, *left) and source[right.start].isdecimal():  # "Art. 3"
-        return True
     found = _SHORTENED.search(source, max(left.start, left.end - 8), left.end)
     if not found:
         return False
