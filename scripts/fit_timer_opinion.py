@@ -74,7 +74,7 @@ def examples(case: dict[str, Any]) -> Iterator[Example]:
 
 
 def role_of_unused(part: Part, case: dict[str, Any], *, is_open: bool) -> str | None:
-    """An exact wait in an ambiguous SOP is mostly a plain rule that another contradicts, which its words cannot show."""
+    """An exact wait in an ambiguous SOP is mostly a plain rule that another contradicts: its words show nothing."""
     if not is_open:
         return "business"
     if case["timers"] is not None:
