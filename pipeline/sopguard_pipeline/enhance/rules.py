@@ -18,7 +18,7 @@ def rules_outcome(reading: Reading) -> Outcome:
     checked = validate(reading.source, draft, reading=reading)
     findings = checked.findings
     for span in reading.uncut[:1] if reading.sure else ():
-        message = f"{quote(span.of(reading.source))} has a timer, and stays because some of it may be business"
+        message = f"a rule that has a timer stays, because {quote(span.of(reading.source))} in it may be business"
         findings += (RULE_KEPT.found(message, Lines(reading.source).number(span.start)),)
     if not reading.sure and checked.status != "held":
         line = next((found.line for found in findings if found.severity == "warning"), None)

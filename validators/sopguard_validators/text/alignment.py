@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from difflib import SequenceMatcher
 from typing import NamedTuple
 
-from rapidfuzz.distance import Indel
+from rapidfuzz.distance import Indel, Postfix, Prefix
 
 from sopguard_validators.text.passages import Span, sentences
 
@@ -66,12 +66,26 @@ class _Pieces:
 def align(source: str, text: str) -> Alignment:
     if source == text:
         return Alignment(())
-    old, new = (_Pieces(whole, list(sentences(whole)), len(whole)) for whole in (source, text))
+    head, tail = _shared_lines(source, text)
+    old, new = (_in_sentences(whole, Span(head, len(whole) - tail)) for whole in (source, text))
     changes: list[Change] = []
     for removed, added in _differences(old.keys, new.keys):
         change = Change(old.cover(removed), new.cover(added))
         changes += _by_word(source, text, change) if removed and added else [change]
     return Alignment(tuple(changes))
+
+
+def _shared_lines(source: str, text: str) -> tuple[int, int]:
+    """How many characters at the start, and at the end, are the same whole lines in both. Most of a draft is."""
+    head = source.rfind("\n", 0, Prefix.similarity(source, text)) + 1
+    same_end = Postfix.similarity(source[head:], text[head:])
+    first_break = source.find("\n", len(source) - same_end)
+    return head, len(source) - first_break if first_break >= 0 else 0
+
+
+def _in_sentences(whole: str, within: Span) -> _Pieces:
+    spans = [Span(within.start + start, within.start + end) for start, end in sentences(within.of(whole))]
+    return _Pieces(whole, spans, len(whole) - len(whole[within.end :].lstrip()))
 
 
 def _by_word(source: str, text: str, change: Change) -> Iterator[Change]:

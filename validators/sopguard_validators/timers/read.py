@@ -45,10 +45,9 @@ def _cut(analysis: Analysis) -> Iterator[Span]:
         yield from [line] if going.issuperset(spans) else filter(going.__contains__, spans)
 
 
-def _uncut(firings: Iterable[Expected], analysis: Analysis) -> Iterator[Span]:
-    unclear = merge(analysis.wording.unclear)
-    spans = dict.fromkeys(firing.step.sentence.span for firing in firings) if unclear else ()
-    return (span for span in spans if subtract([span], unclear) != [span])
+def _uncut(firings: Iterable[Expected], analysis: Analysis) -> list[Span]:
+    rules = {firing.step.sentence.span for firing in firings} if analysis.wording.unclear else set()
+    return subtract(rules, subtract(rules, analysis.wording.unclear))
 
 
 def _passages(analysis: Analysis) -> Iterator[Span]:

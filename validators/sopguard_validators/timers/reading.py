@@ -21,7 +21,7 @@ class Reading:
     cut: tuple[Span, ...] = ()
     """The text of `timers`, which the rules engine takes out: sentences, clauses, and headings left empty."""
     uncut: tuple[Span, ...] = ()
-    """Rules of `timers` that stay, because some of their sentence could be business or could be part of the rule."""
+    """Clauses that could be business or part of a rule of `timers`, so that the rule's sentence stays."""
     passages: tuple[Span, ...] = ()
     """Everything that is or may be a timeout rule, read or not. One span covers a whole sequence of steps."""
 
