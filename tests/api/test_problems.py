@@ -73,6 +73,10 @@ def test_a_bad_parameter_is_named(client, route, named):
     assert named in problem(client.get(f"/api/v1/{route}"), 422)
 
 
+def test_a_parameter_is_named_as_the_caller_wrote_it(client):
+    assert problem(client.get("/api/v1/chatbots?status=ok&status=fine"), 422).startswith("status: ")
+
+
 def test_unknown_routes_methods_and_encodings_get_problems_too(client):
     problem(client.get("/api/v1/nothing"), 404)
     problem(client.patch(LOANS), 405)

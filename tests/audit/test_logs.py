@@ -139,6 +139,22 @@ def test_a_wrong_field_name_is_never_a_clean_bill():
     assert "no prompt has 'chatbot_id'; name the field with --chatbot-field" in partly.err
 
 
+def test_having_read_nothing_is_never_a_clean_bill():
+    ran = audit(["oops"])
+    assert (ran.code, "No findings" in ran.out, "nothing to check" in ran.out) == (2, False, True)
+
+
+def test_the_table_counts_one_in_the_singular_and_two_in_the_plural():
+    records = [{"chatbot_id": "a", "config_hash": each, "conversation_id": 1, "prompt": LEAK} for each in "xy"]
+    out = audit(records).out
+    assert "2 contexts: 1 chatbot, 2 config hashes, 1 conversation." in out and "1 of 1 context (" in out
+
+
+def test_a_sqlite_store_is_refused_with_what_to_do_instead():
+    ran = sopguard("audit", "sqlite:///configs.db")
+    assert (ran.code, "sopguard review list" in ran.err) == (2, True)
+
+
 def test_ids_stay_text_in_a_spreadsheet_and_a_terminal():
     ids = ["=1+1", " @SUM(A1)", "a;-2", "\x1b[2J[red]\n=3"]
     records = [{"chatbot_id": chatbot, "config_hash": "+h", "prompt": LEAK} for chatbot in ids]

@@ -1,6 +1,7 @@
 """The console in a real Chromium."""
 
 import json
+from itertools import pairwise
 from urllib.parse import quote, urlencode
 
 from playwright.sync_api import expect
@@ -126,6 +127,20 @@ def test_the_playground_plays_a_trace_and_checks_an_answer(page, api):
     page.locator("svg.trace").click()  # its middle, which is 30 minutes
     expect(moments).to_have_text(["20 min", "25 min", "30 min", "50 min", "1 h"])
     assert api.get("/api/v1/chatbots").json()["items"] == []
+
+
+def test_the_playground_fits_a_short_window_and_a_phone(page, api):
+    page.set_viewport_size({"width": 1200, "height": 500})
+    page.goto("/console/playground")
+    page.get_by_role("button", name="Run").click()
+    expect(page.locator("#trace")).to_be_visible()
+    page.evaluate("scrollTo(0, 200); inputs.scrollTop = 0")
+    expect(page.get_by_role("button", name="Run")).to_be_in_viewport(timeout=5000)
+
+    page.set_viewport_size({"width": 340, "height": 700})
+    labels = [label.bounding_box() for label in page.locator("svg.trace > text:visible").all()]
+    assert len(labels) > 2
+    assert all(left["x"] + left["width"] < right["x"] for left, right in pairwise(labels))
 
 
 def test_the_keyboard_reaches_search_and_the_theme_is_remembered(page, api):

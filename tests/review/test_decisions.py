@@ -97,6 +97,7 @@ async def test_an_ok_config_can_be_corrected_with_a_reason_and_the_decision_with
         ({"remove": ["Never"]}, "retention.text_lost"),
         ({"remove": ["Close when idle."]}, "the SOP does not say"),
         ({"timers": [CLOSE.model_copy(update={"delay_seconds": 10**30})]}, "ten years"),
+        ({"timers": [CLOSE.model_copy(update={"message": "Bye \ud83d"})]}, "surrogate"),
         ({"by": " "}, "who decides"),
     ],
 )

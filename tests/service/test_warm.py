@@ -42,13 +42,18 @@ def test_warm_estimates_then_resumes_after_a_failure_and_lists_what_is_held(flee
 
     assert second.code == 1
     assert "held  default/vague" in second.out
-    assert "4 configs, 3 ok, 1 held; 1 model calls." in second.out
+    assert "4 configs, 3 ok, 1 held; 1 model call." in second.out
 
 
 def test_an_estimate_needs_no_key(fleet, monkeypatch):
     monkeypatch.delenv("OPENAI_API_KEY", raising=False)
     [estimate] = sopguard("warm", fleet, "--model", "gpt-4o-mini", "--dry-run", "--json").objects
     assert estimate["usage"]["cost_usd"] > 0
+
+
+def test_an_estimate_with_no_model_says_so_instead_of_quoting_a_price(fleet):
+    ran = sopguard("warm", fleet, "--dry-run")
+    assert "give --model" in ran.out and "$" not in ran.out
 
 
 def test_a_bad_item_is_reported_and_the_rest_are_warmed(fleet):

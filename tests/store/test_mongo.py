@@ -219,7 +219,7 @@ def test_the_migrate_command(mongo_url, database, monkeypatch):
     database.configs.insert_many([legacy(1), legacy(2), {"_id": 3}])
 
     planned = sopguard("migrate", "--dry-run")
-    assert "2 documents would change" in planned.out
+    assert "2 documents would change" in planned.out and "0 documents" not in planned.out
     assert "only copy of a legacy document's unrewritten skills" in planned.out
     assert database.list_collection_names() == ["configs"]
 

@@ -63,7 +63,8 @@ def problem_for(error: Exception) -> Problem:
         case SopguardError():
             return Problem(502, "provider-failed" if isinstance(error, ProviderError) else "run-failed", str(error))
         case RequestValidationError():
-            return invalid(error.errors())
+            # FastAPI starts each place with "query" or the like; a caller knows the parameter by its name alone.
+            return invalid({**fault, "loc": fault["loc"][1:2]} for fault in error.errors())
         case HTTPException():
             code = HTTPStatus(error.status_code).phrase.lower().replace(" ", "-")
             return Problem(error.status_code, code, error.detail, headers=error.headers)

@@ -117,6 +117,11 @@ def _audit_mongo(urls: list[str], collection: str | None, config: Path | None, o
     from sopguard.store.opening import MONGODB, default_url
 
     url, *others = urls or [default_url()]
+    if url.startswith("sqlite:"):
+        raise InputError(
+            "a SQLite store cannot be audited; give log files or a MongoDB URL, "
+            "or run `sopguard review list` to see what is held in it"
+        )
     if others or not url.startswith(MONGODB):
         raise InputError("give log files, or one MongoDB URL here or in SOPGUARD_STORE")
     store = load_settings(config).store

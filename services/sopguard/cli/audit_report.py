@@ -12,6 +12,7 @@ from rich.text import Text
 
 from sopguard.cli.terminal import STYLES, console, plain
 from sopguard.configs.audit.report import AuditReport, Blame, CodeCount
+from sopguard.configs.plural import count_of
 from sopguard_validators.shape import JsonObject
 
 _MOST_BLAMED = 10
@@ -26,14 +27,14 @@ _FORMULA = re.compile(r"(?:\A|(?<=;))(?=[\s\"]*[=+\-@＝＋－＠])")
 def print_tables(report: AuditReport) -> None:
     out = console()
     out.print(
-        f"Scanned {report.contexts:,} contexts: {report.chatbots:,} chatbots, "
-        f"{report.config_hashes:,} config hashes, {report.conversations:,} conversations."
+        f"Scanned {count_of(report.contexts, 'context')}: {count_of(report.chatbots, 'chatbot')}, "
+        f"{count_of(report.config_hashes, 'config hash')}, {count_of(report.conversations, 'conversation')}."
     )
     if report.findings:
         out.print()
         out.print(_codes_table(report))
     else:
-        out.print("No findings.")
+        out.print("No findings." if report.contexts else "There was nothing to check.")
     for count in report.findings:
         if count.severity != "info":
             out.print(Text.assemble("\nTo blame for ", plain(count.code, STYLES[count.severity])))
@@ -67,7 +68,7 @@ def _blame_lines(count: CodeCount) -> Iterator[Text]:
             "  ",
             plain(_one_line(chatbot), "bold"),
             plain(_one_line(f"  {blame.config_hash or '(no hash)'}  ")),
-            f"{blame.contexts:,} of {blame.total_contexts:,} contexts ({_percent(blame)})",
+            f"{blame.contexts:,} of {count_of(blame.total_contexts, 'context')} ({_percent(blame)})",
         )
         yield plain(_one_line(f"    {blame.first_source}: {blame.message}"), "dim")
     if len(count.blame) > _MOST_BLAMED:

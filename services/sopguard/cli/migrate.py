@@ -7,6 +7,7 @@ import typer
 
 from sopguard.cli.options import AsJson, ConfigFile
 from sopguard.cli.terminal import BAD_INPUT, STYLES, console, plain, print_json
+from sopguard.configs.plural import count_of
 
 if TYPE_CHECKING:
     from sopguard.store.migrations import Migration
@@ -44,8 +45,8 @@ async def _migrate(settings: "StoreSettings", dry_run: bool) -> "Migration":
 def _print(migration: "Migration", dry_run: bool) -> None:
     out = console()
     for step in migration.steps:
-        changed = f"{step.documents:,} documents {'would change' if dry_run else 'changed'}"
-        out.print(plain(f"{step.version}. {step.summary}: {changed}"))
+        changed = f": {count_of(step.documents, 'document')} {'would change' if dry_run else 'changed'}"
+        out.print(plain(f"{step.version}. {step.summary}{changed if step.documents or step.caution else ''}"))
         if dry_run and step.caution:
             out.print(f"   {step.caution}", style=STYLES["warning"])
     state = "up to date" if migration.version == migration.latest else f"the latest is {migration.latest}"

@@ -18,8 +18,10 @@ from sopguard.cli.terminal import (
     progress,
     report_bad_item,
 )
+from sopguard.configs.plural import count_of
 from sopguard_validators.config import DEFAULT_TENANT, RawConfig
 from sopguard_validators.errors import InputError
+from sopguard_validators.result import Usage
 from sopguard_validators.shape import JsonObject
 
 if TYPE_CHECKING:
@@ -29,6 +31,7 @@ if TYPE_CHECKING:
 app = typer.Typer(add_completion=False)
 
 _LOGGED_EVERY = 500
+_NO_MODEL = "No model is named, so the rules engine would do this at no cost. To price a model, give --model."
 
 
 @app.command()
@@ -90,14 +93,19 @@ async def _estimate(
         held = [{"tenant_id": tenant_id, "chatbot_id": chatbot_id} for tenant_id, chatbot_id in estimate.held]
         print_json(estimate.model_dump() | {"held": held})
     else:
-        out, usage = console(), estimate.usage
+        out = console()
         for tenant_id, chatbot_id in estimate.held:
             out.print(plain("would be held", STYLES["held"]) + plain(f"  {tenant_id}/{chatbot_id}"))
-        out.print(f"{estimate.configs:,} configs: {estimate.cached:,} cached, {estimate.texts:,} texts to enhance.")
-        cost = "an unknown price" if usage.cost_usd is None else f"${usage.cost_usd:,.4f}"
-        tokens = f"{usage.input_tokens:,} tokens in and {usage.output_tokens:,} out"
-        out.print(f"Estimated cost, before any re-ask: {usage.model_calls:,} model calls, {tokens}, {cost}.")
+        configs, texts = count_of(estimate.configs, "config"), count_of(estimate.texts, "text")
+        out.print(f"{configs}: {estimate.cached:,} cached, {texts} to enhance.")
+        out.print(_cost(estimate.usage) if service.settings.model.name else _NO_MODEL)
     return FLAGGED if estimate.held else FINE
+
+
+def _cost(usage: Usage) -> str:
+    price = "an unknown price" if usage.cost_usd is None else f"${usage.cost_usd:,.4f}"
+    tokens = f"{usage.input_tokens:,} tokens in and {usage.output_tokens:,} out"
+    return f"Estimated cost, before any re-ask: {count_of(usage.model_calls, 'model call')}, {tokens}, {price}."
 
 
 async def _warm(
@@ -125,7 +133,7 @@ async def _warm(
         name = f"  {line['tenant_id']}/{line['chatbot_id']}  {' '.join(line['codes'])}"
         out.print(plain(line["status"], STYLES[line["status"]]) + plain(name))
     tally = "".join(f", {count:,} {status}" for status, count in counts.most_common())
-    out.print(f"{counts.total():,} configs{tally}; {service.counters.model_calls:,} model calls.")
+    out.print(f"{count_of(counts.total(), 'config')}{tally}; {count_of(service.counters.model_calls, 'model call')}.")
     if cause:
         out.print("The provider failed for those that are pending. Run this again to finish them.")
         out.print(plain(f"For the first of them, {cause}"))

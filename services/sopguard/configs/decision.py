@@ -2,6 +2,7 @@
 
 import json
 import logging
+import re
 from collections import defaultdict, deque
 from collections.abc import Iterator, Sequence
 from datetime import datetime
@@ -37,6 +38,7 @@ OVERRULED = Code(
 CODES = (DECIDED, OVERRULED)
 
 LONGEST_DELAY_SECONDS = 10 * 365 * 86400
+_SURROGATE = re.compile("[\ud800-\udfff]")
 
 
 class Decision(Shape):
@@ -118,6 +120,8 @@ def judge(
     """
     if any(timer.delay_seconds > LONGEST_DELAY_SECONDS for timer in draft.timers):
         raise DecisionError("a timer's delay may be ten years at most")
+    if any(_SURROGATE.search(timer.message or "") for timer in draft.timers):
+        raise DecisionError("a timer's message holds half of a surrogate pair, so it could not be sent")
     checked = validate(source, draft)
     findings = objections(checked.findings)
     if faults := _text_faults(findings):

@@ -8,6 +8,7 @@ from importlib.resources import files
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
+from sopguard.configs.plural import count_of
 from sopguard.console.folding import fold_unchanged
 from sopguard_validators.text.durations import describe
 
@@ -37,7 +38,7 @@ def _environment() -> Environment:
         lstrip_blocks=True,
     )
     environment.filters |= {
-        "count_of": _count_of,
+        "count_of": count_of,
         "duration": describe,
         "editable": Markup.escape,  # a form must send back exactly the characters that it was given
         "folded": fold_unchanged,
@@ -51,10 +52,6 @@ def _visible(value: object) -> object:
     if not isinstance(value, str) or isinstance(value, Markup):
         return value
     return _INVISIBLE.sub(lambda found: ascii(found[0])[1:-1], value)
-
-
-def _count_of(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def _moment(moment: datetime) -> Markup:
