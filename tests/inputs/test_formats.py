@@ -291,3 +291,22 @@ def test_any_file_gives_configs_or_errors_and_never_silence(read, name, content)
     items = read(name, content)
     assert items
     assert all(isinstance(item, RawConfig) or item.startswith(name) for item in items)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "  basic_settings:\n    instruction: Be kind.\nskills: [apply]\n",
+        "chatbot_id:\u00a0loans\nbasic_settings:\n  instruction: Be kind.\n",
+    ],
+)
+def test_the_start_of_a_yaml_document_that_a_slip_cuts_short_is_no_item(read, text):
+    [error] = read("a.yaml", text)
+    assert "invalid YAML" in error
+
+
+@pytest.mark.parametrize("broken", ["@", "\tskills: []", "'open", "a: b: c"])
+def test_a_broken_yaml_document_does_not_lose_the_one_before_it(read, broken):
+    raw, *errors = read("a.yaml", f"basic_settings:\n  instruction: Be kind.\n---\n{broken}\n")
+    assert raw.chatbot_id == "a"
+    assert "invalid YAML" in errors[-1]

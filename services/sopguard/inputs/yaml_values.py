@@ -76,18 +76,25 @@ class _Builder:
         self._faults: list[InputError] = []
 
     def items(self) -> Iterator[Parsed | InputError]:
-        for event in self._events:
-            if not isinstance(event, yaml.DocumentStartEvent):
-                continue
+        more = self._next_document()
+        while more:
             root = next(self._events)
-            entries = self._children() if isinstance(root, yaml.SequenceStartEvent) else [root]
-            for entry in entries:
+            is_list = isinstance(root, yaml.SequenceStartEvent)
+            for entry in self._children() if is_list else [root]:
                 self._key_lines, self._faults = {}, []
                 value = self._value(entry, ())
+                if not is_list:
+                    # A slip in the indentation can end a document early, and only what follows shows that.
+                    more = self._next_document()
                 if self._faults:
                     yield self._faults[0]
                 elif value is not None:
                     yield Parsed(value, _line(entry), self._key_lines)
+            if is_list:
+                more = self._next_document()
+
+    def _next_document(self) -> bool:
+        return any(isinstance(event, yaml.DocumentStartEvent) for event in self._events)
 
     def _children(self) -> Iterator[Any]:
         while not isinstance(event := next(self._events), yaml.CollectionEndEvent):
