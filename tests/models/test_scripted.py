@@ -67,3 +67,17 @@ async def test_a_recorded_request_does_not_change_with_the_conversation():
     messages[0]["content"] = "changed"
     messages.append({"role": "user", "content": "second"})
     assert model.requests[0].messages == ({"role": "user", "content": "first"},)
+
+
+async def test_a_name_for_settings_or_a_text_for_messages_is_named():
+    with pytest.raises(sopguard.InputError, match="takes ModelSettings"):
+        sopguard.ModelClient("gpt-4o")
+    client = sopguard.ModelClient(sopguard.ModelSettings(name="any"), transport=ScriptedModel())
+    with pytest.raises(sopguard.InputError, match="messages must be a list of objects"):
+        await client.chat("Hello")
+
+
+async def test_a_byte_order_mark_does_not_hide_a_think_block():
+    model = ScriptedModel("\ufeff<think>A draft.</think>Hello!")
+    client = sopguard.ModelClient(sopguard.ModelSettings(name="any"), transport=model)
+    assert (await client.chat(ASK)).text == "Hello!"

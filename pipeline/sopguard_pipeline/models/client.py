@@ -4,7 +4,7 @@ import asyncio
 import math
 import os
 import secrets
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from importlib import import_module
 from typing import Self, TypeAlias, TypeVar, overload
@@ -47,6 +47,8 @@ class ModelClient:
         guard: EmptyResponseGuardSettings | None = None,
         transport: Transport | None = None,
     ) -> None:
+        if not isinstance(settings, ModelSettings):
+            raise InputError(f"a client takes ModelSettings(name=...), not {type(settings).__name__}")
         routes = keyed_chain_of(settings, os.environ) if transport is None else chain_of(settings)
         self._chain = Chain(routes, transport or HttpTransport(), settings, guard or EmptyResponseGuardSettings())
 
@@ -101,6 +103,8 @@ class ModelClient:
         await self.aclose()
 
     def _request(self, messages: Sequence[Message]) -> Request:
+        if isinstance(messages, str | Mapping):
+            raise InputError('messages must be a list of objects, such as [{"role": "user", "content": "Hello"}]')
         settings = self._chain.settings
         return Request(
             self.name,

@@ -2,7 +2,7 @@
 
 import re
 
-_THINK = re.compile(r"\s*<(think|thinking|reasoning)>", re.IGNORECASE)
+_THINK = re.compile(r"[\s\ufeff]*<(think|thinking|reasoning)>", re.IGNORECASE)
 # No JSON string holds a bare line break, so a tag that has one beside it is not a string's.
 _LONE_CLOSING = re.compile(r"(?:^</think>|</think>\r?\n)\s*", re.MULTILINE)
 _FENCE = re.compile(r"```(?:json)?(.*)```", re.DOTALL | re.IGNORECASE)
