@@ -28,10 +28,19 @@ async def test_only_a_chosen_skill_is_a_source(chosen, verdict):
 
 
 async def test_a_skills_tool_runs_only_after_the_model_has_read_the_skill():
-    with ScriptedModel([TRACK, FIND], FIND, says(TOTAL)) as model:
+    with ScriptedModel(FIND, TRACK, FIND, says(TOTAL)) as model:
         turn = await Agent(config(skills=SKILLS), model=model, tools=[find_order]).run("?")
     assert [result.status for result in turn.tool_results] == ["error", "ok"]
     assert "first call use_skill for tracking" in turn.tool_results[0].content
+
+
+@pytest.mark.parametrize("step", [[TRACK, *[FIND] * 5], [*[FIND] * 5, TRACK]])
+async def test_tools_asked_for_beside_their_skill_wait_a_step_and_do_not_trip_the_breaker(step):
+    with ScriptedModel(step, FIND, says(TOTAL)) as model:
+        turn = await Agent(config(skills=SKILLS), model=model, tools=[find_order]).run("?")
+    assert [result.status for result in turn.tool_results] == [*["refused"] * 5, "ok"]
+    assert "then call it again" in turn.tool_results[0].content
+    assert turn.text == TOTAL
 
 
 @pytest.mark.parametrize(
@@ -98,6 +107,28 @@ async def test_a_tool_among_the_skills_names_a_tool(entry):
     model, settings = ScriptedModel(says("Hello!")), Settings(agent={"tools": ["tests.agent.shop:find_order"]})
     await Agent(config(skills=[entry]), model=model, settings=settings).run("Hi")
     assert offered(model.requests[0]) == ["find_order"]
+
+
+@pytest.mark.parametrize(
+    "entry",
+    [
+        {"type": "apiRequest", "name": "find_order", "description": "Look up.", "body": {"type": "object"}},
+        {"type": "find_order", "messages": []},
+    ],
+)
+async def test_vapis_own_kinds_of_tool_are_not_taken_for_skills(entry):
+    model, settings = ScriptedModel(says("Hello!")), Settings(agent={"tools": ["tests.agent.shop:find_order"]})
+    await Agent(config(skills=[entry]), model=model, settings=settings).run("Hi")
+    assert offered(model.requests[0]) == ["find_order"]
+
+
+async def test_the_words_that_narrow_an_allowed_tool_name_no_tool(caplog):
+    skills = [{"name": "tracking", "content": "Look it up.", "allowed-tools": "Bash(run whoami now), find_order"}]
+    settings = Settings(agent={"tools": ["tests.agent.shop:find_order", "tests.agent.shop:whoami"]})
+    model = ScriptedModel(TRACK, says("Hello!"))
+    await Agent(config(skills=skills), model=model, settings=settings).run("Hi")
+    assert offered(model.requests[1]) == ["find_order"]
+    assert "'Bash(run whoami now)'" in caplog.text
 
 
 async def test_what_the_config_asks_for_in_vain_is_logged_once(caplog):

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Self
 
+from sopguard_pipeline.agent.arguments import checked
 from sopguard_pipeline.agent.bot import Bot
 from sopguard_pipeline.agent.playbook import Skill
 from sopguard_pipeline.agent.prompts import bullets, section, skill_menu
@@ -29,6 +30,8 @@ class HostFacts:
         cls, context: object, knowledge: object, variables: Mapping[str, Any] | None, metadata: Mapping[str, Any] | None
     ) -> Self:
         """`context` and `knowledge` are each a text, a record, or a list of those."""
+        checked("variables", variables, Mapping)
+        checked("metadata", metadata, Mapping)
         values = {name: value for name, value in (variables or {}).items() if value is not None}
         return cls(context=_texts(context), knowledge=_texts(knowledge), variables=values, metadata=metadata or {})
 

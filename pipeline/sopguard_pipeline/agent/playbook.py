@@ -1,5 +1,6 @@
 """Skills, tool names and knowledge, read from a customer's free-form config."""
 
+import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any, Self, TypeAlias
@@ -17,6 +18,8 @@ _INSTRUCTION = ("instruction", "instructions", "prompt", "content", "body", "ste
 _TOOLS = ("tools", "allowed-tools", "allowed_tools")
 _TOOL_DEFINITION = ("function", "tool_name", "parameters", "input_schema")
 _MAX_USES = ("max_uses", "maxUses")
+# Agent Skills may narrow a tool, as in `Bash(git add *)`. That is one name, and not that of the whole tool.
+_LISTED_TOOL = re.compile(r"[^\s,(]+(?:\([^()]*\))?")
 
 
 @dataclass(frozen=True, slots=True)
@@ -68,6 +71,10 @@ def _is_tool(entry: str | JsonObject) -> bool:
     """Other platforms' tools are kept among the skills, as definitions or as bare names."""
     if isinstance(entry, str):
         return entry == tool_name(entry)
+    if entry.get("type") == "apiRequest":  # Vapi's, whose `body` is a schema and not an instruction
+        return True
+    if "type" in entry and not _first(entry, _NAME + _DESCRIPTION + _INSTRUCTION + _TOOLS):  # a built-in one
+        return True
     return not _first(entry, _INSTRUCTION + _TOOLS) and _first(entry, _TOOL_DEFINITION) is not None
 
 
@@ -85,12 +92,12 @@ def _skill(fields: JsonObject, position: int, taken: Mapping[str, Skill]) -> Ski
 
 
 def _named_tools(value: Any) -> Iterator[tuple[str, int | None]]:
-    for entry in value.replace(",", " ").split() if isinstance(value, str) else _entries(value):
+    for entry in _LISTED_TOOL.findall(value) if isinstance(value, str) else _entries(value):
         if isinstance(entry, str):
             yield entry, None
         elif isinstance(entry, dict):
             inner = entry["function"] if isinstance(entry.get("function"), dict) else entry
-            if name := _text(_first(inner, ("tool_name", "function", *_NAME))):
+            if name := _text(_first(inner, ("tool_name", "function", *_NAME, "type"))):
                 yield name, _count(_first(entry, _MAX_USES))
 
 

@@ -35,7 +35,9 @@ class SkillChoice:
     async def run(self, calls: Sequence[ToolCall], *, within_seconds: float) -> list[ToolResult]:
         """One result for each call, in their order, since some providers pair them by position."""
         own = [call for call in calls if call.name == USE_SKILL or call.name in self._locked]
-        results = list(map(self._answer, own))
+        # Choices go first, so that a tool asked for beside its skill is known to be early, and not out of reach.
+        answers = {call: self._answer(call) for call in sorted(own, key=lambda call: call.name != USE_SKILL)}
+        results = [answers[call] for call in own]
         results += await self._runner.run((call for call in calls if call not in own), within_seconds=within_seconds)
         breaker = self._runner.breaker
         if calls[-1] in own:  # the runner has put any notice in a result that will not be the last
@@ -46,6 +48,9 @@ class SkillChoice:
 
     def _answer(self, call: ToolCall) -> ToolResult:
         if call.name != USE_SKILL:
+            if call.name not in self._locked:
+                early = "Not run: read the instruction of the skill that you have just chosen, then call it again."
+                return ToolResult.failure(call, "refused", early)
             owners = " or ".join(skill.name for skill in self._skills.values() if call.name in skill.tools)
             return self._mistake(call, f"Not run: first call {USE_SKILL} for {owners}, and read its instruction.")
         skill = self._skills.get(as_text((json_object(call.arguments) or {}).get("name")))

@@ -9,7 +9,7 @@ from typing import Any, Self, TypedDict, Unpack
 from sopguard.agents.roster import NO_MODEL, Roster, checker_of
 from sopguard.settings import Settings
 from sopguard_pipeline.agent import loop
-from sopguard_pipeline.agent.arguments import checked
+from sopguard_pipeline.agent.arguments import checked, listed
 from sopguard_pipeline.agent.bot import Bot
 from sopguard_pipeline.agent.briefing import HostFacts
 from sopguard_pipeline.agent.controls.evaluator import ControlLike, Controls
@@ -72,7 +72,7 @@ class Agent:
             raise InputError(
                 "an agent runs an enhanced config: pass it the Result of enhance(), check_config() or a ConfigService"
             )
-        settings = settings or Settings()
+        settings = checked("settings", settings, Settings) or Settings()
         if (client := connect(model, settings.model, settings.agent.empty_response_guard)) is None:
             raise InputError(NO_MODEL)
         self.config = config
@@ -90,7 +90,7 @@ class Agent:
 
     async def run(self, message: str, **options: Unpack[RunOptions]) -> Turn:
         """Answer the user's message. Raises a ProviderError if the model fails before any tool is called."""
-        conversation = Conversation.read([*(options.get("history") or ()), {"role": "user", "content": message}])
+        conversation = Conversation.read([*_history(options), {"role": "user", "content": message}])
         async with self._bot(options) as bot:
             return await loop.reply(bot, conversation, _facts(options))
 
@@ -100,9 +100,11 @@ class Agent:
 
     async def run_timer(self, timer: Timer, **options: Unpack[RunOptions]) -> Turn:
         """The message for a timer that has fired. Closing or handing off is left to the caller."""
-        conversation = Conversation.read(options.get("history") or ())
+        if not isinstance(timer, Timer):
+            raise InputError(f"timer must be of the type Timer, not {type(timer).__name__}")
+        conversation = Conversation.read(_history(options))
         async with self._bot(options) as bot:
-            return await loop.timer_message(bot, conversation, _facts(options), checked("timer", timer, Timer))
+            return await loop.timer_message(bot, conversation, _facts(options), timer)
 
     def run_timer_sync(self, timer: Timer, **options: Unpack[RunOptions]) -> Turn:
         """`run_timer`, for sync code."""
@@ -141,6 +143,10 @@ class Agent:
             tools_policy=bot.tools_policy.overridden_by(self._tools_policy),
             tool_calls_limit=bot.tool_calls_limit if self._tool_calls_limit is None else self._tool_calls_limit,
         )
+
+
+def _history(options: RunOptions) -> list[Message]:
+    return listed("history, the last turn's `messages`,", options.get("history") or ())
 
 
 def _facts(options: RunOptions) -> HostFacts:

@@ -5,6 +5,7 @@ from contextlib import AsyncExitStack, asynccontextmanager
 from copy import copy
 
 from sopguard.settings import Settings
+from sopguard_pipeline.agent.arguments import listed
 from sopguard_pipeline.agent.bot import Bot
 from sopguard_pipeline.agent.calling import import_object
 from sopguard_pipeline.agent.controls.evaluator import ControlLike, Controls, read_control
@@ -42,7 +43,7 @@ class Roster:
         if isinstance(controls, Controls):
             self._controls = controls.plus(in_process(settings.controls, settings, checker))
         else:
-            self._controls = in_process((*settings.controls, *controls), settings, checker)
+            self._controls = in_process((*settings.controls, *listed("controls", controls)), settings, checker)
 
     @asynccontextmanager
     async def connected(self) -> AsyncIterator["Roster"]:

@@ -11,6 +11,7 @@ from typing import Any, Protocol, Self, TypeAlias
 from opentelemetry import trace
 from pydantic import ValidationError
 
+from sopguard_pipeline.agent.arguments import listed
 from sopguard_pipeline.agent.calling import describe, within
 from sopguard_pipeline.agent.controls.checks import instant_check, slow_check
 from sopguard_pipeline.agent.controls.control import Control, Stage
@@ -44,7 +45,7 @@ class Controls:
         timeout_seconds: float = 10,
     ) -> None:
         self._controls: dict[str, Control] = {}
-        for control in map(read_control, controls):
+        for control in map(read_control, listed("controls", controls)):
             if control.name in self._controls:
                 raise InputError(f"two controls are named {control.name!r}")
             self._controls[control.name] = control
@@ -139,7 +140,8 @@ def read_control(control: ControlLike) -> Control:
         return Control.model_validate(control)
     except ValidationError as error:
         fault = error.errors()[0]
-        raise InputError(f"invalid control: {'.'.join(map(str, fault['loc']))} {fault['msg']}") from None
+        parts = ("invalid control", ".".join(map(str, fault["loc"])), fault["msg"].removeprefix("Value error, "))
+        raise InputError(": ".join(filter(None, parts))) from None
 
 
 def _outcome(reasons: Iterable[tuple[Control, str | None]]) -> Evaluation:

@@ -11,6 +11,7 @@ from functools import partial
 from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any, Self
 
+from sopguard_pipeline.agent.arguments import listed
 from sopguard_pipeline.agent.calling import describe
 from sopguard_pipeline.agent.tools.tool import Tool, ToolFailed, tenant_set, tool_name
 from sopguard_validators.errors import InputError, RunError
@@ -45,7 +46,7 @@ class McpServer:
             raise InputError("an MCP server needs either a command or a url")
         if find_spec("mcp") is None:
             raise InputError("MCP servers need an extra: pip install 'sopguard[mcp]'")
-        self._command, self._args, self._env = command, list(args), _with_variables(env or {})
+        self._command, self._args, self._env = command, listed("args", args), _with_variables(env or {})
         self._url, self._headers = url, _with_variables(headers or {})
         self._prefix = f"{prefix}_" if prefix else ""
         self._tenants = tenant_set(tenants)

@@ -9,6 +9,7 @@ from dataclasses import asdict, dataclass
 from typing import Any
 
 from sopguard_pipeline.agent import calling
+from sopguard_pipeline.agent.arguments import listed
 from sopguard_pipeline.agent.controls.evaluator import ACTIVE, ControlLike, Controls, as_controls
 from sopguard_pipeline.agent.controls.step import ControlMatch, Evaluation, Step
 from sopguard_pipeline.agent.tools import outcomes
@@ -100,7 +101,7 @@ class ToolRunner:
     async def run(self, calls: Iterable[ToolCallLike], *, within_seconds: float = math.inf) -> list[ToolResult]:
         """Run the calls of one model reply, and return their results in the same order."""
         deadline = asyncio.get_running_loop().time() + within_seconds
-        pending = deque(self._prepare(read_call(call)) for call in calls)
+        pending = deque(self._prepare(read_call(call)) for call in listed("calls", calls))
         if not self.breaker.tripped:
             self.limiter.begin_step(each.tool.name for each in pending if isinstance(each, _Ready))
         results: list[ToolResult] = []

@@ -11,7 +11,7 @@ from typing import Annotated, Any, TypeAlias, get_args, get_type_hints
 from pydantic import BaseModel, ConfigDict, Field, PydanticUserError, ValidationError, create_model
 from pydantic.fields import FieldInfo
 
-from sopguard_pipeline.agent.arguments import checked
+from sopguard_pipeline.agent.arguments import checked, listed
 from sopguard_pipeline.agent.tools.policy import ToolPolicy
 from sopguard_pipeline.models.exchange import ToolSpec
 from sopguard_validators.errors import InputError, RunError
@@ -66,6 +66,8 @@ class Tool:
         self.name: str = name or str(getattr(inner, "__name__", type(inner).__name__))
         if self.name != tool_name(self.name):
             raise InputError(f"the tool name {self.name!r} must be 1 to 64 letters, digits, _ or -; give it a name")
+        if timeout_seconds is not None and not timeout_seconds > 0:
+            raise InputError(f"timeout_seconds must be above 0, not {timeout_seconds}")
         self.function = function
         self.description = (inspect.getdoc(inner) or "") if description is None else description
         self.policy = checked("a tool's policy", policy, ToolPolicy) or ToolPolicy()
@@ -113,7 +115,7 @@ def tool_name(text: str) -> str:
 
 def by_name(tools: Iterable[ToolLike]) -> dict[str, Tool]:
     named: dict[str, Tool] = {}
-    for given in tools:
+    for given in listed("tools", tools):
         tool = given if isinstance(given, Tool) else Tool(given)
         if named.setdefault(tool.name, tool) is not tool:
             raise InputError(f"two tools are named {tool.name!r}; rename one, or give its MCP server a prefix")
