@@ -185,3 +185,8 @@ def test_many_configs_come_back_in_order_with_bounded_concurrency():
 def test_a_bad_config_is_named_before_anything_is_paid_for(config, cause):
     with ScriptedModel() as model, pytest.raises(InputError, match=rf"configs\[1\]: .*{cause}"):
         enhance_many([raw(), config], model=model)
+
+
+def test_an_id_with_a_stray_space_is_refused():
+    with pytest.raises(InputError, match="tenant_id 'acme ' begins or ends with a space"):
+        enhance(raw(tenant_id="acme "))

@@ -140,3 +140,11 @@ def test_a_conditional_rule_stays_and_gets_a_warning(rule):
 )
 def test_a_step_that_gives_no_wait_is_not_passed_over(rule):
     assert enhance(f"{BUSINESS}\n{rule}").status == "held"
+
+
+@pytest.mark.parametrize(
+    ("line", "status"),
+    [("The manager is Иван Петров.", "ok"), ("Если клиент молчит десять минут, закройте чат.", "held")],
+)
+def test_a_name_in_another_script_is_no_unread_rule(line, status):
+    assert enhance(f"{BUSINESS}\nBe polite to them.\nNever promise a date.\n{line}").status == status

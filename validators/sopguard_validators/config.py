@@ -130,6 +130,8 @@ def _identifier(fields: Mapping[str, Any], name: str, default: str) -> str:
     text = str(value)
     if not 0 < len(text) <= MAX_ID_LENGTH or not text.isprintable():
         raise InputError(f"{name} must be 1 to {MAX_ID_LENGTH} printable characters")
+    if fields.get(name) is not None and text != text.strip():
+        raise InputError(f"{name} {text!r} begins or ends with a space, which would make it another id")
     return text
 
 

@@ -11,16 +11,24 @@ from sopguard_validators.text.fold import fold
 
 _FOREIGN_LETTERS = 6
 """Fewer may be a name or a greeting."""
+_LONGEST_NAME = 24
 _ENOUGH_WORDS = 12
 _KNOWN_SHARE = 0.05
 
 
 def is_unread(folded: str, words: Sequence[str]) -> bool:
     """Whether a sentence is in an unknown script, or has more telltale words of other languages than of any table's."""
-    if not folded.isascii() and len(_unknown_letters().findall(folded)) >= _FOREIGN_LETTERS:
+    foreign = 0 if folded.isascii() else len(_unknown_letters().findall(folded))
+    if foreign >= _FOREIGN_LETTERS and (foreign > _LONGEST_NAME or not _could_give_a_name(words)):
         return True
     telltales = _telltales().intersection(words)
     return len(telltales) > 1 and all(len(each.common.intersection(words)) <= len(telltales) for each in languages())
+
+
+def _could_give_a_name(words: Sequence[str]) -> bool:
+    """Whether the rest is a sentence of a known language, with no number that could be a wait."""
+    is_known = any(len(language.common.intersection(words)) > 1 for language in languages())
+    return is_known and not any(word[0].isdecimal() for word in words)
 
 
 def may_hold_unread(mixture: Mixture) -> bool:
