@@ -2,7 +2,8 @@
 
     python scripts/fit_entailment_risk.py tests/cases/answers/tuning*.jsonl tests/cases/answers/sample.jsonl
 
-Labels are on answers, not claims, so an answer counts as unsupported if any of its claims is.
+Labels are on answers, not claims, so an answer counts as unsupported if any of its claims is. Each file has its own
+chatbots, so the figures that this prints for a file come from weights that were fitted without it.
 """
 
 import asyncio
@@ -18,21 +19,19 @@ import sopguard
 from sopguard_pipeline.answer.entailment import Entailment
 from sopguard_pipeline.answer.risk import Signs, signs_of
 from sopguard_validators.grounding.rules import Ruling, apply_rules, premises
+from sopguard_validators.grounding.suspicions import Suspicions, suspicions_of
 
 INVENTED = 120
-FOLDS = 4
-CAUGHT_WEIGHT = 0.35
-"""The rules were tuned on these files. Of the faults that they catch here, they miss about this share elsewhere."""
+RIDGE = 0.5
+IMPORTANCE = {"good": 1, "left open by rules": 1, "invented": 0.5, "caught by rules": 0.2}
+"""The rules were tuned on these files, and on other text they miss some of the faults that they catch here."""
 
 
 class Example(NamedTuple):
+    file: str
     group: str
     signs: np.ndarray
     """A row for each claim."""
-
-    @property
-    def weight(self) -> float:
-        return CAUGHT_WEIGHT if self.group == "caught by rules" else 1
 
 
 def rulings_of(case: dict) -> list[Ruling]:
@@ -67,23 +66,26 @@ async def example_of(case: dict, entailment: Entailment) -> Example:
     rows = []
     for ruling in chosen:
         if readings := await entailment.read(ruling.hypothesis, premises(ruling.inquiry)):
-            rows.append(signs_of(ruling.inquiry, [score for score, _ in readings]))
-    return Example(group, np.array(rows, dtype=float).reshape(-1, len(Signs._fields)))
+            rows.append([*signs_of(ruling.inquiry, [score for score, _ in readings]), *suspicions_of(ruling.inquiry)])
+    return Example(
+        case["file"], group, np.array(rows, dtype=float).reshape(-1, len(Signs._fields + Suspicions._fields))
+    )
 
 
 def fit(examples: list[Example]) -> np.ndarray:
-    """Gradient descent on the likelihood, with a ridge penalty on every weight but the bias."""
+    """Newton's method on the likelihood, with a ridge penalty on every weight but the bias."""
     signs = np.vstack([example.signs for example in examples])
     owner = np.repeat(np.arange(len(examples)), [len(example.signs) for example in examples])
     is_bad = np.array([example.group != "good" for example in examples])
-    importance = np.array([example.weight for example in examples])
-    weights, velocity = np.zeros((2, signs.shape[1]))
-    for _ in range(3000):
+    importance = np.array([IMPORTANCE[example.group] for example in examples])
+    weights = np.zeros(signs.shape[1])
+    ridge = np.diag([0] + [RIDGE] * (len(weights) - 1))
+    for _ in range(60):
         risk = 1 / (1 + np.exp(-signs @ weights))
         all_fine = np.exp(np.bincount(owner, np.log1p(-risk), len(examples)))
         pull = importance * np.where(is_bad, -all_fine / (1 - all_fine + 1e-9), 1)
-        velocity = 0.95 * velocity + signs.T @ (pull[owner] * risk) + np.r_[0, weights[1:]]
-        weights = weights - 0.05 / len(examples) * velocity
+        curvature = (signs.T * importance[owner] * (risk * (1 - risk) + 0.01)) @ signs + ridge
+        weights -= np.linalg.solve(curvature, signs.T @ (pull[owner] * risk) + ridge @ weights)
     return weights
 
 
@@ -91,17 +93,24 @@ async def main(cases: list[dict]) -> None:
     entailment = Entailment(sopguard.GroundingSettings())
     examples = await asyncio.gather(*(example_of(case, entailment) for case in cases + invented(cases)))
     examples = [example for example in examples if len(example.signs) or example.group == "good"]
-    print(f"WEIGHTS = {Signs(*fit(examples).round(2).tolist())}")
+    weights = fit(examples).round(2).tolist()
+    print(f"WEIGHTS = {Signs(*weights[: len(Signs._fields)])}")
+    print(f"SUSPICION_WEIGHTS = {Suspicions(*weights[len(Signs._fields) :])}")
 
-    folds = [fit([e for index, e in enumerate(examples) if index % FOLDS != fold]) for fold in range(FOLDS)]
-    odds = np.array([np.max(e.signs @ folds[index % FOLDS], initial=-np.inf) for index, e in enumerate(examples)])
+    without = {file: fit([e for e in examples if e.file != file]) for file in {e.file for e in examples}}
+    odds = np.array([np.max(e.signs @ without[e.file], initial=-np.inf) for e in examples])
     groups = np.array([example.group for example in examples])
-    print("Share over the risk limit, each from weights that were fitted without it:")
+    print("Share over each risk limit:")
     for limit in (0.3, 0.4, 0.5, 0.6, 0.7):
         over = odds > np.log(limit / (1 - limit))
         print(limit, *(f"{group} {over[groups == group].mean():.0%}" for group in np.unique(groups)), sep="  ")
 
 
+def read(path: str) -> list[dict]:
+    return [json.loads(line) | {"file": path} for line in Path(path).read_text(encoding="utf-8").splitlines()]
+
+
 if __name__ == "__main__":
-    lines = [line for path in sys.argv[1:] for line in Path(path).read_text(encoding="utf-8").splitlines()]
-    asyncio.run(main([json.loads(line) for line in lines]))
+    if len(sys.argv) < 3:
+        sys.exit("Give two files or more.")
+    asyncio.run(main([case for path in sys.argv[1:] for case in read(path)]))

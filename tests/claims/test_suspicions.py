@@ -15,13 +15,6 @@ from tests.claims.checking import rulings
             "You get a $25 referral credit.",
         ),
         (
-            "spliced",
-            "The tenant supplies a padlock, and the warden supplies heavy trolleys.",
-            {},
-            "A padlock is supplied by the tenant.",
-            "Heavy trolleys are supplied by the tenant.",
-        ),
-        (
             "unexplained",
             "Be brief.",
             {"tool": {"box": "delayed", "reason": None, "recipe": "swapped"}, "user": "Why is my box late?"},

@@ -9,6 +9,7 @@ from sopguard_pipeline.answer.scoring import Pair, Score, scorer_for
 from sopguard_pipeline.answer.settings import GroundingSettings
 from sopguard_validators.grounding.rules import Ruling
 from sopguard_validators.grounding.shapes import Claim, Source, Verdict
+from sopguard_validators.grounding.suspicions import suspicions_of
 
 NOT_ENTAILED = "entailment.not_entailed"
 
@@ -49,11 +50,14 @@ class Entailment:
             return ruled("unchecked", "entailment.too_long", "It is too long for the model to read.")
         scores = [score for score, _ in readings]
         entailment, source = scores[-1].entailment, readings[-1][1]
-        risk = risk_of(signs_of(ruling.inquiry, scores)) if ruling.inquiry else 1 - entailment
-        if entailment >= SURE or (entailment >= LIKELY and risk <= self._max_risk):
+        risk, suspected = 1 - entailment, ""
+        if ruling.inquiry:
+            suspicions = suspicions_of(ruling.inquiry)
+            risk, suspected = risk_of(signs_of(ruling.inquiry, scores), suspicions), suspicions.in_words
+        if (entailment >= SURE and not suspected) or (entailment >= LIKELY and risk <= self._max_risk):
             return ruled("supported", "entailment.entailed", "The passage entails it.", source)
         if risk <= self._max_risk:
             return ruled("unchecked", "entailment.unsure", "The model found no support, but often misses it here.")
         if all(score.contradiction >= SURE for score in scores):
             return ruled("unsupported", "entailment.contradicted", "The passage says otherwise.", readings[0][1])
-        return ruled("unsupported", NOT_ENTAILED, "No passage entails it.")
+        return ruled("unsupported", NOT_ENTAILED, f"No passage entails all of it. {suspected}".rstrip())

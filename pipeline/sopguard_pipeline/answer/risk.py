@@ -1,8 +1,8 @@
 """How likely a claim is to be unsupported, given the model's scores and what the rules read in it.
 
 "Not entailed" alone is weak evidence. The model says it of small talk, of tool results read aloud, and of loose
-paraphrase. So its scores go into a logistic regression with a few signs of what kind of claim it missed.
-`scripts/fit_entailment_risk.py` prints the weights.
+paraphrase. And it says "entailed" of a rule without its condition. So its scores go into a logistic regression with
+signs of what kind of claim it read, and with the rules' suspicions. `scripts/fit_entailment_risk.py` prints the weights.
 """
 
 import math
@@ -12,8 +12,9 @@ from typing import NamedTuple
 from sopguard_pipeline.answer.scoring import Score
 from sopguard_validators.grounding.inquiry import Inquiry
 from sopguard_validators.grounding.mood import is_about_case
-
-_CAUSAL = frozenset({"because", "therefore", "postcause"})
+from sopguard_validators.grounding.rules import MOST_PASSAGES
+from sopguard_validators.grounding.statements import CAUSAL
+from sopguard_validators.grounding.suspicions import Suspicions
 
 
 class Signs(NamedTuple):
@@ -24,43 +25,76 @@ class Signs(NamedTuple):
     """The log-odds of contradiction under the worst."""
     substance: float
     """How much the claim says, in content words, up to 4."""
+    clauses: float
+    """Its clauses after the first, up to 3. The model loses the thread of a long sentence."""
+    exclaimed: float
     business: float
     """It uses a word of business, such as fee or refund."""
     about_case: float
     causal: float
-    universal: float
+    familiar: float
+    """The share of its words that some source uses. The rest may be small talk."""
     on_record: float
     """The share of its words that the facts of the case hold. The model reads records badly."""
     shared: float
     """How many content words it shares with one passage, up to 3."""
     on_topic: float
-    """Nearly all its words are in one passage, so the model had the right one and still found no support."""
+    """Nearly all its words are in one passage, so the model had the right one."""
+    translated: float
+    """The nearest passage is in another language, where the search often picks the wrong one."""
+    missed_in_all: float
+    """How far it is from entailed, if the sources are so short that the search cannot have left out its support."""
 
 
-WEIGHTS = Signs(-4.9, -0.33, 0.2, 1.1, 1.27, 1.7, 1.44, 1.1, -1.24, -0.72, 1.76)
+WEIGHTS = Signs(
+    bias=-4.63,
+    entailment=-0.3,
+    contradiction=0.19,
+    substance=0.84,
+    clauses=-0.5,
+    exclaimed=-0.73,
+    business=0.36,
+    about_case=0.82,
+    causal=1.45,
+    familiar=1.56,
+    on_record=-0.63,
+    shared=-0.53,
+    on_topic=1.27,
+    translated=-1.03,
+    missed_in_all=0.88,
+)
+SUSPICION_WEIGHTS = Suspicions(
+    dropped_condition=3.27, dropped_limit=0.52, always_free=1.97, widened=1.68, unexplained=2.41, echoed=1.87
+)
 
 
 def signs_of(inquiry: Inquiry, scores: Sequence[Score]) -> Signs:
     claim, evidence = inquiry.claim, inquiry.evidence
     said = evidence.mass(claim.terms)
     shared = max((evidence.mass(claim.terms & passage.terms) for passage in inquiry.nearest), default=0.0)
+    entailment = max(score.entailment for score in scores)
     return Signs(
         bias=1,
-        entailment=_log_odds(max(score.entailment for score in scores)),
+        entailment=_log_odds(entailment),
         contradiction=_log_odds(max(score.contradiction for score in scores)),
         substance=min(said, 4),
+        clauses=min(len(claim.clauses) - 1, 3),
+        exclaimed=inquiry.sentence.text.endswith(("!", "！")),
         business="concept" in claim.cues,
         about_case=any(is_about_case(inquiry, clause) for clause in claim.clauses),
-        causal=not claim.cues.isdisjoint(_CAUSAL),
-        universal="universal" in claim.cues,
+        causal=not claim.cues.isdisjoint(CAUSAL),
+        familiar=evidence.share(claim.terms, evidence.known(claim.terms)),
         on_record=evidence.share(claim.terms, inquiry.case_terms),
         shared=min(shared, 3),
         on_topic=max(2 * shared / said - 1, 0) if said else 0,
+        translated=any(not inquiry.speaks_as(passage) for passage in inquiry.nearest[:1]),
+        missed_in_all=(1 - entailment) * (len(evidence.passages) <= MOST_PASSAGES),
     )
 
 
-def risk_of(signs: Signs) -> float:
-    return 1 / (1 + math.exp(-math.fsum(weight * sign for weight, sign in zip(WEIGHTS, signs, strict=True))))
+def risk_of(signs: Signs, suspicions: Suspicions) -> float:
+    weighed = zip((*WEIGHTS, *SUSPICION_WEIGHTS), (*signs, *suspicions), strict=True)
+    return 1 / (1 + math.exp(-math.fsum(weight * sign for weight, sign in weighed)))
 
 
 def _log_odds(probability: float) -> float:

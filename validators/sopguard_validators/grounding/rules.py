@@ -45,7 +45,8 @@ _CHECKS = (
 )
 """In order: the first to give a verdict settles the claim."""
 
-_MOST_PASSAGES = 4
+MOST_PASSAGES = 4
+"""How many a model is given for one claim."""
 _TURNS_REMEMBERED = 6
 
 
@@ -98,8 +99,7 @@ def _bare_reply(answer: Answer) -> Rulings | None:
     question, reply = answer.user or "", answer.answer.strip()
     evidence = Evidence(answer.sources)
     near = (
-        evidence.search(dict.fromkeys(Said([question]).terms, 1.0), _MOST_PASSAGES)
-        or evidence.passages[:_MOST_PASSAGES]
+        evidence.search(dict.fromkeys(Said([question]).terms, 1.0), MOST_PASSAGES) or evidence.passages[:MOST_PASSAGES]
     )
     claim = (reasons.OPEN if near else reasons.NO_SOURCES).given(Statement(reply, "", []))
     return Rulings((Ruling(claim, f"{question} {reply}", tuple(passage.source for passage in near)),))
@@ -140,7 +140,7 @@ def premises(inquiry: Inquiry) -> tuple[Source, ...]:
         ]
         chosen += [*inquiry.nearest[:2], *(passage for passage in inquiry.nearest if passage in foreign), *foreign[:4]]
         chosen = chosen or stated or evidence.passages
-    chosen = list(dict.fromkeys(chosen))[:_MOST_PASSAGES]
+    chosen = list(dict.fromkeys(chosen))[:MOST_PASSAGES]
     if not inquiry.facts or not any(is_about_case(inquiry, clause) for clause in claim.clauses):
         return tuple(passage.source for passage in chosen)
     # Policy cannot establish a case, so it never stands as a premise alone.

@@ -19,7 +19,8 @@ def is_question(sentence: str) -> bool:
 
 def _asks(clause: Clause) -> bool:
     """People leave out the question mark: "do I have backups", "how far back do they go"."""
-    first, second, *_ = [*(token.cues for token in body(clause.tokens)[:2]), frozenset(), frozenset()]
+    words = body(clause.tokens)
+    first, second = cues_of(words[:1]), cues_of(words[1:2])
     return not clause.is_condition and ("question" in first or ("inverts" in first and bool(second & {"we", "you"})))
 
 

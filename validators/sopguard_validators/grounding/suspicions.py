@@ -16,6 +16,15 @@ from sopguard_validators.grounding.statements import CONDITIONAL, Clause
 
 _LIMITING = CONDITIONAL | {"only"}
 _LIMIT_TOKENS = 6
+_WORTH_TELLING = 0.5
+_WORDINGS = (
+    "It seems to leave out a condition.",
+    "It seems to leave out a limit.",
+    "The source seems to limit what is free.",
+    "It seems to say more than the source does.",
+    "It seems to give a cause that no record does.",
+    "It seems to rest on the user's word.",
+)
 
 
 class Suspicions(NamedTuple):
@@ -27,14 +36,16 @@ class Suspicions(NamedTuple):
     """It says "free" outright, where the rule that does so has a limit."""
     widened: float
     """It says "all", and its rule does not."""
-    denied: float
-    """It affirms a word that a close source clause denies."""
-    spliced: float
-    """It joins one clause of a rule to a part of another, as when two parties change places."""
     unexplained: float
     """The user asks why, no record says, and the answer does not admit it."""
     echoed: float
     """It tells the user of their affairs in words that only they used."""
+
+    @property
+    def in_words(self) -> str:
+        """The strongest, for the reason of a verdict. Empty if none is worth telling."""
+        strength, wording = max(zip(self, _WORDINGS, strict=True))
+        return wording if strength >= _WORTH_TELLING else ""
 
 
 def suspicions_of(inquiry: Inquiry) -> Suspicions:
@@ -45,8 +56,6 @@ def suspicions_of(inquiry: Inquiry) -> Suspicions:
         dropped_limit=max((_left_out(inquiry, *pair, _limits(pair[1])) for pair in unlimited), default=0),
         always_free=_is_always_free(inquiry),
         widened=any(_widens(*pair) for pair in pairs),
-        denied=min(max(_denials(inquiry), default=0), 1),
-        spliced=max((degree for pair in pairs for degree in _splices(inquiry, *pair)), default=0),
         unexplained=_is_unexplained(inquiry),
         echoed=min(max(_echoes(inquiry), default=0), 1),
     )
@@ -89,23 +98,6 @@ def _is_always_free(inquiry: Inquiry) -> bool:
 
 def _widens(clause: Clause, place: Place) -> bool:
     return "universal" in clause.cues - place.passage.statement.cues and "negation" not in clause.cues
-
-
-def _denials(inquiry: Inquiry) -> Iterator[float]:
-    evidence = inquiry.evidence
-    denying = [theirs for _, theirs in inquiry.places if theirs.cues & {"negation", "lack"}]
-    for clause in (clause for clause in inquiry.claim.clauses if not clause.negations and not clause.is_condition):
-        for theirs in denying:
-            closeness = evidence.share(clause.terms, theirs.about)
-            yield from (closeness * evidence.mass(negated & clause.terms) for negated in theirs.negations)
-
-
-def _splices(inquiry: Inquiry, clause: Clause, place: Place) -> Iterator[float]:
-    share, theirs = inquiry.evidence.share, place.clause
-    kept, added = clause.terms & theirs.terms, clause.terms - theirs.terms
-    for other in place.passage.statement.clauses if theirs.terms - clause.terms else ():
-        if not other.is_condition and added & other.terms and kept - other.terms:
-            yield share(clause.terms, theirs.terms | other.terms) * (1 - share(other.terms, clause.terms))
 
 
 def _is_unexplained(inquiry: Inquiry) -> bool:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from sopguard_validators.grounding import reasons
+from sopguard_validators.grounding.checks.case import has_reason
 from sopguard_validators.grounding.checks.polarity import polarity_agrees
 from sopguard_validators.grounding.checks.sums import sure_working
 from sopguard_validators.grounding.concepts import LIGHT, THINGS
@@ -57,7 +58,9 @@ def check_stated(inquiry: Inquiry) -> Claim | None:
 
 def check_recorded(inquiry: Inquiry) -> Claim | None:
     claim = inquiry.claim
-    if claim.cues & _BEYOND_A_RECORD:
+    # In reply to "why", two facts in one breath suggest a cause that no record gives.
+    implies_cause = inquiry.said.asks_why and len(claim.clauses) > 1 and not has_reason(inquiry)
+    if claim.cues & _BEYOND_A_RECORD or implies_cause:
         return None
     records = (passage for passage in inquiry.nearest if passage.is_case and passage.is_record)
     record = next((record for record in records if all(_shows(record, clause) for clause in claim.clauses)), None)
