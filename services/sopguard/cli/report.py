@@ -9,6 +9,7 @@ from rich.table import Table
 from rich.text import Text
 
 from sopguard.cli.terminal import BAD_INPUT, FINE, FLAGGED, STYLES, console, plain, print_json, report_bad_item
+from sopguard.configs.plural import count_of
 from sopguard_validators.config import Timer
 from sopguard_validators.errors import InputError
 from sopguard_validators.findings import Finding, quote
@@ -83,8 +84,8 @@ def finding_line(finding: Finding, place: str) -> Text:
 def _facts(result: Result) -> str:
     facts = [
         f"engine {result.engine}",
-        _count(len(result.timers), "timer"),
-        _count(len(result.constraints), "constraint"),
+        count_of(len(result.timers), "timer"),
+        count_of(len(result.constraints), "constraint"),
     ]
     return ", ".join([*facts, *_spending(result.usage)])
 
@@ -93,8 +94,12 @@ def _spending(usage: Usage) -> list[str]:
     if not usage.model_calls:
         return []
     cost = "price unknown" if usage.cost_usd is None else f"${usage.cost_usd:.4f}"
-    return [_count(usage.model_calls, "model call"), _count(usage.input_tokens + usage.output_tokens, "token"), cost]
+    return [
+        count_of(usage.model_calls, "model call"),
+        count_of(usage.input_tokens + usage.output_tokens, "token"),
+        cost,
+    ]
 
 
-def _count(number: int, noun: str) -> str:
+def count_of(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"

@@ -147,7 +147,8 @@ def _on_the_source(candidate: Candidate) -> Iterator[_Remark]:
         if code := _code_of(step, is_left_alone=step not in used and step.sentence not in candidate.taken):
             said = " has a condition that no timer can express" if code is codes.CONDITIONAL else None
             yield code, step.wording + (said or f": {step.ambiguity or step.doubt}"), step.sentence
-    for sentence in analysis.loose_ends:
+    asked = {step.sentence for step in analysis.steps if step.ambiguity}
+    for sentence in (each for each in analysis.loose_ends if each not in asked):
         question = "speaks of timing, and not all of it could be read: is a step or a condition missed?"
         yield codes.POSSIBLE_RULE, f"{quote(sentence.text)} {question}", sentence
     for sentence in analysis.unread[:1]:
