@@ -99,7 +99,3 @@ def _spending(usage: Usage) -> list[str]:
         count_of(usage.input_tokens + usage.output_tokens, "token"),
         cost,
     ]
-
-
-def count_of(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
