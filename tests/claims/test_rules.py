@@ -20,7 +20,7 @@ TABLES = {
 }
 
 
-@pytest.mark.parametrize("name", ["sample", "tuning", "tuning-2", "tuning-3", "tuning-4", "tuning-5", "tuning-6"])
+@pytest.mark.parametrize("name", ["sample", "tuning", *(f"tuning-{number}" for number in range(2, 7))])
 def test_the_sets_that_the_rules_were_tuned_on(name):
     """A floor against regressions. It says nothing of accuracy on unseen answers."""
     cases = [json.loads(line) for line in (ROOT / f"tests/cases/answers/{name}.jsonl").read_text("utf-8").splitlines()]

@@ -134,3 +134,10 @@ def test_a_result_may_come_before_its_working():
     answer = "For Clover it is £{}. That is £64 for the booster and £22 for the microchip."
     assert verdict(answer.format(86), policy) != "unsupported"
     assert verdict(answer.format(96), policy) == "unsupported"
+
+
+def test_a_result_may_rest_on_a_later_step():
+    policy, user = "A limousine is £240. Printed cards are £1.50 each.", "What do a limousine and 60 cards cost?"
+    answer = "It would be £{}. The limousine is £240, and 60 cards come to £{}."
+    assert verdict(answer.format(330, 90), policy, user=user) != "unsupported"
+    assert verdict(answer.format(337, 97), policy, user=user) == "unsupported"

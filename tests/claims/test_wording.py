@@ -188,3 +188,13 @@ def test_a_condition_on_another_part_of_the_sentence_is_not_dropped(source, answ
 def test_free_is_read_against_the_clause_that_says_free():
     source = "Delivery costs £20 each way; it is free on orders over £300."
     assert codes("We deliver it free of charge.", source) == ["dropped_condition"]
+
+
+def test_another_if_does_not_make_up_for_a_condition_that_the_record_denies():
+    source, answer = "Damaged goods are repaid in full if they are insured.", "If damaged, goods are repaid in full."
+    assert codes(answer, source, tool={"insured": False}) == ["dropped_condition"]
+    assert verdict(answer, source, tool={"insured": True}) != "unsupported"
+
+
+def test_advice_against_a_thing_is_a_negation():
+    assert verdict("Avoid mopping sprayed floors.", "Sprayed floors should not be mopped.") != "unsupported"

@@ -2,7 +2,8 @@
 
 "Not entailed" alone is weak evidence. The model says it of small talk, of tool results read aloud, and of loose
 paraphrase. And it says "entailed" of a rule without its condition. So its scores go into a logistic regression with
-signs of what kind of claim it read, and with the rules' suspicions. `scripts/fit_entailment_risk.py` prints the weights.
+signs of what kind of claim it read, and with the rules' suspicions.
+`scripts/fit_entailment_risk.py` prints the weights.
 """
 
 import math
@@ -47,24 +48,24 @@ class Signs(NamedTuple):
 
 
 WEIGHTS = Signs(
-    bias=-4.63,
-    entailment=-0.3,
-    contradiction=0.19,
-    substance=0.84,
-    clauses=-0.5,
-    exclaimed=-0.73,
-    business=0.36,
-    about_case=0.82,
+    bias=-5.29,
+    entailment=-0.28,
+    contradiction=0.18,
+    substance=0.98,
+    clauses=-0.43,
+    exclaimed=-0.4,
+    business=0.48,
+    about_case=0.85,
     causal=1.45,
-    familiar=1.56,
-    on_record=-0.63,
-    shared=-0.53,
-    on_topic=1.27,
-    translated=-1.03,
-    missed_in_all=0.88,
+    familiar=1.97,
+    on_record=-0.72,
+    shared=-0.62,
+    on_topic=1.33,
+    translated=-1.23,
+    missed_in_all=0.96,
 )
 SUSPICION_WEIGHTS = Suspicions(
-    dropped_condition=3.27, dropped_limit=0.52, always_free=1.97, widened=1.68, unexplained=2.41, echoed=1.87
+    dropped_condition=2.99, dropped_limit=0.76, always_free=1.69, widened=1.73, unexplained=2.45, echoed=2.09
 )
 
 

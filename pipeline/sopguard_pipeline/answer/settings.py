@@ -14,7 +14,7 @@ class GroundingSettings(Shape):
     entailment_model: ModelName = "MoritzLaurer/mDeBERTa-v3-base-xnli-multilingual-nli-2mil7"
     """A DeBERTa-v3 inference model: its name on the Hugging Face hub, or a folder."""
     entailment_max_risk: float = Field(default=0.5, ge=0, le=1)
-    """A claim that is not clearly entailed is blocked above this estimated risk. At 0, every such claim is."""
+    """A claim is blocked above this estimated risk, unless it is clearly entailed and the rules suspect nothing."""
     judge: ModelName | None = None
     """A chat model that rules on what is still in doubt. It is reached as the `model` section says."""
     timeout_seconds: float = Field(default=60, gt=0, allow_inf_nan=False)

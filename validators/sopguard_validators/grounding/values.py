@@ -107,6 +107,8 @@ def may_be(claimed: Value, number: Value) -> bool:
     """Whether a number with no sure unit could be a value in some other unit: cents, minutes, the 24-hour clock."""
     if (claimed.kind, number.kind) == ("time", "duration"):  # "das 7h às 23h"
         return claimed.amount == number.amount
+    if claimed.unit == "cm" and number.kind in ("number", "duration"):  # the m of "1.40 m" may be read as minutes
+        return close(claimed.amount, number.written * 100)
     if number.kind != "number":
         return False
     scales = {"money": (0.01,), "duration": (1, 60, HOUR, DAY, MONTH)}.get(claimed.kind, ())

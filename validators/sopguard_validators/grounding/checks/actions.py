@@ -57,8 +57,9 @@ def _check(inquiry: Inquiry, clause: Clause, verb: str) -> Claim | None:
     # A vague deed and a successful call that the answer does not otherwise mention are taken to be the same.
     untold = bool(done) and all(len(inquiry.answer.terms & call.terms) <= 1 for call in done)
     on_record = any(place.passage in settled for value in clause.values for place in inquiry.evidence.holding(value))
-    if on_record and verb == "change" and not clause.cues & {"we", "own_past"}:  # "it moved to 8 pm" names no doer
-        return None
+    is_drift = verb in ("lower", "increase") and bool(settled and clause.values) and "past" not in clause.cues
+    if (is_drift or (on_record and verb == "change")) and not clause.cues & {"we", "own_past"}:
+        return None  # "it moved to 8 pm" and "it fell by 20" name no doer
     if showing or (untold and verb in VAGUE_ACTIONS | {"escalate"}):
         return None
     return reasons.UNBACKED_ACTION.given(inquiry.claim)

@@ -45,6 +45,8 @@ def check_case(inquiry: Inquiry) -> Claim | None:
 def unproven_terms(inquiry: Inquiry, clause: Clause) -> frozenset[str]:
     """The terms of a clause that no fact of the case bears out. "No payment recorded" does not bear out a payment."""
     proven = union(field.terms for field in inquiry.fields if clause.negations or not field.cues & {"negation", "lack"})
+    if "lack" in clause.cues:  # "with no fault code" reports a gap in the record
+        proven |= union(clause.negations)
     return clause.terms - proven - {value.key for value in clause.values if _is_on_record(inquiry, value)}
 
 

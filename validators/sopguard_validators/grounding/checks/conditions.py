@@ -6,7 +6,7 @@ from itertools import pairwise
 from sopguard_validators.findings import quote
 from sopguard_validators.grounding import reasons
 from sopguard_validators.grounding.checks.polarity import polarity_agrees
-from sopguard_validators.grounding.concepts import GROUPS
+from sopguard_validators.grounding.concepts import GROUPS, LIGHT
 from sopguard_validators.grounding.evidence import Place
 from sopguard_validators.grounding.inquiry import Inquiry
 from sopguard_validators.grounding.shapes import Claim
@@ -60,6 +60,8 @@ def _dropped(inquiry: Inquiry, clause: Clause, place: Place) -> Clause | None:
         figures = {value.key for value in condition.values if not value.soft}
         if waives and not (figures and figures <= inquiry.answer.terms):
             return condition
+        if inquiry.speaks_as(passage) and _is_refuted(inquiry, condition, terms, figures):
+            return condition
         if not _is_kept(inquiry, place, condition, terms, figures) and not _is_met(inquiry, condition, terms):
             return condition
     return None
@@ -91,6 +93,14 @@ def conditions_of(clause: Clause, place: Place, with_deadlines: bool) -> Iterato
 
 def _is_one_of_several(clause: Clause, name: Token) -> bool:
     return any(token is name and "and" in before.cues for before, token in pairwise(clause.tokens))
+
+
+def _is_refuted(inquiry: Inquiry, condition: Clause, terms: frozenset[str], figures: set[str]) -> bool:
+    """The record says no to the very thing that the answer is silent on. No other "if" makes up for that."""
+    if condition.negations or "exception" in condition.cues or figures & inquiry.reply.terms:
+        return False
+    denied = (field.words & terms for field in inquiry.fields if field.negations and not field.values)
+    return any(words - LIGHT and words.isdisjoint(inquiry.reply.terms) for words in denied)
 
 
 def _is_kept(inquiry: Inquiry, place: Place, condition: Clause, terms: frozenset[str], figures: set[str]) -> bool:

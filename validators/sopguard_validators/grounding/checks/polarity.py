@@ -59,7 +59,7 @@ def _flips_field(clause: Clause, place: Place) -> bool:
     said = [token for token in field.tokens if token.term and "key" not in token.cues]
     if field.key and said and "concept" not in cues_of(said):  # free text, such as "fault: no display"
         return False
-    named = field.words - LIGHT - {"activate"} or field.words
+    named = field.words - LIGHT - {"activate", "ask"} or field.words
     return bool(named) and named <= clause.words and not (field.values and clause.values and not clause.values[0].soft)
 
 

@@ -10,6 +10,7 @@ from sopguard_validators.grounding.statements import Clause, union
 from sopguard_validators.grounding.values import Value, comparable
 
 _MOST_STATED = 14
+_MOST_LATER = 6
 
 
 def sure_working(inquiry: Inquiry, clause: Clause, value: Value) -> str | None:
@@ -96,5 +97,16 @@ def _operands(inquiry: Inquiry, value: Value, passages: Iterable[Passage]) -> Op
 
 def _worked_later(inquiry: Inquiry, value: Value) -> str | None:
     """A result often comes before its working: "£86. That is £64 for the jab and £22 for the chip"."""
-    later = inquiry.answer.values[inquiry.answer.values.index(value) + 1 :][:4]
-    return derive(value, Operands([other for other in later if inquiry.evidence.holding(other)], ()))
+    later = inquiry.answer.values[inquiry.answer.values.index(value) + 1 :][:_MOST_LATER]
+    sourced = [other for other in later if other.soft or inquiry.evidence.holding(other) or inquiry.said.gave(other)]
+    # A step on the way must follow without the result, or a wrong result and a wrong step would excuse each other.
+    prices = [other for passage in _priced(inquiry) for other in passage.statement.values]
+    known = Operands([*sourced, *inquiry.said.values[-_MOST_LATER:]], prices)
+    steps = [other for other in later if other not in sourced and derive(other, known)]
+    return derive(value, Operands([*steps, *sourced], ()))
+
+
+def _priced(inquiry: Inquiry) -> list[Passage]:
+    """The passages with figures that bear most on the answer and the question."""
+    found = inquiry.evidence.search(dict.fromkeys(inquiry.answer.terms | inquiry.said.terms, 1.0), _MOST_LATER)
+    return [passage for passage in found if passage.statement.values and not passage.is_record][:3]
