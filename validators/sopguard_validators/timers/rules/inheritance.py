@@ -127,6 +127,9 @@ def _share_message(step: Step, last: Step) -> None:
 
 def _inherit_mode(step: Step, frame: Kinds) -> None:
     last, whole = step.follows, step.sentence.kinds
+    around = whole | frame
+    if step.kinds & k.RUNNING and around & k.IDLE and not around & k.FIXED and not step.kinds & k.CHAT:
+        step.mode = "idle"  # "when they go quiet: 5 minutes in, remind them"
     if step.mode or step.link in ("reminder", "before_end"):
         return
     if last and (step.link in ("previous", "sequel") or last.sentence is step.sentence):

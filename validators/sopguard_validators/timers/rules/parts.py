@@ -64,6 +64,8 @@ class Part:
             return ("message",)
         if said & (k.OTHER_SILENCE | k.THING_ACTION) or (said & (k.REFUSED | k.WITHIN) and not said & k.ROUTE):
             return ()
+        if said & k.RECEIVE and said & k.START and not said & (k.STAFF | k.CAP):  # "everyone gets the link"
+            return ("message",)
         if said & k.STAFF and self._ends_on_staff():
             return ("handoff",)
         return ("handoff", "message") if said & (k.ROUTE | k.THING) == k.ROUTE and said & (k.CHAT | k.COMMA) else ()

@@ -107,7 +107,7 @@ class _Walk:
                 frame = self._frame_below(sentence) or (sentence.kinds & k.LAST_MESSAGE)
             role = self._opinion.certain_answer(part, "role")
             is_presumed = sentence in self._presumed or role == "step"
-            if role == "business" and not is_presumed and not part.kinds & _OWN_TRIGGERS:
+            if role == "business" and not (is_presumed or part.kinds & _OWN_TRIGGERS or (last and part.kinds & k.WAIT)):
                 continue
             evidence = weigh(part, Context(frame, last, upcoming, is_presumed))
             if evidence is not Evidence.NONE:

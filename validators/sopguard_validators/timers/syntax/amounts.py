@@ -84,7 +84,11 @@ def _pair_with_duration(sentence: Run, index: int, words: Sequence[str]) -> bool
         partner.kinds = k.VAGUE
     elif partner.start == cue.end + 1 and partner.value == cue.value * partner.unit:  # "de 5 en 5 minutos"
         cue.kinds = k.EVERY
-    elif is_all_glue >= gap.end - gap.start > 0 and gap.cues[0].kinds & k.BREAKS and words[cue.end] not in "|:)-":
+    elif (
+        is_all_glue >= gap.end - gap.start > 0
+        and gap.cues[0].kinds & k.BREAKS
+        and (words[cue.end] not in "|:)-" or gap.kinds & k.AND)
+    ):
         _make_wait(cue, partner.unit)
     else:
         return False
@@ -133,8 +137,9 @@ def _marks_a_later_step(sentence: Run, index: int) -> bool:
     ):
         return False
     acts_at_it = sentence.previous(index, k.MARK | k.BREAKS, 2) and sentence.next(index, k.ACTIONS, 1)
-    is_measured = sentence.next(index, k.AFTER | k.SILENCE, 0) or sentence.next(index, k.TOTAL, 1)
-    return bool(acts_at_it or (is_measured and sentence.first(k.ENDINGS)))
+    ends_at_it = sentence.previous(index, k.MARK, 0) and sentence.next(index, k.ENDINGS, 3)
+    is_measured = sentence.next(index, k.AFTER | k.SILENCE | k.RUNNING, 0) or sentence.next(index, k.TOTAL, 1)
+    return bool(acts_at_it or ends_at_it or (is_measured and sentence.first(k.ENDINGS)))
 
 
 def _measures_silence(sentence: Run, index: int) -> bool:

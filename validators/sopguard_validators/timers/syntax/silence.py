@@ -94,7 +94,8 @@ def _attribute(clause: Run, index: int, mentions: Kinds) -> None:
     gives_an_order = mentions & (k.CHAT | k.REMIND | k.QUOTE) or (
         mentions & (k.ENDINGS | k.ROUTE | k.COMMA) and mentions & (k.THING | k.SAY) != k.THING
     )
-    if owner & k.STAFF or (owner & k.PARTY and (user_is_someone_else or not gives_an_order)):
+    leads_to_one = not mentions & (k.VERBS | k.THING | k.STAFF | k.IF)  # "Seller gone quiet?"
+    if owner & k.STAFF or (owner & k.PARTY and (user_is_someone_else or not (gives_an_order or leads_to_one))):
         clause.cues[index].kinds = k.OTHER_SILENCE
     elif owner & k.THING:
         clause.cues[index].kinds = k.THING_SILENCE
