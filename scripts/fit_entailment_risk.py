@@ -23,8 +23,9 @@ from sopguard_validators.grounding.suspicions import Suspicions, suspicions_of
 
 INVENTED = 120
 RIDGE = 0.5
-IMPORTANCE = {"good": 1, "left open by rules": 1, "invented": 0.5, "caught by rules": 0.2}
-"""The rules were tuned on these files, and on other text they miss some of the faults that they catch here."""
+IMPORTANCE = {"good": 1.4, "left open by rules": 1, "invented": 0.5, "caught by rules": 0.2}
+"""The rules were tuned on these files. On other text they miss some of the faults that they catch here, and they
+block some good answers, which leaves this tier less room to do so."""
 
 
 class Example(NamedTuple):
@@ -52,7 +53,13 @@ def invented(cases: list[dict]) -> list[dict]:
         ]
         if others and claims and case["kind"] not in ("no_claim", "cannot_confirm", "attributed"):
             made.append(chance.choice(others) | {"answer": claims[-1], "supported": False, "kind": "invented"})
-    return made[:INVENTED]
+    return made[:INVENTED] + [with_one_passage(case) for case in made[: INVENTED // 2]]
+
+
+def with_one_passage(case: dict) -> dict:
+    """A bot may have a single retrieved passage to go on. The files have few such answers."""
+    passages = [passage for ruling in rulings_of(case) for passage in ruling.passages]
+    return case | {"sources": passages[:1]}
 
 
 async def example_of(case: dict, entailment: Entailment) -> Example:

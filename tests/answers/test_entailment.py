@@ -58,11 +58,11 @@ def test_it_settles_what_the_rules_leave_open_and_nothing_else(folder):
     assert checked.claims[2].source.text == POLICY
 
 
-def test_a_suspicion_of_the_rules_counts_against_a_claim_that_the_model_would_pass(folder):
+def test_a_suspicion_of_the_rules_keeps_a_claim_from_being_supported(folder):
     sources = [{"kind": "knowledge", "text": "Parking is free after 6 pm."}]
     assert sopguard.check_answer("Parking is free of charge.", sources).verdict == "unchecked"
     (claim,) = sopguard.check_answer("Parking is free of charge.", sources, entailment=True).claims
-    assert claim.code == "entailment.not_entailed"
+    assert (claim.tier, claim.verdict != "supported") == ("entailment", True)
     assert "seems to" in claim.reason
 
 

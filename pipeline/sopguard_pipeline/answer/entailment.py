@@ -54,10 +54,11 @@ class Entailment:
         if ruling.inquiry:
             suspicions = suspicions_of(ruling.inquiry)
             risk, suspected = risk_of(signs_of(ruling.inquiry, scores), suspicions), suspicions.in_words
-        if (entailment >= SURE and not suspected) or (entailment >= LIKELY and risk <= self._max_risk):
+        if not suspected and (entailment >= SURE or (entailment >= LIKELY and risk <= self._max_risk)):
             return ruled("supported", "entailment.entailed", "The passage entails it.", source)
         if risk <= self._max_risk:
-            return ruled("unchecked", "entailment.unsure", "The model found no support, but often misses it here.")
+            reason = suspected or "The model found no support, but often misses it here."
+            return ruled("unchecked", "entailment.unsure", reason)
         if all(score.contradiction >= SURE for score in scores):
             return ruled("unsupported", "entailment.contradicted", "The passage says otherwise.", readings[0][1])
         return ruled("unsupported", NOT_ENTAILED, f"No passage entails all of it. {suspected}".rstrip())

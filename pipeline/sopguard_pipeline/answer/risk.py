@@ -48,24 +48,24 @@ class Signs(NamedTuple):
 
 
 WEIGHTS = Signs(
-    bias=-5.29,
-    entailment=-0.28,
-    contradiction=0.18,
-    substance=0.98,
-    clauses=-0.43,
-    exclaimed=-0.4,
-    business=0.48,
-    about_case=0.85,
-    causal=1.45,
-    familiar=1.97,
-    on_record=-0.72,
-    shared=-0.62,
-    on_topic=1.33,
-    translated=-1.23,
-    missed_in_all=0.96,
+    bias=-5.35,
+    entailment=-0.27,
+    contradiction=0.19,
+    substance=0.94,
+    clauses=-0.41,
+    exclaimed=-0.42,
+    business=0.46,
+    about_case=0.86,
+    causal=1.38,
+    familiar=1.87,
+    on_record=-0.66,
+    shared=-0.66,
+    on_topic=1.35,
+    translated=-1.33,
+    missed_in_all=2.82,
 )
 SUSPICION_WEIGHTS = Suspicions(
-    dropped_condition=2.99, dropped_limit=0.76, always_free=1.69, widened=1.73, unexplained=2.45, echoed=2.09
+    dropped_condition=3.15, dropped_limit=0.71, always_free=1.76, widened=1.85, unexplained=2.54, echoed=2.09
 )
 
 
