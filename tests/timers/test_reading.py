@@ -148,3 +148,9 @@ def test_a_step_that_gives_no_wait_is_not_passed_over(rule):
 )
 def test_a_name_in_another_script_is_no_unread_rule(line, status):
     assert enhance(f"{BUSINESS}\nBe polite to them.\nNever promise a date.\n{line}").status == status
+
+
+@pytest.mark.parametrize("opening", ["# Shop. " + "Be kind to everyone. " * 40, "be kind, say hello, " * 40])
+def test_a_rule_at_the_end_of_a_long_line_is_not_overlooked(opening):
+    result = enhance(f"{opening}if the user is silent for 10 minutes, close the chat.")
+    assert result.status == "held" or written(result) == "idle 10 close"

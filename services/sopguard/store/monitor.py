@@ -98,7 +98,7 @@ class MonitoredStore:
         async with self._slots:
             if self._failures > failures and not self.up:
                 raise StoreDownError("the store went down while this request waited for it")
-            with self._watching():
+            with self._watching(), _honouring_cancellation():
                 return await operation()
 
     @contextmanager
@@ -118,3 +118,15 @@ class MonitoredStore:
         self.up = False
         self._failures += 1
         self._on_failure()
+
+
+@contextmanager
+def _honouring_cancellation() -> Iterator[None]:
+    """PyMongo's async client can swallow a cancellation on Python 3.11, and a loop that calls it would never end."""
+    task = asyncio.current_task()
+    before = task.cancelling() if task else 0
+    try:
+        yield
+    finally:
+        if task and task.cancelling() > before:
+            raise asyncio.CancelledError

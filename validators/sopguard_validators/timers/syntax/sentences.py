@@ -22,7 +22,7 @@ _BARE_ORDINAL = r"\d{1,2}(?:\.\d{1,2})+\s+(?=[A-Z])|\d{1,2}\.(?=[\u3400-\u9fff])
 _FIRST_CELL = r"\d{1,2}(?:;\s*|,(?=[^,]+,\S))"  # in "2,10 min,remind" the wait is not 2.10 minutes
 _MARKER = re.compile(rf"(?:{_BULLET}|{_ORDINAL}|{_BARE_ORDINAL}|{_FIRST_CELL}|[①-⑳]\s*){{1,3}}")
 _HEADING = re.compile(
-    r"#{1,6}\s.*|\*\*[^*]{1,80}\*\*[:：]?|【[^】]{1,40}】|\[[^\]]{1,60}\]|={2,}[^=]{1,80}={2,}|<\w+>|.{1,80}\n\s*[=-]{3,}"
+    r"#{1,6}\s.{0,160}|\*\*[^*]{1,80}\*\*[:：]?|【[^】]{1,40}】|\[[^\]]{1,60}\]|={2,}[^=]{1,80}={2,}|<\w+>|.{1,80}\n\s*[=-]{3,}"
 )
 _CLOSING_TAG = re.compile(r"</\w+>")
 _UNDERLINE = re.compile(r"={3,}|-{3,}")

@@ -7,7 +7,7 @@ from sopguard_validators.languages.phrases import WORD
 from sopguard_validators.languages.tables import Language
 from sopguard_validators.text.durations import Duration, can_be_unit, durations_among, unit_at
 from sopguard_validators.text.fold import Folded, fold
-from sopguard_validators.timers.opinion.words import chance_of_timeouts
+from sopguard_validators.timers.opinion.words import MOST_WORDS, chance_of_timeouts
 from sopguard_validators.timers.syntax import actions, amounts, baselines, silence
 from sopguard_validators.timers.syntax import kinds as k
 from sopguard_validators.timers.syntax.cues import Run
@@ -36,8 +36,11 @@ class Statement:
 
     @cached_property
     def timeliness(self) -> float:
-        """The chance, by the fitted weights, that it is about timeouts."""
-        return chance_of_timeouts(self.words, self.possible)
+        """The chance, by the fitted weights, that it is about timeouts. A long one is as likely as its likeliest part."""
+        if len(self.words) <= MOST_WORDS:
+            return chance_of_timeouts(self.words, self.possible)
+        windows = (self.words[at : at + MOST_WORDS] for at in range(0, len(self.words), MOST_WORDS * 3 // 4))
+        return max(chance_of_timeouts(words, possible_kinds(words, self._mixture.languages)) for words in windows)
 
     @cached_property
     def durations(self) -> list[Duration]:
