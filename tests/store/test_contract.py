@@ -2,10 +2,12 @@
 
 import asyncio
 import json
+from contextlib import suppress
 
 import pytest
 
 from sopguard.store.migrations import migrate
+from sopguard.store.monitor import MonitoredStore
 from sopguard.store.opening import open_store
 from sopguard.store.protocol import Change, Query
 from sopguard.store.records import ChatbotRecord, KeyRecord, VersionRecord, WorkRecord
@@ -148,3 +150,20 @@ async def test_every_migration_can_run_twice(store):
         assert await step.run() == 0
 
     assert await store.get(ChatbotRecord, record.id) == record
+
+
+async def test_a_cancellation_that_the_driver_swallows_still_ends_the_caller(store, monkeypatch):
+    monitored, reading = MonitoredStore(store, lambda: None), asyncio.Event()
+    await monitored.prepare()
+
+    async def get(*_):
+        reading.set()
+        with suppress(asyncio.CancelledError):
+            await asyncio.Event().wait()
+
+    monkeypatch.setattr(store, "get", get)
+    caller = asyncio.create_task(monitored.get(ChatbotRecord, "acme/loans"))
+    await reading.wait()
+    caller.cancel()
+    with pytest.raises(asyncio.CancelledError):
+        await caller
