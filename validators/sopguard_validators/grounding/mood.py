@@ -5,7 +5,7 @@ from itertools import takewhile
 from sopguard_validators.grounding.concepts import DEALINGS, STATES
 from sopguard_validators.grounding.inquiry import Inquiry
 from sopguard_validators.grounding.passages import Passage
-from sopguard_validators.grounding.statements import FINITE, Clause, Piece, body, content, cues_of
+from sopguard_validators.grounding.statements import FINITE, Clause, Piece, body, content, cues_of, opening
 
 UNREAL = frozenset({"modal", "hedge", "future", "advice"})
 INFLECTED = frozenset({"participle", "finite_past", "own_past"})
@@ -69,8 +69,10 @@ def is_about_case(inquiry: Inquiry, clause: Clause) -> bool:
     if is_past(clause):
         if "you" in clause.cues or _names_users_thing(inquiry, clause):
             return True
+        shares_subject = "and" in opening(clause.tokens) and "past" in cues_of(body(clause.tokens)[:1])
+        named = clause.about if shares_subject else clause.words
         return is_service_talk(inquiry) and bool(
-            clause.cues & {"this", "it", "we"} or clause.words & (inquiry.said.terms | inquiry.case_terms)
+            clause.cues & {"this", "it", "we"} or named & (inquiry.said.terms | inquiry.case_terms)
         )
     if clause.cues & UNREAL:
         return False

@@ -14,7 +14,17 @@ from sopguard_validators.text.numbers import number_at
 Found: TypeAlias = tuple[int, tuple[Value, ...]]
 """Where the words end, and what they come to. A range is two values."""
 
-MINUTES_BEFORE_HOUR = MappingProxyType({"half_past": 30, "half_to": -30, "quarter_past": 15, "quarter_to": -15})
+MINUTES_BEFORE_HOUR = MappingProxyType(
+    {
+        "five_past": 5,
+        "ten_past": 10,
+        "quarter_past": 15,
+        "twenty_past": 20,
+        "half_past": 30,
+        "half_to": -30,
+        "quarter_to": -15,
+    }
+)
 _AFTER_HOUR = (("and_half", 30), ("and_quarter", 15), ("less_quarter", -15))
 
 
@@ -92,7 +102,7 @@ class Quantities:
         after_unit, unit = self._unit(end)
         unit = unit or self._unit_of_range(end)
         if unit in ("oclock", "half_past"):
-            minutes = self._number(after_unit) if unit == "oclock" else (after_unit, 30)
+            minutes = self._minutes(after_unit) if unit == "oclock" else (after_unit, 30)
             after_minutes, past = minutes or (after_unit, 0)
             return self._time(start, after_minutes, count, past)
         if count <= 12.59 and self._words[start].isascii() and (time := self._spoken_time(start, end, count)):
@@ -104,6 +114,10 @@ class Quantities:
         if unit == "year" and 1900 < count < 2100:
             unit = ""
         return after_unit, (quantity(count, unit)._replace(soft=is_figure_of_speech),)
+
+    def _minutes(self, start: int) -> tuple[int, float] | None:
+        end = self._skip(start, "and_quarter")
+        return (end, 15) if end > start else self._number(start)
 
     def _spoken_time(self, start: int, end: int, count: float) -> Found | None:
         """As in "5 pm", "a quarter to five" and "las cinco y media de la tarde"."""

@@ -39,6 +39,7 @@ _CHECKS = (
     subjects.check_route,
     states.check_item,
     subjects.check_party,
+    subjects.check_pairing,
     subjects.check_subject,
     support.check_recorded,
     support.check_calculated,

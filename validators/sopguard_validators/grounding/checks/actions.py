@@ -46,7 +46,9 @@ def _check(inquiry: Inquiry, clause: Clause, verb: str) -> Claim | None:
     topic = clause.words - {verb} if verb in VAGUE_ACTIONS else frozenset({verb})
     settled = [passage for passage in inquiry.facts if passage.outcome != "pending"]
     done = [passage for passage in settled if passage.outcome == "done"]
-    showing = [passage for passage in settled if _shows(passage, topic) or (passage in done and overlap(passage))]
+    may_be_pending = verb in VAGUE_ACTIONS | {"escalate", "apply", "order"} or bool(clause.words & {"ask", "pending"})
+    undone = frozenset({"fail"} if may_be_pending else {"fail", "pending", "require"}) - clause.words
+    showing = [fact for fact in settled if _shows(fact, topic, undone) or (fact in done and overlap(fact))]
     attempt = max(_attempts(inquiry), key=overlap, default=None)
     if attempt and overlap(attempt) > max(map(overlap, showing), default=0 if done else -1):
         if attempt.outcome == "failed":
@@ -65,9 +67,15 @@ def _check(inquiry: Inquiry, clause: Clause, verb: str) -> Claim | None:
     return reasons.UNBACKED_ACTION.given(inquiry.claim)
 
 
-def _shows(passage: Passage, topic: frozenset[str]) -> bool:
-    """A field such as `refunded_on` shows a refund, unless it is empty or false."""
-    return any(clause.words & topic and not clause.cues & {"negation", "lack"} for clause in passage.statement.clauses)
+def _shows(passage: Passage, topic: frozenset[str], undone: frozenset[str]) -> bool:
+    """A field such as `refunded_on` shows a refund. `refund_id` does not, beside a field that says it is not done."""
+    naming = [field for field in passage.statement.clauses if field.words & topic]
+    showing = [field for field in naming if not field.cues & {"negation", "lack"} and not field.words & undone]
+    if len(topic) > 1:
+        against = [field for field in naming if field.words & undone]
+    else:
+        against = [field for field in naming if field not in showing and not field.values]
+    return any(not (against and passage.is_record) or topic & field.words - field.key for field in showing)
 
 
 def _deeds(inquiry: Inquiry) -> Iterator[tuple[Clause, str]]:

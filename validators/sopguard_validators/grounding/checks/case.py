@@ -86,7 +86,12 @@ def _possibility_taken_as_fact(
 def has_reason(inquiry: Inquiry) -> bool:
     """Whether the facts of the case say why anything happened."""
     given = (field for field in inquiry.fields if _says_something(field))
-    return any(field.words & {"reason", "fail"} or field.cues & CAUSAL for field in given)
+    return any("reason" in field.words or field.cues & CAUSAL or _names_a_failure(field) for field in given)
+
+
+def _names_a_failure(field: Clause) -> bool:
+    """`"payment": "failed"` may explain something else. `"status": "failed"` is what wants explaining."""
+    return "fail" in field.words and not (field.key & {"status", "result"} and field.words - field.key == {"fail"})
 
 
 def _says_something(field: Clause) -> bool:
@@ -103,7 +108,7 @@ def _names_grounds(inquiry: Inquiry, policy: Passage) -> bool:
 def _is_possibility(policy: Passage) -> bool:
     """ "Accounts can be frozen if..." is one. "You can freeze your account" is an offer."""
     cues = policy.statement.cues
-    impersonal = "you" not in cues and bool(cues & (CAUSAL | {"condition", "or", "participle"}))
+    impersonal = "you" not in cues and bool(cues & (CAUSAL | {"condition", "or", "participle", "by"}))
     return "hedge" in cues or ("can" in cues and impersonal)
 
 
@@ -138,7 +143,8 @@ def _vouches_for(inquiry: Inquiry, clause: Clause, echoed: frozenset[str]) -> bo
     """Whether a clause says how the user's affairs stand in their words, where there are records that do not."""
     if not inquiry.facts or clause.negations or "attribution" in inquiry.sentence.cues:
         return False
-    if any(inquiry.evidence.share(clause.terms, policy.terms) >= 0.8 for policy in inquiry.policies):
+    restates = 0.8 if is_past(clause) or not clause.values else 0.6
+    if any(inquiry.evidence.share(clause.terms, policy.terms) >= restates for policy in inquiry.policies):
         return False
     least = _A_WORD if is_past(clause) or clause.cues >= {"you", "is"} else _TWO_WORDS if "you" in clause.cues else 9
     return inquiry.evidence.mass(echoed) >= least

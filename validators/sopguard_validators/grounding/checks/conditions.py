@@ -9,8 +9,9 @@ from sopguard_validators.grounding.checks.polarity import polarity_agrees
 from sopguard_validators.grounding.concepts import GROUPS, LIGHT
 from sopguard_validators.grounding.evidence import Place
 from sopguard_validators.grounding.inquiry import Inquiry
+from sopguard_validators.grounding.mood import UNREAL
 from sopguard_validators.grounding.shapes import Claim
-from sopguard_validators.grounding.statements import CONDITIONAL, Clause, opening, union
+from sopguard_validators.grounding.statements import CONDITIONAL, Clause, body, cues_of, opening, union
 from sopguard_validators.grounding.tokens import Token
 from sopguard_validators.grounding.values import Value, comparable
 
@@ -21,6 +22,8 @@ def check_condition(inquiry: Inquiry) -> Claim | None:
     for clause in inquiry.claim.clauses:
         if clause.is_condition or clause.cues & {"regardless", "advice"} or len(clause.terms) < 2:
             continue
+        if _reads_out_a_fact(inquiry, clause):
+            continue
         places = [place for place in inquiry.counterparts(clause) if polarity_agrees(clause, place.clause) is not False]
         places = _waivers(inquiry, clause) or places
         dropped = [_dropped(inquiry, clause, place) for place in places]
@@ -29,6 +32,13 @@ def check_condition(inquiry: Inquiry) -> Claim | None:
             text = passage.statement.text[tokens[0].start : tokens[-1].end].strip(",， ")
             return reasons.DROPPED_CONDITION.given(inquiry.claim, passage, condition=quote(text))
     return None
+
+
+def _reads_out_a_fact(inquiry: Inquiry, clause: Clause) -> bool:
+    """ "The account is locked" needs no condition of the rule on locking, if the record says that it is."""
+    known = inquiry.evidence.known(clause.terms)
+    states = not clause.negations and not clause.cues & UNREAL
+    return states and any(known <= fact.terms and known & fact.affirmed for fact in inquiry.facts)
 
 
 def _waivers(inquiry: Inquiry, clause: Clause) -> list[Place]:
@@ -80,6 +90,7 @@ def conditions_of(clause: Clause, place: Place, with_deadlines: bool) -> Iterato
         points_back = "this" in clauses[index].cues and len(clauses[index].terms) < 2  # "during that period"
         if clauses[index].is_condition and not (apart or is_question or is_anothers or points_back):
             yield clauses[index], clauses[index].terms - place.clause.terms
+    yield from _branch(place.clause, clauses[at + 1 : at + 2])
     names_one_group = "name" not in clause.cues and "or" not in place.clause.cues
     for one, other in pairwise(place.clause.tokens if names_one_group else ()):
         if "name" in one.cues and other.term in GROUPS and not _is_one_of_several(place.clause, one):
@@ -89,6 +100,15 @@ def conditions_of(clause: Clause, place: Place, with_deadlines: bool) -> Iterato
             limit = Clause(place.clause.tokens[index:])
             if "only" in token.cues or limit.values:
                 yield limit, limit.terms - clause.terms
+
+
+def _branch(rule: Clause, following: Sequence[Clause]) -> Iterator[tuple[Clause, frozenset[str]]]:
+    """In "free with 24 hours' notice; otherwise $50", only what follows shows that the figure is a condition."""
+    for other in following:
+        is_otherwise = "otherwise" in other.cues or "lack" in cues_of(body(other.tokens)[:1])
+        if is_otherwise and is_free(rule) and rule.values and other.values:
+            limit = Clause([token for token, _ in rule.valued[:1]])
+            yield limit, limit.terms
 
 
 def _is_one_of_several(clause: Clause, name: Token) -> bool:

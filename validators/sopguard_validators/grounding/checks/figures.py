@@ -7,7 +7,7 @@ from sopguard_validators.grounding.checks.sums import possible_working
 from sopguard_validators.grounding.evidence import Place
 from sopguard_validators.grounding.inquiry import Inquiry
 from sopguard_validators.grounding.shapes import Claim
-from sopguard_validators.grounding.statements import Clause
+from sopguard_validators.grounding.statements import Clause, opening
 from sopguard_validators.grounding.values import CONTACTS, Value, comparable, may_be, same
 
 _ROUGHLY = 0.06
@@ -69,14 +69,22 @@ def _rival(inquiry: Inquiry, clause: Clause, value: Value, holders: Sequence[Pla
         return None
     rival = max(rivals, key=lambda place: inquiry.affinity(clause, place.clause, own))
     subject = evidence.known(clause.terms - own)
-    if len(subject) < 2:
+    if len(subject) < 2 and not (holders and _follows_its_like(inquiry, clause, value)):
         subject |= evidence.known(clause.context)
+    if holders and subject & rival.clause.about <= {"charge", "require"} and not rival.passage.is_case:
+        return None  # that it is a price does not say of what
     if evidence.share(subject, rival.clause.about) < (0.7 if value.soft else 0.5):
         return None
     rests_on_one_word = len(subject & rival.clause.about) < 2 and all(h.passage is not rival.passage for h in holders)
     if rests_on_one_word and (value.soft or evidence.share(rival.clause.words, inquiry.sentence.terms) < 0.5):
         return None
     return rival if all(_outdoes(inquiry, clause, own, subject, rival, holder) for holder in holders) else None
+
+
+def _follows_its_like(inquiry: Inquiry, clause: Clause, value: Value) -> bool:
+    """In "the large one is $9 and yours is $5", the second clause does not take its subject from the first."""
+    before = inquiry.claim.clauses[: inquiry.claim.clauses.index(clause)][-1:]
+    return "and" in opening(clause.tokens) and any(comparable(value, other) for one in before for other in one.values)
 
 
 def _gives_another(clause: Clause, value: Value, place: Place, holders: Sequence[Place]) -> bool:

@@ -4,7 +4,7 @@ from sopguard_validators.grounding import reasons
 from sopguard_validators.grounding.evidence import Place
 from sopguard_validators.grounding.inquiry import Inquiry
 from sopguard_validators.grounding.shapes import Claim
-from sopguard_validators.grounding.statements import Clause, content, cues_of
+from sopguard_validators.grounding.statements import Clause, content, cues_of, union
 
 
 def check_scope(inquiry: Inquiry) -> Claim | None:
@@ -64,10 +64,14 @@ def _drops_partial(clause: Clause, theirs: Clause) -> bool:
 
 def _adds_to_list(inquiry: Inquiry, clause: Clause, place: Place) -> bool:
     """ "Landlines and mobiles", where the source has only landlines and is otherwise copied."""
-    added = clause.words - place.passage.terms
+    denied = union(negated for theirs in place.passage.statement.clauses for negated in theirs.negations)
+    left_out = denied - place.clause.terms if not clause.negations else frozenset()
+    added = clause.words - (place.passage.terms - left_out)
     if not 1 <= len(added) <= 2 or len(place.clause.words) < 3 or not place.clause.terms <= clause.terms:
         return False
     for before, joint, token in zip(clause.tokens, clause.tokens[1:], clause.tokens[2:], strict=False):
         if token.term in added and joint.cues & {"and", "or"} and before.term in place.clause.words:
+            if token.term in left_out or "only" in place.clause.cues - clause.cues:
+                return True
             return not any(len(passage.terms & clause.terms) > 1 for passage in inquiry.evidence.having(token.term))
     return False

@@ -10,7 +10,7 @@ from sopguard_validators.grounding.evidence import Place
 from sopguard_validators.grounding.inquiry import Inquiry
 from sopguard_validators.grounding.passages import Passage
 from sopguard_validators.grounding.shapes import Claim
-from sopguard_validators.grounding.statements import Clause, Statement, content, cues_of
+from sopguard_validators.grounding.statements import FINITE, Clause, Statement, body, content, cues_of
 from sopguard_validators.grounding.tokens import Token
 
 
@@ -77,6 +77,41 @@ def _doer(clause: Clause) -> list[Token]:
 def _first_name(clause: Clause) -> list[Token]:
     rest = dropwhile(lambda token: "name" not in token.cues, clause.tokens)
     return list(takewhile(lambda token: "name" in token.cues, rest))
+
+
+def check_pairing(inquiry: Inquiry) -> Claim | None:
+    """Of "Ana teaches yoga and Ben teaches judo", the claim takes one clause's subject and the other's predicate."""
+    for clause in inquiry.claim.clauses:
+        if clause.is_condition or cues_of(body(clause.tokens)) & {"and", "or"} or not content(clause.tokens):
+            continue
+        for passage, theirs in inquiry.counterparts(clause)[:1]:
+            subject = content(clause.tokens)[0]
+            if not passage.is_record and _has_siblings_subject(inquiry, clause, theirs, passage):
+                return reasons.WRONG_SUBJECT.given(inquiry.claim, passage, subject=inquiry.cite(subject))
+    return None
+
+
+def _has_siblings_subject(inquiry: Inquiry, clause: Clause, theirs: Clause, passage: Passage) -> bool:
+    subject, displaced = _opener(clause), _opener(theirs)
+    if not subject or not displaced or subject in theirs.terms or displaced in inquiry.sentence.terms:
+        return False
+    predicate = inquiry.evidence.known(clause.terms) - {subject}
+    if len(predicate & theirs.terms) < 2 or inquiry.evidence.share(predicate, theirs.terms) < 0.65:
+        return False
+    if not polarity_agrees(clause, theirs) or theirs.is_condition:
+        return False
+    siblings = (other for other in passage.statement.clauses if _opener(other) == subject and not other.is_condition)
+    return any(len(other.terms) > 2 and theirs.terms & predicate - other.terms for other in siblings)
+
+
+def _opener(clause: Clause) -> str:
+    """The first word of a clause, unless a pronoun or a verb comes first: then its subject is another clause's."""
+    for token in body(clause.tokens):
+        if token.value or token.cues & (FINITE | {"you", "we", "it", "this", "participle"}):
+            break
+        if token.term:
+            return token.term if token.term not in LIGHT else ""
+    return ""
 
 
 def check_subject(inquiry: Inquiry) -> Claim | None:
