@@ -94,7 +94,16 @@ def test_any_input_gets_a_verdict_that_quotes_the_answer(answer, policy, tool, u
 @pytest.mark.parametrize("name", sorted(TABLES))
 def test_a_table_uses_only_the_names_that_the_rules_know(name):
     table, english = TABLES[name], TABLES["en.toml"]
-    not_in_english = {"postcondition", "postcause", "attributive", "half_to", "and_half", "and_quarter", "less_quarter"}
+    not_in_english = {
+        "postcondition",
+        "postcause",
+        "attributive",
+        "half_to",
+        "and_half",
+        "and_quarter",
+        "and_three_quarters",
+        "less_quarter",
+    }
     assert set(table["cues"]) - not_in_english <= set(english["cues"])
     assert set(table["concepts"]) | set(table["opposites"]) <= set(english["concepts"])
 

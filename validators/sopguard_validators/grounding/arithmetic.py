@@ -5,11 +5,12 @@ from datetime import date, timedelta
 from itertools import combinations, permutations, product
 from typing import NamedTuple
 
-from sopguard_validators.grounding.values import DAY, MONTH, Value, close, comparable, same
+from sopguard_validators.grounding.values import DAY, HOUR, MONTH, Value, close, comparable, same
 from sopguard_validators.text.durations import describe
 
 _MOST_OPERANDS = 8
 _COUNTED = ("number", "measure", "duration")
+_PERIODS = (("month", MONTH), ("day", DAY), ("hour", HOUR))
 _ANY_YEAR = 2025
 _Working = tuple[float, str]
 
@@ -28,7 +29,8 @@ def derive(claimed: Value, operands: Operands) -> str | None:
     """The working, if there is one."""
     known = list(dict.fromkeys([*operands.stated, *operands.sourced]))
     if claimed.kind == "date":
-        return next((working for day, working in _deadlines(known) if same(claimed, day)), None)
+        nights = [_as_days(value) for value in operands.stated if value.kind == "number"][:1]
+        return next((working for day, working in _deadlines([*known, *nights]) if same(claimed, day)), None)
     if claimed.kind == "weekday":
         return next((f"{day} falls on that day" for day in _days(known) if day.isoweekday() == claimed.amount), None)
     if claimed.kind == "time":
@@ -51,10 +53,13 @@ def _results(claimed: Value, known: Sequence[Value], operands: Operands) -> Iter
     if claimed.kind == "number" or len(stated) > 1:
         yield from ((a - b - c, f"{a:.12g} - {b:.12g} - {c:.12g}") for a, b, c in permutations(amounts[:5], 3))
     lines = [value.amount for value in stated if value.kind == claimed.kind == "money"][:_MOST_OPERANDS]
+    for (a, b), paid in product(combinations(amounts[:4], 2), lines[:1]):
+        if paid not in (a, b):
+            yield a + b - paid, f"{a:.12g} + {b:.12g} - {paid:.12g}"
     for size in range(3, len(lines) + 1):  # the lines of a quote, with unit prices among them
         yield from ((sum(parts), " + ".join(f"{part:.12g}" for part in parts)) for parts in combinations(lines, size))
     if claimed.kind == "percent":
-        prices = [value.amount for value in known if value.kind in ("money", "number") and value.amount][:4]
+        prices = [value.amount for value in known if value.kind in ("money", "number", "measure") and value.amount][:6]
         yield from ((100 * a / b, f"{a:.12g} of {b:.12g}") for a, b in permutations(prices, 2))
         yield from ((100 - a, f"100 - {a:.12g}") for a in amounts)
         return
@@ -104,8 +109,10 @@ def _factors(claimed: Value, known: Sequence[Value]) -> Iterator[float]:
     yield from (value.written for value in counted[:5])
     if {"month", "year"} <= {claimed.per, *(value.per for value in known)}:
         yield 12
-    if any(value.per == "month" for value in known):
-        yield from (value.amount / MONTH for value in counted if value.kind == "duration" and value.amount >= MONTH)
+    lengths = [value.amount for value in counted if value.kind == "duration"]
+    for period, seconds in _PERIODS:
+        if any(value.per == period for value in known):
+            yield from (length / seconds for length in lengths if length >= seconds)
     yield from (
         abs(a.written - b.written)
         for a, b in combinations(counted[:5], 2)
@@ -155,6 +162,11 @@ def _spans(known: Sequence[Value]) -> Iterator[_Working]:
         yield abs((one - other).days) * DAY, f"the days between {one} and {other}"
     for start, end in combinations([value.amount for value in known if value.kind == "time"][:4], 2):
         yield abs(end - start), "the time between two times of day"
+
+
+def _as_days(count: Value) -> Value:
+    """A stay of three nights ends three days after it begins."""
+    return Value("duration", count.amount * DAY, written=count.amount)
 
 
 def _deadlines(known: Sequence[Value]) -> Iterator[tuple[Value, str]]:

@@ -27,6 +27,7 @@ _LITERAL = re.compile(
 )
 _WORTH_A_LOOK = re.compile(r"[\d@]|\.[a-z]")
 _GLUED = re.compile(r"([a-z]*)\d+(?:-\d+)?-?([a-z]*)(?:-[a-z-]+)?")
+_AGE_GROUP = re.compile(r"[A-Za-z][a-z]+-\d\d?s")
 _ROUND_RANGE = re.compile(r"\d+00-\d+00|(?:19|20)\d\d-(?:19|20)\d\d|\d{1,3}(?: 000)+")
 _NOT_DIGIT = re.compile(r"\D")
 
@@ -65,9 +66,11 @@ def _read(found: re.Match[str], written: str, lexicon: Lexicon) -> tuple[Value, 
 
 
 def _is_id(written: str, lexicon: Lexicon) -> bool:
-    """Letters and digits together, unless they are a quantity such as 10GB, Rp500, 8AM or 14-Day."""
+    """Letters and digits together, unless they are a quantity such as 10GB, Rp500, 8AM, 14-Day or Under-12s."""
     lower = written.lower()
     if not any(map(str.isalpha, lower)) or not any(map(str.isdigit, lower)):
+        return False
+    if _AGE_GROUP.fullmatch(written):
         return False
     glued = _GLUED.fullmatch(lower)
     if not glued:

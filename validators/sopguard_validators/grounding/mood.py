@@ -26,6 +26,8 @@ def is_past(clause: Clause) -> bool:
             return False  # the main verb is present, as in "refunds are for damaged goods that were returned"
         if token.cues & UNREAL or ("bound" in token.cues and cues_of(tokens[index + 1 : index + 2]) & _OBJECT):
             return False  # "until the balance has been paid" reports nothing
+        if _only_describes(tokens, index):
+            continue
         if token.cues & _PAST or (index and "participle" in token.cues and _is_main_verb(clause, index)):
             return True
     return False
@@ -55,6 +57,16 @@ def _is_main_verb(clause: Clause, index: int) -> bool:
     )
 
 
+def _only_describes(tokens: Piece, verb: int) -> bool:
+    """The verb of "the card you paid with" or "any data you did not use" picks a thing out, and reports nothing."""
+    if verb < 3 or "you" not in tokens[verb - 1].cues or tokens[verb - 2].cues & FINITE:
+        return False
+    determiner = tokens[verb - 3].cues
+    return "universal" in determiner or (
+        "article" in determiner and bool(content(tokens[: verb - 3])) and "is" not in cues_of(tokens[:verb])
+    )
+
+
 def is_hypothetical(inquiry: Inquiry, clause: Clause) -> bool:
     clauses = inquiry.claim.clauses
     if "hedge" in inquiry.claim.cues or any(other.is_condition for other in clauses[: clauses.index(clause) + 1]):
@@ -78,8 +90,10 @@ def is_about_case(inquiry: Inquiry, clause: Clause) -> bool:
         return False
     if identifies(inquiry, clause):
         return True
+    is_routine = "at_most" in clause.cues and any(value.kind == "duration" for value in clause.values)
     return (
         "you" in clause.cues
+        and not is_routine
         and bool(clause.cues & {"is", "perfect", "now"})
         and bool(_states(clause) or "now" in clause.cues)
     )

@@ -22,10 +22,11 @@ MINUTES_BEFORE_HOUR = MappingProxyType(
         "twenty_past": 20,
         "half_past": 30,
         "half_to": -30,
+        "twenty_to": -20,
         "quarter_to": -15,
     }
 )
-_AFTER_HOUR = (("and_half", 30), ("and_quarter", 15), ("less_quarter", -15))
+_AFTER_HOUR = (("and_half", 30), ("and_quarter", 15), ("and_three_quarters", 45), ("less_quarter", -15))
 
 
 @lru_cache(maxsize=1 << 15)
@@ -116,8 +117,8 @@ class Quantities:
         return after_unit, (quantity(count, unit)._replace(soft=is_figure_of_speech),)
 
     def _minutes(self, start: int) -> tuple[int, float] | None:
-        end = self._skip(start, "and_quarter")
-        return (end, 15) if end > start else self._number(start)
+        named = ((end, minutes) for cue, minutes in _AFTER_HOUR if (end := self._skip(start, cue)) > start)
+        return next(named, None) or self._number(start)
 
     def _spoken_time(self, start: int, end: int, count: float) -> Found | None:
         """As in "5 pm", "a quarter to five" and "las cinco y media de la tarde"."""

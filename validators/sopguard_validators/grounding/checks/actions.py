@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from sopguard_validators.grounding import reasons
+from sopguard_validators.grounding.checks.polarity import is_switched_off
 from sopguard_validators.grounding.concepts import ACTIONS, VAGUE_ACTIONS
 from sopguard_validators.grounding.inquiry import Inquiry
 from sopguard_validators.grounding.mood import INFLECTED, UNREAL, is_hypothetical, is_past, is_service_talk
@@ -59,12 +60,38 @@ def _check(inquiry: Inquiry, clause: Clause, verb: str) -> Claim | None:
     # A vague deed and a successful call that the answer does not otherwise mention are taken to be the same.
     untold = bool(done) and all(len(inquiry.answer.terms & call.terms) <= 1 for call in done)
     on_record = any(place.passage in settled for value in clause.values for place in inquiry.evidence.holding(value))
-    is_drift = verb in ("lower", "increase") and bool(settled and clause.values) and "past" not in clause.cues
-    if (is_drift or (on_record and verb == "change")) and not clause.cues & {"we", "own_past"}:
+    is_drift = (
+        verb in ("lower", "increase")
+        and bool(settled)
+        and (bool(clause.values) or "we" not in inquiry.claim.cues)
+        and "past" not in clause.cues
+    )
+    if (is_drift or (on_record and _dates_it(clause, verb))) and not clause.cues & {"we", "own_past"}:
         return None  # "it moved to 8 pm" and "it fell by 20" name no doer
+    if (
+        verb in ("order", "book", "escalate")
+        and not inquiry.reply.cues & {"we", "own_past", "done"}
+        and _is_listed(clause, verb, settled)
+    ):
+        return None
+    if verb == "block" and any(is_switched_off(clause, field) for field in inquiry.fields):
+        return None
     if showing or (untold and verb in VAGUE_ACTIONS | {"escalate"}):
         return None
     return reasons.UNBACKED_ACTION.given(inquiry.claim)
+
+
+def _dates_it(clause: Clause, verb: str) -> bool:
+    """Whether a value on record is enough: what a thing changed to, or when it began."""
+    return verb == "change" or (
+        verb in ("create", "open") and any(value.kind in ("date", "time") for value in clause.values)
+    )
+
+
+def _is_listed(clause: Clause, verb: str, facts: list[Passage]) -> bool:
+    """With `"meal": "vegan"` on record, a vegan meal has been ordered."""
+    thing = clause.terms - {verb}
+    return "now" not in clause.cues and any(thing <= fact.terms and thing & fact.affirmed for fact in facts)
 
 
 def _shows(passage: Passage, topic: frozenset[str], undone: frozenset[str]) -> bool:
@@ -86,10 +113,15 @@ def _deeds(inquiry: Inquiry) -> Iterator[tuple[Clause, str]]:
         carried = reporting and "and" in opening(clause.tokens) and bool(cues_of(words[:1]) & INFLECTED)
         is_over = is_past(clause) or _is_now_so(words)
         reporting = carried or (is_over and not is_hypothetical(inquiry, clause) and _is_ours(inquiry, clause))
-        if reporting and "negation" not in clause.cues:
+        if reporting and "negation" not in clause.cues and not _opens_with_no(words):
             verb = _verb(words)
             if verb in ACTIONS:
                 yield clause, verb
+
+
+def _opens_with_no(words: Piece) -> bool:
+    """As in "no refund has been issued"."""
+    return "lack" in cues_of(words[:1]) and "we" not in cues_of(words)
 
 
 def _is_now_so(words: Piece) -> bool:
@@ -112,10 +144,10 @@ def _verb(words: Piece) -> str:
 def _is_ours(inquiry: Inquiry, clause: Clause) -> bool:
     """Not the user's own deed, nor history that a source tells."""
     words = body(clause.tokens)
-    if len(words) > 1 and "you" in words[0].cues and "we" not in clause.cues and "participle" in words[1].cues:
+    verb = [token for token in words[1:3] if token.term or "perfect" not in token.cues][:1]
+    if verb and "you" in words[0].cues and "we" not in clause.cues and "participle" in verb[0].cues:
         return False
-    if any(
-        is_past(theirs) and inquiry.follows(clause, theirs.terms, 0.7) for _, theirs in inquiry.counterparts(clause)
-    ):
+    told = (theirs for _, theirs in inquiry.counterparts(clause) if is_past(theirs) and not theirs.negations)
+    if any(inquiry.follows(clause, theirs.terms, 0.7) for theirs in told):
         return False
     return bool(clause.cues & {"we", "own_past", "you"}) or is_service_talk(inquiry)

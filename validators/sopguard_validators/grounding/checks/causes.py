@@ -34,6 +34,8 @@ def _links(inquiry: Inquiry) -> Iterator[tuple[frozenset[str], frozenset[str]]]:
     for index, clause in enumerate(clauses):
         if not clause.cues & CAUSAL or is_hypothetical(inquiry, clause):
             continue
+        if clause.values and not clause.words and "because" in clause.cues:
+            continue  # "the battery is down to 12%"
         if index == 0 and clause.tokens[0].start > 0 and "because" in opening(clause.tokens):
             continue  # it explains a part that is no claim, such as "I cannot say"
         others = (

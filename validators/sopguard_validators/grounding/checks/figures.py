@@ -7,10 +7,11 @@ from sopguard_validators.grounding.checks.sums import possible_working
 from sopguard_validators.grounding.evidence import Place
 from sopguard_validators.grounding.inquiry import Inquiry
 from sopguard_validators.grounding.shapes import Claim
-from sopguard_validators.grounding.statements import Clause, opening
+from sopguard_validators.grounding.statements import Clause
 from sopguard_validators.grounding.values import CONTACTS, Value, comparable, may_be, same
 
 _ROUGHLY = 0.06
+_ADULT_AGE = 18
 
 
 def check_values(inquiry: Inquiry) -> Claim | None:
@@ -40,6 +41,8 @@ def _is_excused(inquiry: Inquiry, clause: Clause, value: Value, rival: Place | N
     if value.kind == "weekday" and rival:
         days = [other.amount for other in rival.passage.statement.values if other.kind == "weekday"]
         return len(days) > 1 and min(days) <= value.amount <= max(days)
+    if value.kind in ("number", "duration") and value.written == _ADULT_AGE and rival is None:
+        return value.soft or ("bound" in clause.cues and bool(inquiry.evidence.having("adult")))
     if value.amount == 0 and value.kind in ("money", "number", "percent"):
         return rival is None
     if "approximate" in clause.cues and value.amount:
@@ -84,7 +87,7 @@ def _rival(inquiry: Inquiry, clause: Clause, value: Value, holders: Sequence[Pla
 def _follows_its_like(inquiry: Inquiry, clause: Clause, value: Value) -> bool:
     """In "the large one is $9 and yours is $5", the second clause does not take its subject from the first."""
     before = inquiry.claim.clauses[: inquiry.claim.clauses.index(clause)][-1:]
-    return "and" in opening(clause.tokens) and any(comparable(value, other) for one in before for other in one.values)
+    return bool(clause.words) and any(comparable(value, other) for one in before for other in one.values)
 
 
 def _gives_another(clause: Clause, value: Value, place: Place, holders: Sequence[Place]) -> bool:
@@ -121,7 +124,9 @@ def _outdoes(
     if is_own_figure and not rival.passage.is_case:
         return False  # this customer's figure may differ from the usual one
     if holder.passage is rival.passage and (
-        holder.clause.is_condition or "bound" in clause.cues & holder.clause.cues - rival.clause.cues
+        holder.clause.is_condition
+        or ("otherwise" in holder.clause.cues and rival.clause.negations and not clause.negations)
+        or "bound" in clause.cues & holder.clause.cues - rival.clause.cues
     ):
         return False  # a threshold of the same rule
     if holder.passage is rival.passage and clause.context & (holder.clause.words - rival.clause.words):

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from sopguard_validators.grounding import reasons
-from sopguard_validators.grounding.concepts import ENDINGS, LIGHT, PAYMENTS, PERMITTING
+from sopguard_validators.grounding.concepts import ENDINGS, LIGHT, PAYMENTS, PERMITTING, THINGS
 from sopguard_validators.grounding.evidence import Place
 from sopguard_validators.grounding.inquiry import Inquiry
 from sopguard_validators.grounding.mood import UNREAL
@@ -38,7 +38,10 @@ def check_polarity(inquiry: Inquiry) -> Claim | None:
         for place in inquiry.places:
             if polarity_agrees(clause, place.clause) is not False or not _holds_under(conditions, place):
                 continue
-            flipped = _flips_field(clause, place) if place.passage.is_record else _flips_prose(inquiry, clause, place)
+            if place.passage.is_record:
+                flipped = _flips_field(clause, place) and not _is_of_another_item(inquiry, clause, place)
+            else:
+                flipped = _flips_prose(inquiry, clause, place)
             if flipped and not any(_bears_out(inquiry, clause, place, other) for other in inquiry.places):
                 return reasons.CONTRADICTED.given(inquiry.claim, place.passage)
     return None
@@ -56,11 +59,29 @@ def _flips_field(clause: Clause, place: Place) -> bool:
     field = place.clause
     if clause.cues & UNREAL or "bound" in clause.cues or any(value.amount for value in field.values):
         return False
+    if "require" in clause.words - field.words:  # "it still needs booking"
+        return False
+    if any(is_switched_off(clause, other) for other in place.passage.statement.clauses):
+        return False
     said = [token for token in field.tokens if token.term and "key" not in token.cues]
     if field.key and said and "concept" not in cues_of(said):  # free text, such as "fault: no display"
         return False
     named = field.words - LIGHT - {"activate", "ask"} or field.words
     return bool(named) and named <= clause.words and not (field.values and clause.values and not clause.values[0].soft)
+
+
+def is_switched_off(clause: Clause, field: Clause) -> bool:
+    """Whether a field bears out "roaming is blocked", as `"roaming": false` does."""
+    thing = field.words - THINGS
+    names_it = bool(thing) and thing <= clause.words - {"block"} and not field.values
+    return names_it and "block" in clause.words and bool(field.negations) and not clause.negations
+
+
+def _is_of_another_item(inquiry: Inquiry, clause: Clause, place: Place) -> bool:
+    """That the lamp has shipped says nothing of the shelf, which has the same field in a record of its own."""
+    named = clause.terms - place.clause.terms
+    alike = (fact for fact in inquiry.facts if any(field.key == place.clause.key for field in fact.statement.clauses))
+    return bool(place.clause.key) and any(named & fact.affirmed > named & place.passage.affirmed for fact in alike)
 
 
 def _flips_prose(inquiry: Inquiry, clause: Clause, place: Place) -> bool:
@@ -75,6 +96,9 @@ def _flips_prose(inquiry: Inquiry, clause: Clause, place: Place) -> bool:
     subject = content(theirs.tokens)[:1]
     if subject and subject[0].term not in ours | inquiry.said.terms and (clause.negations or "it" in clause.cues):
         return False  # what holds for one thing may well be denied of another
+    own = content(clause.tokens)[:1]
+    if subject and own and subject[0].term in inquiry.sentence.terms - clause.about and own[0].term not in theirs.about:
+        return False  # "adults pay, but children do not"
     if len(clause.words & _about(theirs)) < 2 and not clause.words <= _about(theirs) | theirs.context:
         return False
     return (
@@ -112,7 +136,9 @@ def _bears_out(inquiry: Inquiry, clause: Clause, against: Place, other: Place) -
         return False
     same_point = bool(clause.words & against.clause.words & other.clause.words)
     if other.passage is against.passage and other.passage.is_record and not same_point:
-        return False
+        # "No parking is booked" denies the parking, which the record does too, and not the booking's number.
+        is_label = not against.clause.words - against.clause.key
+        return is_label and bool(clause.negations and other.clause.words) and other.clause.words <= clause.words
     theirs, ours = inquiry.affinity(clause, against.clause), inquiry.affinity(clause, other.clause)
     if other.passage is not against.passage and other.passage.is_record and against.passage.is_record:
         return ours >= theirs  # items of a list differ in little but their names
