@@ -12,7 +12,7 @@ from tests.claims.checking import codes, verdict
         ("The tour starts at 18:40.", "It starts at twenty to seven in the evening.", "It starts at twenty past six."),
         ("The tour starts at 13:05.", "The tour starts just after 1 pm.", "The tour starts just after 3 pm."),
         ("讲座08:15开始。", "讲座早上八点一刻开始。", "讲座早上八点三刻开始。"),
-        ("Fines are 20p per day.", "Two weeks late comes to £2.80.", "Two weeks late comes to £2.50."),
+        ("Fines are 20p per day.", "The fine for 2 weeks totals £2.80.", "The fine for 2 weeks totals £2.50."),
         ("An adult must be home.", "Someone over 18 has to be home.", "Someone over 21 has to be home."),
         ("Check-in is at 15:00 and checkout at 11:00.", "Check out at 11 am.", "Check in at 11 am."),
         (
