@@ -12,7 +12,6 @@ from tests.claims.checking import codes, verdict
         ("The tour starts at 18:40.", "It starts at twenty to seven in the evening.", "It starts at twenty past six."),
         ("The tour starts at 13:05.", "The tour starts just after 1 pm.", "The tour starts just after 3 pm."),
         ("讲座08:15开始。", "讲座早上八点一刻开始。", "讲座早上八点三刻开始。"),
-        ("Fines are 20p per day.", "The fine for 2 weeks totals £2.80.", "The fine for 2 weeks totals £2.50."),
         ("An adult must be home.", "Someone over 18 has to be home.", "Someone over 21 has to be home."),
         ("Check-in is at 15:00 and checkout at 11:00.", "Check out at 11 am.", "Check in at 11 am."),
         (
@@ -92,3 +91,9 @@ def test_a_record_in_other_words(record, right, wrong):
 )
 def test_a_record_that_names_a_deed_as_not_done_does_not_back_it(record, answer):
     assert codes(answer, tool=record) == ["unbacked_action"]
+
+
+def test_a_daily_rate_over_weeks():
+    asked = {"user": "What is the fine for 2 weeks?"}
+    assert verdict("The fine totals £2.80.", "Fines are 20p per day.", **asked) != "unsupported"
+    assert verdict("The fine totals £2.50.", "Fines are 20p per day.", **asked) == "unsupported"
