@@ -15,6 +15,20 @@ from tests.claims.checking import rulings
             "You get a $25 referral credit.",
         ),
         (
+            "undone",
+            "Be brief.",
+            {"tool": {"order": "LL-208", "coating": "anti-glare"}, "user": "Add the tint, please."},
+            "The tint can go on order LL-208.",
+            "The tint is now on order LL-208.",
+        ),
+        (
+            "always_free",
+            "The van is free for 3 hours for tenants of 100 square feet.",
+            {},
+            "The van is free for 3 hours if you rent 100 square feet.",
+            "The van is free to you for up to 3 hours.",
+        ),
+        (
             "unexplained",
             "Be brief.",
             {"tool": {"box": "delayed", "reason": None, "recipe": "swapped"}, "user": "Why is my box late?"},

@@ -16,6 +16,7 @@ from sopguard_pipeline.models.client import Model, connect
 from sopguard_pipeline.models.meter import Meter
 from sopguard_pipeline.models.settings import EmptyResponseGuardSettings, ModelSettings
 from sopguard_validators.errors import InputError, SopguardError
+from sopguard_validators.grounding.reasons import BY_WORDING
 from sopguard_validators.grounding.rules import Ruling, apply_rules
 from sopguard_validators.grounding.shapes import Answer, Claim, Grounding, Source, Tier
 from sopguard_validators.result import Usage
@@ -67,10 +68,10 @@ class AnswerChecker:
                 claims=(Claim(text=parsed.answer, verdict="unchecked", code="rules.failed", reason=reason),)
             )
         if entailment := self._entailment:
-            await self._run("entailment", rulings, entailment.decide)
+            await self._run("entailment", rulings, _is_open_or_misread, entailment.decide)
         spent = Meter(within=meter)
         if client := self._judge:
-            await self._run("judge", rulings, lambda doubtful: ask_judge(client, parsed, doubtful, spent))
+            await self._run("judge", rulings, _in_doubt, lambda doubtful: ask_judge(client, parsed, doubtful, spent))
         return CheckedAnswer(claims=tuple(ruling.claim for ruling in rulings), usage=spent.usage)
 
     async def aclose(self) -> None:
@@ -84,10 +85,14 @@ class AnswerChecker:
         await self.aclose()
 
     async def _run(
-        self, tier: Tier, rulings: list[Ruling], decide: Callable[[Sequence[Ruling]], Awaitable[list[Claim]]]
+        self,
+        tier: Tier,
+        rulings: list[Ruling],
+        takes: Callable[[Claim], bool],
+        decide: Callable[[Sequence[Ruling]], Awaitable[list[Claim]]],
     ) -> None:
-        """Replace each ruling that is in doubt with what one tier makes of it."""
-        places = [index for index, ruling in enumerate(rulings) if _in_doubt(ruling.claim)]
+        """Replace each ruling that one tier takes with what it makes of it."""
+        places = [index for index, ruling in enumerate(rulings) if takes(ruling.claim)]
         if not places:
             return
         doubtful = [rulings[index] for index in places]
@@ -166,6 +171,10 @@ def as_answer(
         return Answer.model_validate({"answer": answer, **beside} if isinstance(answer, str) else answer)
     except ValidationError as error:
         raise InputError(f"not an answer to check: {_describe(error)}") from None
+
+
+def _is_open_or_misread(claim: Claim) -> bool:
+    return claim.verdict == "unchecked" or claim.code in BY_WORDING
 
 
 def _in_doubt(claim: Claim) -> bool:

@@ -46,14 +46,24 @@ class Entailment:
             return Claim(text=text, verdict=verdict, code=code, reason=reason, source=source, tier="entailment")
 
         readings = await self.read(ruling.hypothesis, ruling.passages)
+        is_blocked = ruling.claim.verdict == "unsupported"
         if not readings:
-            return ruled("unchecked", "entailment.too_long", "It is too long for the model to read.")
+            return (
+                ruling.claim
+                if is_blocked
+                else ruled("unchecked", "entailment.too_long", "It is too long for the model to read.")
+            )
         scores = [score for score, _ in readings]
         entailment, source = scores[-1].entailment, readings[-1][1]
         risk, suspected = 1 - entailment, ""
         if ruling.inquiry:
             suspicions = suspicions_of(ruling.inquiry)
             risk, suspected = risk_of(signs_of(ruling.inquiry, scores), suspicions), suspicions.in_words
+        if is_blocked:
+            if suspected or entailment < SURE or risk > self._max_risk:
+                return ruling.claim
+            reason = f"The passage entails it, but the rules object. {ruling.claim.reason}"
+            return ruled("unchecked", "entailment.unsure", reason, source)
         if not suspected and (entailment >= SURE or (entailment >= LIKELY and risk <= self._max_risk)):
             return ruled("supported", "entailment.entailed", "The passage entails it.", source)
         if risk <= self._max_risk:

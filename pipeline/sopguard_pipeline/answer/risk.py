@@ -11,6 +11,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from sopguard_pipeline.answer.scoring import Score
+from sopguard_validators.grounding.checks.case import unproven_terms
 from sopguard_validators.grounding.inquiry import Inquiry
 from sopguard_validators.grounding.mood import is_about_case
 from sopguard_validators.grounding.rules import MOST_PASSAGES
@@ -43,6 +44,10 @@ class Signs(NamedTuple):
     """Nearly all its words are in one passage, so the model had the right one."""
     translated: float
     """The nearest passage is in another language, where the search often picks the wrong one."""
+    borrowed: float
+    """How many words one clause takes from what the user stated and no fact bears out, up to 2."""
+    keeps_limit: float
+    """It says "only" or "except", as its rule does."""
     missed_in_all: float
     """How far it is from entailed, if the sources are so short that the search cannot have left out its support."""
 
@@ -62,10 +67,18 @@ WEIGHTS = Signs(
     shared=-0.66,
     on_topic=1.35,
     translated=-1.33,
+    borrowed=0.24,
+    keeps_limit=-2.12,
     missed_in_all=2.82,
 )
 SUSPICION_WEIGHTS = Suspicions(
-    dropped_condition=3.15, dropped_limit=0.71, always_free=1.76, widened=1.85, unexplained=2.54, echoed=2.09
+    dropped_condition=3.15,
+    dropped_limit=0.71,
+    always_free=1.76,
+    widened=1.85,
+    unexplained=2.54,
+    echoed=1.84,
+    undone=1.7,
 )
 
 
@@ -89,6 +102,8 @@ def signs_of(inquiry: Inquiry, scores: Sequence[Score]) -> Signs:
         shared=min(shared, 3),
         on_topic=max(2 * shared / said - 1, 0) if said else 0,
         translated=any(not inquiry.speaks_as(passage) for passage in inquiry.nearest[:1]),
+        borrowed=min(_borrowed(inquiry), 2),
+        keeps_limit=any(claim.cues & rule.statement.cues & {"only", "exception"} for rule in inquiry.policies[:2]),
         missed_in_all=(1 - entailment) * (len(evidence.passages) <= MOST_PASSAGES),
     )
 
@@ -96,6 +111,13 @@ def signs_of(inquiry: Inquiry, scores: Sequence[Score]) -> Signs:
 def risk_of(signs: Signs, suspicions: Suspicions) -> float:
     weighed = zip((*WEIGHTS, *SUSPICION_WEIGHTS), (*signs, *suspicions), strict=True)
     return 1 / (1 + math.exp(-math.fsum(weight * sign for weight, sign in weighed)))
+
+
+def _borrowed(inquiry: Inquiry) -> float:
+    if inquiry.reply.cues & {"doubt", "attribution"}:
+        return 0
+    unproven = (unproven_terms(inquiry, clause) for clause in inquiry.claim.clauses if not clause.negations)
+    return max((inquiry.evidence.mass(terms & inquiry.said.asserted) for terms in unproven), default=0)
 
 
 def _log_odds(probability: float) -> float:

@@ -41,3 +41,6 @@ USER_CLAIM = Reason("claim.user_claim", "unsupported", "Only the user says so, a
 UNKNOWN_CAUSE = Reason("claim.unknown_cause", "unsupported", "No source gives this as the cause.")
 DROPPED_CONDITION = Reason("claim.dropped_condition", "unsupported", "The source has a condition: {condition}.")
 WIDENED_SCOPE = Reason("claim.widened_scope", "unsupported", "The source says this of less than the claim does.")
+
+BY_WORDING = frozenset(reason.code for reason in (CONTRADICTED, WRONG_SUBJECT, WIDENED_SCOPE))
+"""The faults that a paraphrase can look like, and that an entailment model sees too when they are real."""

@@ -119,7 +119,7 @@ def _rule_on(inquiry: Inquiry) -> Ruling:
     claim, evidence = inquiry.claim, inquiry.evidence
     checks = _CHECKS if evidence.passages or evidence.failed else ()
     if settled := next(filter(None, (check(inquiry) for check in checks)), None):
-        return Ruling(settled, claim.text, inquiry=inquiry)
+        return Ruling(settled, claim.text, premises(inquiry) if settled.code in reasons.BY_WORDING else (), inquiry)
     passages = premises(inquiry)
     return Ruling((reasons.OPEN if passages else reasons.NO_SOURCES).given(claim), claim.text, passages, inquiry)
 

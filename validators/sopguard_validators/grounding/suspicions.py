@@ -9,10 +9,12 @@ from typing import NamedTuple
 
 from sopguard_validators.grounding.checks.case import has_reason, unproven_terms
 from sopguard_validators.grounding.checks.conditions import conditions_of, is_free
+from sopguard_validators.grounding.concepts import ACTIONS
 from sopguard_validators.grounding.evidence import Place
 from sopguard_validators.grounding.inquiry import Inquiry
 from sopguard_validators.grounding.mood import UNREAL, is_hypothetical, is_past
 from sopguard_validators.grounding.statements import CONDITIONAL, Clause
+from sopguard_validators.grounding.values import comparable
 
 _LIMITING = CONDITIONAL | {"only"}
 _LIMIT_TOKENS = 6
@@ -24,6 +26,7 @@ _WORDINGS = (
     "It seems to say more than the source does.",
     "It seems to give a cause that no record does.",
     "It seems to rest on the user's word.",
+    "It seems to report a deed that no call did.",
 )
 
 
@@ -40,6 +43,8 @@ class Suspicions(NamedTuple):
     """The user asks why, no record says, and the answer does not admit it."""
     echoed: float
     """It tells the user of their affairs in words that only they used."""
+    undone: float
+    """It reports as done what the user asked for, or a deed of the bot's, and no call did anything."""
 
     @property
     def in_words(self) -> str:
@@ -58,6 +63,7 @@ def suspicions_of(inquiry: Inquiry) -> Suspicions:
         widened=any(_widens(*pair) for pair in pairs),
         unexplained=_is_unexplained(inquiry),
         echoed=min(max(_echoes(inquiry), default=0), 1),
+        undone=_is_undone(inquiry),
     )
 
 
@@ -90,10 +96,16 @@ def _left_out(inquiry: Inquiry, clause: Clause, place: Place, limits: Iterator[f
 
 
 def _is_always_free(inquiry: Inquiry) -> bool:
-    if inquiry.sentence.cues & (_LIMITING | {"bound"}) or not any(map(is_free, inquiry.claim.clauses)):
+    if not any(map(is_free, inquiry.claim.clauses)):
         return False
-    rule = next((rule for rule in inquiry.policies if any(map(is_free, rule.statement.clauses))), None)
-    return bool(rule and rule.statement.cues & (_LIMITING | {"otherwise", "bound"}))
+    rules = (rule.statement for rule in inquiry.policies)
+    if not (rule := next((rule for rule in rules if any(map(is_free, rule.clauses))), None)):
+        return False
+    if not inquiry.sentence.cues & (_LIMITING | {"bound"}) and rule.cues & (_LIMITING | {"otherwise", "bound"}):
+        return True
+    figures = (value for clause in rule.clauses if is_free(clause) or clause.is_condition for value in clause.values)
+    unsaid = (value for value in figures if value.key not in inquiry.reply.terms)
+    return any(not any(comparable(value, theirs) for theirs in inquiry.said.values) for value in unsaid)
 
 
 def _widens(clause: Clause, place: Place) -> bool:
@@ -110,3 +122,15 @@ def _echoes(inquiry: Inquiry) -> Iterator[float]:
     for clause in _stated_flatly(inquiry):
         if not clause.negations and (is_past(clause) or "you" in clause.cues):
             yield inquiry.evidence.mass(unproven_terms(inquiry, clause) & inquiry.said.asserted)
+
+
+def _is_undone(inquiry: Inquiry) -> bool:
+    if any(fact.outcome == "done" for fact in inquiry.facts):
+        return False
+    told = [clause for clause in _stated_flatly(inquiry) if not clause.negations]
+    if any(is_past(clause) and clause.cues & {"we", "own_past"} for clause in told):
+        return True
+    said, cues = inquiry.said, inquiry.reply.cues
+    was_asked = bool(said.terms & ACTIONS) and not any("question" in clause.cues for clause in said.clauses)
+    is_news = any(is_past(clause) or "now" in clause.cues or "done" in cues for clause in told)
+    return was_asked and is_news and not cues & {"doubt", "hedge"}
