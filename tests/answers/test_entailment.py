@@ -66,6 +66,27 @@ def test_a_suspicion_of_the_rules_keeps_a_claim_from_being_supported(folder):
     assert "seems to" in claim.reason
 
 
+@pytest.mark.parametrize(
+    ("policy", "answer"),
+    [
+        ("Gift cards cannot be exchanged for cash.", "Gift cards can be exchanged for cash."),
+        ("The ferry sails from Oslo to Kiel.", "The ferry sails from Kiel to Oslo."),
+        ("Delivery is free on orders over £50.", "Delivery is free."),
+    ],
+)
+def test_a_real_fault_of_wording_stays_blocked(folder, policy, answer):
+    (claim,) = sopguard.check_answer(answer, [{"kind": "knowledge", "text": policy}], entailment=True).claims
+    assert (claim.tier, claim.verdict) == ("rules", "unsupported")
+
+
+def test_a_paraphrase_that_the_rules_take_for_a_contradiction_is_left_open(folder):
+    sources = [{"kind": "knowledge", "text": "Guests must not smoke in the rooms."}]
+    answer = "Guests are to abstain from smoking in the rooms."
+    assert sopguard.check_answer(answer, sources).verdict == "unsupported"
+    (claim,) = sopguard.check_answer(answer, sources, entailment=True).claims
+    assert (claim.verdict, claim.code) == ("unchecked", "entailment.unsure")
+
+
 def test_it_reads_across_languages(folder):
     checked = sopguard.check_answer("Nuestros mensajeros no trabajan los días festivos.", SOURCES, entailment=True)
     assert checked.verdict == "supported"
