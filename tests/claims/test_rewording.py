@@ -97,3 +97,9 @@ def test_a_daily_rate_over_weeks():
     asked = {"user": "What is the fine for 2 weeks?"}
     assert verdict("The fine totals £2.80.", "Fines are 20p per day.", **asked) != "unsupported"
     assert verdict("The fine totals £2.50.", "Fines are 20p per day.", **asked) == "unsupported"
+
+
+def test_the_sentence_before_chooses_the_branch_of_a_rule():
+    policy = "The deposit is $200 for a Compact and $400 for an SUV."
+    assert verdict("An SUV suits you. The deposit for that class is $400.", policy) != "unsupported"
+    assert verdict("A Compact suits you. The deposit for that class is $400.", policy) == "unsupported"

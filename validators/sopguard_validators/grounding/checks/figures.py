@@ -131,6 +131,8 @@ def _outdoes(
         return False  # a threshold of the same rule
     if holder.passage is rival.passage and clause.context & (holder.clause.words - rival.clause.words):
         return False  # "As you pay monthly, ...": an earlier clause picks the holder's branch of the rule
+    if holder.passage is rival.passage and _is_chosen(inquiry, clause, holder.clause, rival.clause):
+        return False
     if len(clause.values) > 1 and subject & holder.clause.terms - rival.clause.terms:
         return False  # the clause has a subject for each of its values
     in_one_list = holder.passage is rival.passage and not holder.passage.is_record and holder.clause.words - subject
@@ -140,3 +142,10 @@ def _outdoes(
     if subject & holder.clause.terms - rival.clause.about and behind * 1.5 > ahead:
         return False
     return ahead >= behind + (0.25 if holder.passage is rival.passage else 0.35)
+
+
+def _is_chosen(inquiry: Inquiry, clause: Clause, branch: Clause, other: Clause) -> bool:
+    """Of "$200 for a van and $400 for a truck", whether the talk before the claim names just this branch."""
+    earlier = (inquiry.previous.terms if inquiry.previous else frozenset()) | inquiry.said.terms
+    label = branch.words - other.words
+    return bool(label) and label <= earlier and not other.words - branch.words <= earlier | clause.about
