@@ -10,7 +10,6 @@ from sopguard_validators.text.durations import describe
 
 _MOST_OPERANDS = 8
 _COUNTED = ("number", "measure", "duration")
-_PERIODS = (("month", MONTH), ("day", DAY), ("hour", HOUR))
 _ANY_YEAR = 2025
 _Working = tuple[float, str]
 
@@ -63,7 +62,7 @@ def _results(claimed: Value, known: Sequence[Value], operands: Operands) -> Iter
         yield from ((100 * a / b, f"{a:.12g} of {b:.12g}") for a, b in permutations(prices, 2))
         yield from ((100 - a, f"100 - {a:.12g}") for a in amounts)
         return
-    factors = list(dict.fromkeys(factor for factor in _factors(claimed, known) if factor > 0 and factor != 1))
+    factors = list(dict.fromkeys(factor for factor in _factors(claimed, known, stated) if factor > 0 and factor != 1))
     ordered = (
         value.written / batch for value in stated if value.kind == "number" for batch in operands.batches if batch >= 10
     )
@@ -103,15 +102,16 @@ def _sums(amounts: Sequence[float]) -> Iterator[_Working]:
             yield sum(parts), " + ".join(f"{part:.12g}" for part in parts)
 
 
-def _factors(claimed: Value, known: Sequence[Value]) -> Iterator[float]:
+def _factors(claimed: Value, known: Sequence[Value], stated: Sequence[Value]) -> Iterator[float]:
     """Counts, and the differences of like things: 3 kg over the allowance, 3 nights between two dates."""
     counted = [value for value in known if value.kind in _COUNTED]
     yield from (value.written for value in counted[:5])
     if {"month", "year"} <= {claimed.per, *(value.per for value in known)}:
         yield 12
-    lengths = [value.amount for value in counted if value.kind == "duration"]
-    for period, seconds in _PERIODS:
+    # A source's term may be paid by the month. Its days and hours are deadlines, and nobody's length of use.
+    for period, seconds, values in (("month", MONTH, known), ("day", DAY, stated), ("hour", HOUR, stated)):
         if any(value.per == period for value in known):
+            lengths = (value.amount for value in values if value.kind == "duration")
             yield from (length / seconds for length in lengths if length >= seconds)
     yield from (
         abs(a.written - b.written)
