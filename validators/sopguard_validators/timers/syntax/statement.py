@@ -36,7 +36,7 @@ class Statement:
 
     @cached_property
     def timeliness(self) -> float:
-        """The chance, by the fitted weights, that it is about timeouts. A long one is as likely as its likeliest part."""
+        """The chance, by the fitted weights, that it is about timeouts. A long one counts as its likeliest part."""
         if len(self.words) <= MOST_WORDS:
             return chance_of_timeouts(self.words, self.possible)
         windows = (self.words[at : at + MOST_WORDS] for at in range(0, len(self.words), MOST_WORDS * 3 // 4))
