@@ -120,4 +120,4 @@ def test_a_wrong_collection_is_never_a_clean_bill(database, mongo_url):
 
 def test_with_no_source_and_no_mongodb_it_says_what_to_give():
     ran = sopguard("audit")
-    assert (ran.code, "give log files, or one MongoDB URL" in ran.err) == (2, True)
+    assert (ran.code, "give log files or a MongoDB URL" in ran.err) == (2, True)
