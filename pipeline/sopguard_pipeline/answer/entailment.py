@@ -48,11 +48,8 @@ class Entailment:
         readings = await self.read(ruling.hypothesis, ruling.passages)
         is_blocked = ruling.claim.verdict == "unsupported"
         if not readings:
-            return (
-                ruling.claim
-                if is_blocked
-                else ruled("unchecked", "entailment.too_long", "It is too long for the model to read.")
-            )
+            too_long = ruled("unchecked", "entailment.too_long", "It is too long for the model to read.")
+            return ruling.claim if is_blocked else too_long
         scores = [score for score, _ in readings]
         entailment, source = scores[-1].entailment, readings[-1][1]
         risk, suspected = 1 - entailment, ""

@@ -2,7 +2,7 @@
 
 import re
 from bisect import bisect_right
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from typing import NamedTuple
 
 _LINE = re.compile(r"[^\r\n]+")
@@ -62,9 +62,7 @@ def sentences_within(text: str, line: Span) -> Iterator[Span]:
 
 
 def trim(text: str, span: Span) -> Span:
-    part = text[span[0] : span[1]]
-    if part and not part[0].isspace() and not part[-1].isspace():
-        return span
+    part = span.of(text)
     start = span.end - len(part.lstrip())
     return Span(start, start + len(part.strip()))
 
@@ -93,6 +91,10 @@ def subtract(spans: Iterable[Span], holes: Iterable[Span]) -> list[Span]:
             index += 1
         rest.append(Span(start, end))
     return [span for span in rest if span.start < span.end]
+
+
+def intersect(spans: Collection[Span], others: Iterable[Span]) -> list[Span]:
+    return subtract(spans, subtract(spans, others))
 
 
 def _ends_sentence(text: str, start: int, stop: re.Match[str], line_end: int) -> bool:

@@ -4,7 +4,7 @@ from bisect import bisect_right
 from collections.abc import Sequence
 
 from sopguard_validators.config import Timer
-from sopguard_validators.text.passages import Span, subtract
+from sopguard_validators.text.passages import Span, intersect
 from sopguard_validators.timers import codes
 from sopguard_validators.timers.analysis import Analysis
 from sopguard_validators.timers.candidate import Candidate
@@ -39,7 +39,7 @@ def check_timers(reading: Reading, timers: Sequence[Timer], removed: Sequence[Sp
         if any(finding.severity != "info" for finding in findings)
         else tuple(_left_whole(wording.rules, taken)),
         may_go=(*wording.rules, *wording.framing, *wording.optional),
-        undecided=tuple(subtract(unclear, subtract(unclear, removed))),
+        undecided=tuple(intersect(unclear, removed)),
         summed=candidate.summed() if errors == {codes.CHAIN_NOT_SUMMED.name} else None,
         derivable=derivable,
     )

@@ -1,10 +1,10 @@
 """Read an SOP's timeout rules from nothing. What cannot be read with certainty is reported as such, never guessed."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from itertools import groupby
 
 from sopguard_validators.config import Timer
-from sopguard_validators.text.passages import Span, merge, subtract
+from sopguard_validators.text.passages import Span, intersect, merge
 from sopguard_validators.timers.analysis import Analysis, analyse
 from sopguard_validators.timers.reading import Reading
 from sopguard_validators.timers.rules.timeline import Expected
@@ -21,7 +21,7 @@ def read_timeouts(source: str) -> Reading:
         timers=tuple(_timer(firing, source) for firing in sorted(settled, key=lambda f: (f.mode != "idle", f.delay))),
         sure=sure,
         cut=tuple(_cut(analysis)) if sure and settled else (),
-        uncut=tuple(_uncut(settled, analysis)),
+        uncut=tuple(intersect(analysis.wording.unclear, (firing.step.sentence.span for firing in settled))),
         passages=tuple(merge(_passages(analysis))),
     )
 
@@ -43,11 +43,6 @@ def _cut(analysis: Analysis) -> Iterator[Span]:
     for line, group in groupby(analysis.sentences, key=lambda sentence: sentence.line):
         spans = [sentence.span for sentence in group]
         yield from [line] if going.issuperset(spans) else filter(going.__contains__, spans)
-
-
-def _uncut(firings: Iterable[Expected], analysis: Analysis) -> list[Span]:
-    rules = {firing.step.sentence.span for firing in firings} if analysis.wording.unclear else set()
-    return subtract(rules, subtract(rules, analysis.wording.unclear))
 
 
 def _passages(analysis: Analysis) -> Iterator[Span]:

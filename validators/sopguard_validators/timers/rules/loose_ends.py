@@ -27,7 +27,7 @@ def find_loose_ends(sentences: Sequence[Sentence], suspects: set[int], steps: Se
         *_with_an_unclaimed_wait(sentences, steps, claimed),
     }
     loose -= {part.sentence for step in steps if step.is_conditional for part in step.parts}
-    return sorted(loose, key=lambda sentence: sentence.index)
+    return list(loose)
 
 
 def _half_read(steps: Sequence[Step]) -> Iterator[Sentence]:

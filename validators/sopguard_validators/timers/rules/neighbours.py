@@ -29,13 +29,9 @@ def standing_of(sentences: Sequence[Sentence], index: int, direction: int, ruled
     if standing == "business" or is_layout:
         return standing
     timeliness = sentence.statement.timeliness
-    return (
-        "unclear"
-        if timeliness < RULED_OUT
-        else "optional"
-        if standing == "framing" and timeliness < PLAUSIBLE
-        else standing
-    )
+    if timeliness < RULED_OUT:
+        return "unclear"
+    return "optional" if standing == "framing" and timeliness < PLAUSIBLE else standing
 
 
 def _by_its_words(sentences: Sequence[Sentence], index: int, direction: int, ruled: Container[int]) -> Standing:

@@ -1,4 +1,4 @@
-"""Which sentences are worth reading closely. The tests use only the cheap upper bound of each sentence's kinds."""
+"""Which sentences are worth reading closely. No test here needs a sentence to be tagged."""
 
 from collections.abc import Sequence
 

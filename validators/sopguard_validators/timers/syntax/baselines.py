@@ -26,7 +26,7 @@ def settle(clause: Run, mentions: Kinds) -> None:
             cue.kinds = k.TOTAL
     if mentions & k.REMIND:
         _reminder_as_baseline(clause, mentions)
-    if mentions & k.SILENCE or mentions & k.NEGATORS:
+    if mentions & (k.SILENCE | k.NEGATORS):
         _pronoun_as_subject(clause)
     if mentions & k.ENDINGS and mentions & k.MESSAGES:
         _message_as_subject(clause)
