@@ -16,10 +16,10 @@ from typing import NamedTuple
 import numpy as np
 
 import sopguard
-from sopguard_pipeline.answer.entailment import Entailment
-from sopguard_pipeline.answer.risk import Signs, signs_of
-from sopguard_validators.grounding.rules import Ruling, apply_rules, premises
-from sopguard_validators.grounding.suspicions import Suspicions, suspicions_of
+from sopguard_pipeline.answers.entailment import Entailment
+from sopguard_pipeline.answers.risk import Signs, signs_of
+from sopguard_validators.claims.rules import Ruling, apply_rules, premises
+from sopguard_validators.claims.suspicions import Suspicions, suspicions_of
 
 INVENTED = 120
 RIDGE = 0.5

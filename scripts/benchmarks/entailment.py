@@ -17,7 +17,7 @@ import torch
 from transformers import pipeline
 
 import sopguard
-from sopguard_pipeline.answer.scoring import Pair, scorer_for
+from sopguard_pipeline.answers.scoring import Pair, scorer_for
 from sopguard_validators.text.passages import sentences
 
 TURN = 8

@@ -10,7 +10,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from sopguard import Answer, Source
-from sopguard_validators.grounding.rules import apply_rules
+from sopguard_validators.claims.rules import apply_rules
 
 CASES = Path(__file__).parents[2] / "tests" / "cases" / "answers"
 

@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterable
 from itertools import count, cycle
 from pathlib import Path
 
-from sopguard_validators.config import Draft
+from sopguard_validators.contract.config import Draft
 from sopguard_validators.text.cutting import cut
 from sopguard_validators.timers.read import read_timeouts
 from sopguard_validators.validate import validate

@@ -6,15 +6,15 @@ from typing import TYPE_CHECKING
 _HOMES = {
     "sopguard.agents.agent": ("Agent",),
     "sopguard.agents.control_server": ("ControlServer",),
-    "sopguard.api.app": ("create_app",),
+    "sopguard.web.app": ("create_app",),
     "sopguard.configs.decision": ("Decision",),
-    "sopguard.configs.diff": ("diff_enhanced", "diff_result", "diff_versions"),
-    "sopguard.configs.diff_shapes": ("Diff",),
+    "sopguard.diff.compare": ("diff_enhanced", "diff_result", "diff_versions"),
+    "sopguard.diff.shapes": ("Diff",),
     "sopguard.configs.errors": ("ConflictError", "DecisionError", "NotFoundError"),
     "sopguard.configs.fleet": ("Chatbot", "Page"),
     "sopguard.configs.health": ("Health",),
     "sopguard.configs.history": ("Version",),
-    "sopguard.configs.keys": ("ApiKey",),
+    "sopguard.store.keys": ("ApiKey",),
     "sopguard.configs.review": ("Case", "Settled"),
     "sopguard.configs.service": ("ConfigService",),
     "sopguard.configs.warming": ("Estimate", "Warmed"),
@@ -36,11 +36,11 @@ _HOMES = {
     "sopguard_pipeline.agent.tools.runner": ("ToolRunner",),
     "sopguard_pipeline.agent.tools.tool": ("Tool", "ToolContext", "ToolFailed"),
     "sopguard_pipeline.agent.turn": ("Turn",),
-    "sopguard_pipeline.answer.checker": ("AnswerChecker", "CheckedAnswer", "check_answer", "check_answer_async"),
-    "sopguard_pipeline.answer.envelope": ("Envelope", "EnvelopeError", "read_envelope"),
-    "sopguard_pipeline.answer.prompts": ("ENVELOPE_PROMPT", "ENVELOPE_REPAIR_PROMPT"),
-    "sopguard_pipeline.answer.retry": ("envelope_retry_messages", "repair_envelope", "verify_envelope_retry"),
-    "sopguard_pipeline.answer.settings": ("GroundingSettings",),
+    "sopguard_pipeline.answers.checker": ("AnswerChecker", "CheckedAnswer", "check_answer", "check_answer_async"),
+    "sopguard_pipeline.answers.envelope": ("Envelope", "EnvelopeError", "read_envelope"),
+    "sopguard_pipeline.answers.prompts": ("ENVELOPE_PROMPT", "ENVELOPE_REPAIR_PROMPT"),
+    "sopguard_pipeline.answers.retry": ("envelope_retry_messages", "repair_envelope", "verify_envelope_retry"),
+    "sopguard_pipeline.answers.settings": ("GroundingSettings",),
     "sopguard_pipeline.models.client": ("ModelClient",),
     "sopguard_pipeline.models.errors": (
         "EmptyReplyError",
@@ -54,11 +54,11 @@ _HOMES = {
     "sopguard_pipeline.models.meter": ("Meter",),
     "sopguard_pipeline.models.scripted": ("ScriptedModel",),
     "sopguard_pipeline.models.settings": ("EmptyResponseGuardSettings", "ModelSettings"),
-    "sopguard_validators.config": ("Draft", "RawConfig", "Timer"),
-    "sopguard_validators.errors": ("InputError", "ProviderError", "RunError", "SopguardError", "StoreError"),
-    "sopguard_validators.findings": ("Finding",),
-    "sopguard_validators.grounding.shapes": ("Answer", "Claim", "Grounding", "Source"),
-    "sopguard_validators.result": ("CHECKS_VERSION", "CONFIG_CACHE_VERSION", "Result", "Usage"),
+    "sopguard_validators.contract.config": ("Draft", "RawConfig", "Timer"),
+    "sopguard_validators.contract.errors": ("InputError", "ProviderError", "RunError", "SopguardError", "StoreError"),
+    "sopguard_validators.contract.findings": ("Finding",),
+    "sopguard_validators.claims.shapes": ("Answer", "Claim", "Grounding", "Source"),
+    "sopguard_validators.contract.result": ("CHECKS_VERSION", "CONFIG_CACHE_VERSION", "Result", "Usage"),
     "sopguard_validators.timers.schedule": ("Firing", "Schedule"),
     "sopguard_validators.validate": ("check_config",),
 }
@@ -66,23 +66,23 @@ _HOMES = {
 if TYPE_CHECKING:
     from sopguard.agents.agent import Agent
     from sopguard.agents.control_server import ControlServer
-    from sopguard.api.app import create_app
     from sopguard.configs.decision import Decision
-    from sopguard.configs.diff import diff_enhanced, diff_result, diff_versions
-    from sopguard.configs.diff_shapes import Diff
     from sopguard.configs.errors import ConflictError, DecisionError, NotFoundError
     from sopguard.configs.fleet import Chatbot, Page
     from sopguard.configs.health import Health
     from sopguard.configs.history import Version
-    from sopguard.configs.keys import ApiKey
     from sopguard.configs.review import Case, Settled
     from sopguard.configs.service import ConfigService
     from sopguard.configs.warming import Estimate, Warmed
+    from sopguard.diff.compare import diff_enhanced, diff_result, diff_versions
+    from sopguard.diff.shapes import Diff
     from sopguard.enhancing import enhance, enhance_async, enhance_many, enhance_many_async
     from sopguard.inputs.configs import SourcedConfig, read_configs
     from sopguard.inputs.settings_file import load_settings
     from sopguard.settings import Settings
     from sopguard.store.errors import NewerStoreError
+    from sopguard.store.keys import ApiKey
+    from sopguard.web.app import create_app
     from sopguard_pipeline.agent.controls.control import Control, Scope
     from sopguard_pipeline.agent.controls.decorator import control
     from sopguard_pipeline.agent.controls.evaluator import Controls
@@ -96,11 +96,11 @@ if TYPE_CHECKING:
     from sopguard_pipeline.agent.tools.runner import ToolRunner
     from sopguard_pipeline.agent.tools.tool import Tool, ToolContext, ToolFailed
     from sopguard_pipeline.agent.turn import Turn
-    from sopguard_pipeline.answer.checker import AnswerChecker, CheckedAnswer, check_answer, check_answer_async
-    from sopguard_pipeline.answer.envelope import Envelope, EnvelopeError, read_envelope
-    from sopguard_pipeline.answer.prompts import ENVELOPE_PROMPT, ENVELOPE_REPAIR_PROMPT
-    from sopguard_pipeline.answer.retry import envelope_retry_messages, repair_envelope, verify_envelope_retry
-    from sopguard_pipeline.answer.settings import GroundingSettings
+    from sopguard_pipeline.answers.checker import AnswerChecker, CheckedAnswer, check_answer, check_answer_async
+    from sopguard_pipeline.answers.envelope import Envelope, EnvelopeError, read_envelope
+    from sopguard_pipeline.answers.prompts import ENVELOPE_PROMPT, ENVELOPE_REPAIR_PROMPT
+    from sopguard_pipeline.answers.retry import envelope_retry_messages, repair_envelope, verify_envelope_retry
+    from sopguard_pipeline.answers.settings import GroundingSettings
     from sopguard_pipeline.models.client import ModelClient
     from sopguard_pipeline.models.errors import (
         EmptyReplyError,
@@ -114,11 +114,11 @@ if TYPE_CHECKING:
     from sopguard_pipeline.models.meter import Meter
     from sopguard_pipeline.models.scripted import ScriptedModel
     from sopguard_pipeline.models.settings import EmptyResponseGuardSettings, ModelSettings
-    from sopguard_validators.config import Draft, RawConfig, Timer
-    from sopguard_validators.errors import InputError, ProviderError, RunError, SopguardError, StoreError
-    from sopguard_validators.findings import Finding
-    from sopguard_validators.grounding.shapes import Answer, Claim, Grounding, Source
-    from sopguard_validators.result import CHECKS_VERSION, CONFIG_CACHE_VERSION, Result, Usage
+    from sopguard_validators.claims.shapes import Answer, Claim, Grounding, Source
+    from sopguard_validators.contract.config import Draft, RawConfig, Timer
+    from sopguard_validators.contract.errors import InputError, ProviderError, RunError, SopguardError, StoreError
+    from sopguard_validators.contract.findings import Finding
+    from sopguard_validators.contract.result import CHECKS_VERSION, CONFIG_CACHE_VERSION, Result, Usage
     from sopguard_validators.timers.schedule import Firing, Schedule
     from sopguard_validators.validate import check_config
 else:

@@ -4,9 +4,10 @@ from difflib import get_close_matches
 
 from sopguard.configs import decision
 from sopguard_pipeline.enhance import codes as enhance_codes
-from sopguard_validators import constraints, ownership, result, retention, skills
-from sopguard_validators.errors import InputError
-from sopguard_validators.findings import Code
+from sopguard_validators.checks import constraints, ownership, retention, skills
+from sopguard_validators.contract import result
+from sopguard_validators.contract.errors import InputError
+from sopguard_validators.contract.findings import Code
 from sopguard_validators.timers import codes as timer_codes
 
 CODES = (

@@ -9,9 +9,9 @@ from sopguard_pipeline.enhance.assemble import assemble
 from sopguard_pipeline.enhance.enhancer import Enhancer
 from sopguard_pipeline.models.blocking import run_sync
 from sopguard_pipeline.models.client import Model, connect
-from sopguard_validators.config import RawConfig
-from sopguard_validators.errors import InputError
-from sopguard_validators.result import Result
+from sopguard_validators.contract.config import RawConfig
+from sopguard_validators.contract.errors import InputError
+from sopguard_validators.contract.result import Result
 
 Config: TypeAlias = RawConfig | Mapping[str, Any] | str
 """A raw config, or just the text of an SOP."""

@@ -4,15 +4,15 @@ from typing import Self
 
 from pydantic import ValidationError
 
-from sopguard.api.settings import ServerSettings
 from sopguard.configs.settings import ServiceSettings
 from sopguard.store.settings import StoreSettings
+from sopguard.web.settings import ServerSettings
 from sopguard_pipeline.agent.settings import AgentSettings
-from sopguard_pipeline.answer.settings import GroundingSettings
+from sopguard_pipeline.answers.settings import GroundingSettings
 from sopguard_pipeline.enhance.settings import EnhanceSettings
 from sopguard_pipeline.models.settings import ModelSettings
-from sopguard_validators.errors import InputError
-from sopguard_validators.shape import Shape
+from sopguard_validators.contract.errors import InputError
+from sopguard_validators.contract.shape import Shape
 
 
 class Settings(Shape):

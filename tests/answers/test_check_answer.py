@@ -47,6 +47,6 @@ def test_bad_input_names_its_cause(arguments, message):
 
 
 def test_a_rule_that_raises_is_no_pass(monkeypatch, caplog):
-    monkeypatch.setattr("sopguard_pipeline.answer.checker.apply_rules", lambda _: 1 / 0)
+    monkeypatch.setattr("sopguard_pipeline.answers.checker.apply_rules", lambda _: 1 / 0)
     assert sopguard.check_answer(RIGHT, SOURCES).verdict == "unchecked"
     assert "ZeroDivisionError" in caplog.text

@@ -8,7 +8,7 @@ import pytest
 
 import sopguard
 from sopguard import ScriptedModel
-from sopguard_pipeline.answer.scoring import Pair, scorer_for
+from sopguard_pipeline.answers.scoring import Pair, scorer_for
 from tests.answers.cases import OPEN, POLICY, RIGHT, SOURCES, WRONG
 from tests.support.command import sopguard as command
 

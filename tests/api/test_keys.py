@@ -3,7 +3,7 @@ from fastapi.testclient import TestClient
 from pymongo import AsyncMongoClient
 
 import sopguard
-from sopguard.api.keyring import Keyring, digest, issue_key
+from sopguard.web.auth.keyring import Keyring, digest, issue_key
 from tests.support import command
 from tests.support.fleet import config, save
 from tests.support.mongo import Commands

@@ -5,7 +5,7 @@ import json
 import pytest
 import yaml
 
-from sopguard.configs.audit.prompt_leaks import find_leaks
+from sopguard.audit.prompt_leaks import find_leaks
 from tests.support.command import sopguard
 from tests.support.peak_memory import with_peak_memory
 from tests.support.prompt_log import SIBLINGS, SOP, config_hash, write_log

@@ -1,7 +1,7 @@
 """Shorthand for checking an answer by rule."""
 
 from sopguard import Answer
-from sopguard_validators.grounding.rules import apply_rules
+from sopguard_validators.claims.rules import apply_rules
 
 
 def rulings(answer, *policy, tool=None, context=None, user=None, history=()):

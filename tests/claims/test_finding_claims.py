@@ -1,6 +1,6 @@
 import pytest
 
-from sopguard_validators.grounding.compare import business_claims, new_claims
+from sopguard_validators.claims.compare import business_claims, new_claims
 from tests.claims.checking import codes, rulings, verdict
 
 

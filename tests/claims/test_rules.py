@@ -9,14 +9,14 @@ from hypothesis import strategies as st
 from pydantic import ValidationError
 
 from sopguard import Answer, Grounding
-from sopguard_validators.grounding import reasons
-from sopguard_validators.grounding.rules import apply_rules
+from sopguard_validators.claims import reasons
+from sopguard_validators.claims.rules import apply_rules
 from tests.claims.checking import codes, rulings
 
 ROOT = Path(__file__).parents[2]
 TABLES = {
     file.name: tomllib.loads(file.read_text("utf-8"))
-    for file in (files("sopguard_validators.grounding") / "words").iterdir()
+    for file in (files("sopguard_validators.claims") / "words").iterdir()
 }
 
 

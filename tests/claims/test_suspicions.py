@@ -1,6 +1,6 @@
 import pytest
 
-from sopguard_validators.grounding.suspicions import suspicions_of
+from sopguard_validators.claims.suspicions import suspicions_of
 from tests.claims.checking import rulings
 
 

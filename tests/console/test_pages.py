@@ -10,7 +10,7 @@ from fastapi.testclient import TestClient
 from pymongo import AsyncMongoClient, monitoring
 
 import sopguard
-from sopguard.api.keyring import session_for
+from sopguard.web.auth.keyring import session_for
 from tests.support.fleet import HELD_SOP, UNSETTLED, config, save, schedule
 from tests.support.loans import SOP, reply
 from tests.support.server import bearer, new_key, on_store

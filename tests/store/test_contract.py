@@ -12,7 +12,7 @@ from sopguard.store.opening import open_store
 from sopguard.store.protocol import Change, Query
 from sopguard.store.records import ChatbotRecord, KeyRecord, VersionRecord, WorkRecord
 from sopguard.store.settings import StoreSettings
-from sopguard_validators.errors import StoreError
+from sopguard_validators.contract.errors import StoreError
 
 
 @pytest.fixture(params=["sqlite", "motor", "pymongo"])

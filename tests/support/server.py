@@ -15,7 +15,7 @@ import uvicorn
 from fastapi.testclient import TestClient
 
 import sopguard
-from sopguard.api.keyring import issue_key
+from sopguard.web.auth.keyring import issue_key
 from sopguard_pipeline.models.blocking import run_sync
 
 

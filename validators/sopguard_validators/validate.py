@@ -4,14 +4,14 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from sopguard_validators.config import DEFAULT_CHATBOT, DEFAULT_TENANT, OWNED_FIELDS, Draft, RawConfig
-from sopguard_validators.constraints import check_constraints
-from sopguard_validators.errors import InputError
-from sopguard_validators.findings import Finding, Status, status_of
-from sopguard_validators.ownership import check_leaks, read_owned
-from sopguard_validators.result import Outcome, Result
-from sopguard_validators.retention import check_retention
-from sopguard_validators.skills import check_passthrough
+from sopguard_validators.checks.constraints import check_constraints
+from sopguard_validators.checks.ownership import check_leaks, read_owned
+from sopguard_validators.checks.retention import check_retention
+from sopguard_validators.checks.skills import check_passthrough
+from sopguard_validators.contract.config import DEFAULT_CHATBOT, DEFAULT_TENANT, OWNED_FIELDS, Draft, RawConfig
+from sopguard_validators.contract.errors import InputError
+from sopguard_validators.contract.findings import Finding, Status, status_of
+from sopguard_validators.contract.result import Outcome, Result
 from sopguard_validators.text.alignment import Alignment, align
 from sopguard_validators.timers.check import check_timers
 from sopguard_validators.timers.read import read_timeouts

@@ -5,7 +5,7 @@ from typing import TypeVar
 
 from pydantic import BaseModel
 
-from sopguard_validators.errors import InputError
+from sopguard_validators.contract.errors import InputError
 
 T = TypeVar("T")
 

@@ -11,8 +11,8 @@ from sopguard_pipeline.agent.tools.breaker import CircuitBreaker
 from sopguard_pipeline.agent.tools.policy import ToolsPolicy
 from sopguard_pipeline.agent.tools.runner import ToolRunner
 from sopguard_pipeline.agent.tools.tool import Tool
-from sopguard_pipeline.answer.checker import AnswerChecker
-from sopguard_validators.result import Result
+from sopguard_pipeline.answers.checker import AnswerChecker
+from sopguard_validators.contract.result import Result
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

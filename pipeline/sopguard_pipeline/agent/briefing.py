@@ -10,8 +10,8 @@ from sopguard_pipeline.agent.bot import Bot
 from sopguard_pipeline.agent.playbook import Skill
 from sopguard_pipeline.agent.prompts import bullets, section, skill_menu
 from sopguard_pipeline.agent.values import as_text
-from sopguard_pipeline.answer.prompts import ENVELOPE_PROMPT
-from sopguard_validators.grounding.shapes import Source, SourceKind
+from sopguard_pipeline.answers.prompts import ENVELOPE_PROMPT
+from sopguard_validators.claims.shapes import Source, SourceKind
 
 _VARIABLE = re.compile(r"\{\{([^{}]+)\}\}")
 

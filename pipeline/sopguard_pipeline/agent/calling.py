@@ -12,7 +12,7 @@ from pathlib import Path
 from threading import Thread
 from typing import Any, TypeVar
 
-from sopguard_validators.errors import InputError, RunError
+from sopguard_validators.contract.errors import InputError, RunError
 
 T = TypeVar("T")
 

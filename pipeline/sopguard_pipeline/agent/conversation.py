@@ -11,9 +11,9 @@ from sopguard_pipeline.agent.tools.results import evidence_in, read_call
 from sopguard_pipeline.agent.tools.tool import tool_name
 from sopguard_pipeline.agent.values import as_text, json_object
 from sopguard_pipeline.models.exchange import Message, ToolCall
-from sopguard_validators.errors import InputError
-from sopguard_validators.grounding.shapes import Source
-from sopguard_validators.shape import JsonObject
+from sopguard_validators.claims.shapes import Source
+from sopguard_validators.contract.errors import InputError
+from sopguard_validators.contract.shape import JsonObject
 
 _HOST_ROLES = ("system", "developer")
 

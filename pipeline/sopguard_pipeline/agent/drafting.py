@@ -12,12 +12,12 @@ from sopguard_pipeline.agent.skill_choice import SkillChoice
 from sopguard_pipeline.agent.tools.results import ToolResult
 from sopguard_pipeline.agent.turn import Reason
 from sopguard_pipeline.agent.values import as_text
-from sopguard_pipeline.answer.envelope import Envelope, EnvelopeError
-from sopguard_pipeline.answer.retry import repair_envelope
+from sopguard_pipeline.answers.envelope import Envelope, EnvelopeError
+from sopguard_pipeline.answers.retry import repair_envelope
 from sopguard_pipeline.models.exchange import Reply, ToolCall
 from sopguard_pipeline.models.meter import Meter
-from sopguard_validators.grounding.shapes import Source
-from sopguard_validators.shape import JsonObject
+from sopguard_validators.claims.shapes import Source
+from sopguard_validators.contract.shape import JsonObject
 
 
 class NoAnswer(Exception):

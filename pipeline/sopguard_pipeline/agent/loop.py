@@ -14,9 +14,9 @@ from sopguard_pipeline.agent.drafting import Drafting, NoAnswer
 from sopguard_pipeline.agent.prompts import TIMER_EVENTS, revision_note, timer_note
 from sopguard_pipeline.agent.turn import Attempt, Reason, Turn, TurnOutcome
 from sopguard_pipeline.models.errors import RefusalError
-from sopguard_validators.config import Timer
-from sopguard_validators.errors import InputError, ProviderError
-from sopguard_validators.grounding.shapes import Answer, Claim, Grounding, Source
+from sopguard_validators.claims.shapes import Answer, Claim, Grounding, Source
+from sopguard_validators.contract.config import Timer
+from sopguard_validators.contract.errors import InputError, ProviderError
 from sopguard_validators.text.passages import sentences
 
 logger = logging.getLogger("sopguard.agent")

@@ -7,7 +7,7 @@ from typing import Any, Self, TypeAlias
 
 from sopguard_pipeline.agent.tools.tool import tool_name
 from sopguard_pipeline.agent.values import as_text
-from sopguard_validators.shape import JsonObject
+from sopguard_validators.contract.shape import JsonObject
 
 NamedTools: TypeAlias = Mapping[str, int | None]
 """The names of tools, each with the `max_uses` that the config gives it."""

@@ -6,8 +6,8 @@ from dataclasses import asdict
 
 from sopguard_pipeline.agent.playbook import Skill
 from sopguard_pipeline.models.exchange import ToolSpec
-from sopguard_validators.config import Action
-from sopguard_validators.grounding.shapes import Claim
+from sopguard_validators.claims.shapes import Claim
+from sopguard_validators.contract.config import Action
 
 USE_SKILL = "use_skill"
 

@@ -7,8 +7,8 @@ from pydantic import ConfigDict, Field, PositiveFloat, PositiveInt, model_valida
 from sopguard_pipeline.agent.controls.control import Control
 from sopguard_pipeline.agent.tools.policy import Count, ToolPolicy, ToolsPolicy
 from sopguard_pipeline.models.settings import EmptyResponseGuardSettings
-from sopguard_validators.config import DEFAULT_TENANT
-from sopguard_validators.shape import Shape
+from sopguard_validators.contract.config import DEFAULT_TENANT
+from sopguard_validators.contract.shape import Shape
 
 Remedy: TypeAlias = Literal["fallback", "drop", "handoff", "log"]
 Text: TypeAlias = Annotated[str, Field(pattern=r"\S")]

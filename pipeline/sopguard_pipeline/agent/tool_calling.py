@@ -15,8 +15,8 @@ from sopguard_pipeline.models.errors import RejectedError
 from sopguard_pipeline.models.exchange import Reply, ToolCall, ToolSpec
 from sopguard_pipeline.models.meter import Meter
 from sopguard_pipeline.models.wrapping import without_fence
-from sopguard_validators.errors import ProviderError
-from sopguard_validators.shape import JsonObject
+from sopguard_validators.contract.errors import ProviderError
+from sopguard_validators.contract.shape import JsonObject
 
 logger = logging.getLogger("sopguard.agent")
 

@@ -4,9 +4,9 @@ from typing import Literal, TypeAlias
 
 from sopguard_pipeline.agent.controls.step import ControlMatch
 from sopguard_pipeline.agent.tools.results import ToolResult
-from sopguard_validators.grounding.shapes import Grounding, Verdict
-from sopguard_validators.result import Usage
-from sopguard_validators.shape import JsonObject, Shape
+from sopguard_validators.claims.shapes import Grounding, Verdict
+from sopguard_validators.contract.result import Usage
+from sopguard_validators.contract.shape import JsonObject, Shape
 
 TurnOutcome: TypeAlias = Literal["answered", "dropped", "fallback", "handoff", "denied"]
 Reason: TypeAlias = Literal[

@@ -9,7 +9,7 @@ from typing import Any
 
 from pydantic import BaseModel
 
-from sopguard_validators.shape import JsonObject
+from sopguard_validators.contract.shape import JsonObject
 from sopguard_validators.text.strict_json import JsonError, loads
 
 

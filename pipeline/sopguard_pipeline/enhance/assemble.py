@@ -2,9 +2,9 @@
 
 from sopguard_pipeline.enhance import codes
 from sopguard_pipeline.enhance.rules import rules_outcome
-from sopguard_validators.config import Draft, RawConfig
-from sopguard_validators.ownership import check_not_owned
-from sopguard_validators.result import RULES_ENGINE, Outcome, Result
+from sopguard_validators.checks.ownership import check_not_owned
+from sopguard_validators.contract.config import Draft, RawConfig
+from sopguard_validators.contract.result import RULES_ENGINE, Outcome, Result
 from sopguard_validators.timers.read import read_timeouts
 from sopguard_validators.timers.reading import Reading
 

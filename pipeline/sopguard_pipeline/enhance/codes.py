@@ -1,6 +1,6 @@
 """What the pipeline reports about its own work."""
 
-from sopguard_validators.findings import Code
+from sopguard_validators.contract.findings import Code
 
 _NOTHING = "Nothing. Many of these across a fleet suggest a stronger model."
 

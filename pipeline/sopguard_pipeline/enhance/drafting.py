@@ -16,9 +16,9 @@ from sopguard_pipeline.models.errors import TruncatedError, UnusableReplyError
 from sopguard_pipeline.models.exchange import Message
 from sopguard_pipeline.models.meter import Meter
 from sopguard_pipeline.models.wrapping import without_fence, without_thinking
-from sopguard_validators.config import Draft
-from sopguard_validators.findings import Finding, quote
-from sopguard_validators.ownership import INVALID_FIELD, check_reply
+from sopguard_validators.checks.ownership import INVALID_FIELD, check_reply
+from sopguard_validators.contract.config import Draft
+from sopguard_validators.contract.findings import Finding, quote
 from sopguard_validators.text import strict_json
 from sopguard_validators.text.passages import Lines, Span
 from sopguard_validators.timers.reading import Reading

@@ -13,9 +13,9 @@ from sopguard_pipeline.enhance.rules import rules_outcome
 from sopguard_pipeline.enhance.settings import EnhanceSettings
 from sopguard_pipeline.models.client import ModelClient
 from sopguard_pipeline.models.errors import RefusalError
-from sopguard_validators.errors import ProviderError
-from sopguard_validators.findings import Finding, status_of
-from sopguard_validators.result import CHECKS_VERSION, RULES_ENGINE, Outcome, Usage
+from sopguard_validators.contract.errors import ProviderError
+from sopguard_validators.contract.findings import Finding, status_of
+from sopguard_validators.contract.result import CHECKS_VERSION, RULES_ENGINE, Outcome, Usage
 from sopguard_validators.timers.read import read_timeouts
 from sopguard_validators.timers.reading import Reading
 from sopguard_validators.validate import Validation, validate

@@ -5,9 +5,9 @@ from collections.abc import Iterable
 from pydantic.json_schema import SkipJsonSchema
 
 from sopguard_pipeline.models.exchange import Message
-from sopguard_validators.config import Action, Delay, Draft, Mode, Timer
-from sopguard_validators.findings import Finding
-from sopguard_validators.shape import Shape
+from sopguard_validators.contract.config import Action, Delay, Draft, Mode, Timer
+from sopguard_validators.contract.findings import Finding
+from sopguard_validators.contract.shape import Shape
 
 SYSTEM_PROMPT = """\
 You turn a chatbot's standard operating procedure (SOP) into a runtime config. The user's message is the SOP, or a \

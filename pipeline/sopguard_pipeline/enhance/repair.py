@@ -4,10 +4,10 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 from sopguard_pipeline.enhance import codes
-from sopguard_validators import ownership, retention
-from sopguard_validators.config import Draft, Timer
-from sopguard_validators.constraints import whole_copies
-from sopguard_validators.findings import Finding, quote
+from sopguard_validators.checks import ownership, retention
+from sopguard_validators.checks.constraints import whole_copies
+from sopguard_validators.contract.config import Draft, Timer
+from sopguard_validators.contract.findings import Finding, quote
 from sopguard_validators.text.cutting import cut
 from sopguard_validators.text.durations import describe
 from sopguard_validators.text.passages import Span, subtract

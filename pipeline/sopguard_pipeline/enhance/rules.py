@@ -1,11 +1,11 @@
 """The engine that needs no model: it drafts from the validators' own reading, and never guesses."""
 
 from sopguard_pipeline.enhance import codes
-from sopguard_validators.config import Draft
-from sopguard_validators.constraints import find_constraints
-from sopguard_validators.findings import quote, status_of
-from sopguard_validators.result import RULES_ENGINE, Outcome
-from sopguard_validators.retention import RULE_KEPT
+from sopguard_validators.checks.constraints import find_constraints
+from sopguard_validators.checks.retention import RULE_KEPT
+from sopguard_validators.contract.config import Draft
+from sopguard_validators.contract.findings import quote, status_of
+from sopguard_validators.contract.result import RULES_ENGINE, Outcome
 from sopguard_validators.text.cutting import cut
 from sopguard_validators.text.passages import Lines
 from sopguard_validators.timers.reading import Reading

@@ -2,7 +2,7 @@
 
 from pydantic import Field
 
-from sopguard_validators.shape import Shape
+from sopguard_validators.contract.shape import Shape
 
 
 class EnhanceSettings(Shape):

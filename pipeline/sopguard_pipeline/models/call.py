@@ -22,8 +22,8 @@ from sopguard_pipeline.models.prices import usage_of
 from sopguard_pipeline.models.routes import Route
 from sopguard_pipeline.models.settings import EmptyResponseGuardSettings, ModelSettings
 from sopguard_pipeline.models.wrapping import without_thinking
-from sopguard_validators.errors import ProviderError
-from sopguard_validators.result import Usage
+from sopguard_validators.contract.errors import ProviderError
+from sopguard_validators.contract.result import Usage
 
 logger = logging.getLogger("sopguard.models")
 

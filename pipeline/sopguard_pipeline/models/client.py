@@ -31,8 +31,8 @@ from sopguard_pipeline.models.routes import Route, chain_of, keyed_chain_of
 from sopguard_pipeline.models.scripted import ScriptedModel
 from sopguard_pipeline.models.settings import EmptyResponseGuardSettings, ModelSettings
 from sopguard_pipeline.models.wrapping import without_thinking
-from sopguard_validators.errors import InputError
-from sopguard_validators.result import Usage
+from sopguard_validators.contract.errors import InputError
+from sopguard_validators.contract.result import Usage
 
 T = TypeVar("T", bound=BaseModel)
 

@@ -13,7 +13,7 @@ No message holds a reply's text, so each is safe to log.
 
 from typing import Literal, TypeAlias
 
-from sopguard_validators.errors import ProviderError
+from sopguard_validators.contract.errors import ProviderError
 
 Cause: TypeAlias = Literal["invalid_json", "duplicate_key", "trailing_text", "unknown_field", "schema_mismatch"]
 

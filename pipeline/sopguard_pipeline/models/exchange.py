@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 from typing import Any, Generic, Literal, Protocol, TypeAlias, TypeVar
 
 from sopguard_pipeline.models.routes import Route
-from sopguard_validators.result import Usage
-from sopguard_validators.shape import JsonObject
+from sopguard_validators.contract.result import Usage
+from sopguard_validators.contract.shape import JsonObject
 
 Message: TypeAlias = Mapping[str, Any]
 """A chat message in the OpenAI format."""

@@ -1,6 +1,6 @@
 """Counting what calls spend, whether they succeed or not."""
 
-from sopguard_validators.result import Usage
+from sopguard_validators.contract.result import Usage
 
 
 class Meter:

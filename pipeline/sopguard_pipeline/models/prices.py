@@ -4,7 +4,7 @@ from contextlib import suppress
 
 from sopguard_pipeline.models.exchange import Tokens
 from sopguard_pipeline.models.routes import Route
-from sopguard_validators.result import Usage
+from sopguard_validators.contract.result import Usage
 
 
 def usage_of(route: Route, tokens: Tokens | None) -> Usage:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from urllib.parse import urlsplit
 
 from sopguard_pipeline.models.settings import FallbackSettings, ModelSettings
-from sopguard_validators.errors import InputError
+from sopguard_validators.contract.errors import InputError
 
 OPENAI_URL = "https://api.openai.com/v1"
 OPENAI_KEY_ENV = "OPENAI_API_KEY"

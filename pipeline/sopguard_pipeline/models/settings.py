@@ -16,7 +16,7 @@ from pydantic import (
     model_validator,
 )
 
-from sopguard_validators.shape import Shape
+from sopguard_validators.contract.shape import Shape
 
 logger = logging.getLogger("sopguard.models")
 

@@ -13,9 +13,9 @@ from pydantic import BaseModel, Field, OnErrorOmit, ValidationError
 from sopguard_pipeline.models.errors import FormatRejectedError, OutageError, RejectedError
 from sopguard_pipeline.models.exchange import Completion, Request, Tokens, ToolCall
 from sopguard_pipeline.models.routes import Route
-from sopguard_validators.errors import ProviderError
-from sopguard_validators.findings import quote
-from sopguard_validators.shape import JsonObject
+from sopguard_validators.contract.errors import ProviderError
+from sopguard_validators.contract.findings import quote
+from sopguard_validators.contract.shape import JsonObject
 
 _REFUSALS = frozenset({"content_filter", "refusal", "safety", "prohibited_content"})
 _CUTS = frozenset({"length", "max_tokens", "model_length"})

@@ -18,13 +18,13 @@ from sopguard_pipeline.agent.settings import AnswerPolicy
 from sopguard_pipeline.agent.tools.policy import ToolsPolicy
 from sopguard_pipeline.agent.tools.tool import ToolLike, by_name
 from sopguard_pipeline.agent.turn import Turn
-from sopguard_pipeline.answer.checker import AnswerChecker
+from sopguard_pipeline.answers.checker import AnswerChecker
 from sopguard_pipeline.models.blocking import run_sync
 from sopguard_pipeline.models.client import Model, connect
 from sopguard_pipeline.models.exchange import Message
-from sopguard_validators.config import Timer
-from sopguard_validators.errors import InputError
-from sopguard_validators.result import Result
+from sopguard_validators.contract.config import Timer
+from sopguard_validators.contract.errors import InputError
+from sopguard_validators.contract.result import Result
 
 logger = logging.getLogger("sopguard.agent")
 

@@ -9,7 +9,7 @@ from pydantic import TypeAdapter, ValidationError
 
 from sopguard_pipeline.agent.controls.control import Control
 from sopguard_pipeline.agent.controls.step import Evaluation, Step
-from sopguard_validators.errors import InputError, RunError
+from sopguard_validators.contract.errors import InputError, RunError
 
 
 class ControlServer:

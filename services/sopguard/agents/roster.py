@@ -16,10 +16,10 @@ from sopguard_pipeline.agent.tool_calling import ToolCalling
 from sopguard_pipeline.agent.tools.mcp import McpServer
 from sopguard_pipeline.agent.tools.policy import ToolPolicy
 from sopguard_pipeline.agent.tools.tool import Tool, ToolLike, by_name, tenant_set
-from sopguard_pipeline.answer.checker import AnswerChecker
+from sopguard_pipeline.answers.checker import AnswerChecker
 from sopguard_pipeline.models.client import ModelClient
-from sopguard_validators.errors import InputError
-from sopguard_validators.result import Result
+from sopguard_validators.contract.errors import InputError
+from sopguard_validators.contract.result import Result
 
 NO_MODEL = "a chat needs a model: name one with --model, `model=`, or model.name in the settings"
 

@@ -10,7 +10,7 @@ import typer
 from typer.core import TyperGroup
 
 from sopguard.cli.terminal import BAD_INPUT, complain
-from sopguard_validators.errors import SopguardError
+from sopguard_validators.contract.errors import SopguardError
 
 COMMANDS = (
     *("enhance", "check", "diff", "explain", "ground", "chat"),

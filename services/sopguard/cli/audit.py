@@ -10,13 +10,13 @@ import typer
 
 from sopguard.cli.options import AsJson, ConfigFile, Encoding
 from sopguard.cli.terminal import BAD_INPUT, FINE, FLAGGED, console, plain, print_json, progress, report_bad_item
-from sopguard_validators.errors import InputError
+from sopguard_validators.contract.errors import InputError
 
 if TYPE_CHECKING:
-    from sopguard.configs.audit.logs import LogFields
-    from sopguard.configs.audit.report import AuditReport
-    from sopguard.configs.audit.scan import OnError
-    from sopguard_validators.config import RawConfig
+    from sopguard.audit.logs import LogFields
+    from sopguard.audit.report import AuditReport
+    from sopguard.audit.scan import OnError
+    from sopguard_validators.contract.config import RawConfig
 
 app = typer.Typer(add_completion=False)
 
@@ -49,8 +49,8 @@ def audit(
     config: ConfigFile = None,
 ) -> None:
     """Count findings across cached configs or prompt logs, and name the config hashes to blame. Only reads."""
+    from sopguard.audit.logs import LogFields
     from sopguard.cli.audit_report import print_csv, print_tables
-    from sopguard.configs.audit.logs import LogFields
 
     if as_json and as_csv:
         raise InputError("choose one of --json and --csv")
@@ -82,8 +82,8 @@ def audit(
 def _audit_files(
     paths: list[str], names: "LogFields", raw: list[str], encoding: str | None, on_error: "OnError"
 ) -> "AuditReport":
-    from sopguard.configs.audit.logs import LogReader
-    from sopguard.configs.audit.scan import audit_records
+    from sopguard.audit.logs import LogReader
+    from sopguard.audit.scan import audit_records
     from sopguard.inputs.items import read_items
 
     log = LogReader(names, _raw_configs(raw, encoding))
@@ -112,7 +112,7 @@ def _raw_configs(paths: list[str], encoding: str | None) -> Iterator["RawConfig"
 
 
 def _audit_mongo(urls: list[str], collection: str | None, config: Path | None, on_error: "OnError") -> "AuditReport":
-    from sopguard.configs.audit.scan import audit_collection
+    from sopguard.audit.scan import audit_collection
     from sopguard.inputs.settings_file import load_settings
     from sopguard.store.opening import MONGODB, default_url
 

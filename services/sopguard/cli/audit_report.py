@@ -10,10 +10,10 @@ from rich import box
 from rich.table import Table
 from rich.text import Text
 
+from sopguard.audit.report import AuditReport, Blame, CodeCount
 from sopguard.cli.terminal import STYLES, console, plain
-from sopguard.configs.audit.report import AuditReport, Blame, CodeCount
-from sopguard.configs.plural import count_of
-from sopguard_validators.shape import JsonObject
+from sopguard.plural import count_of
+from sopguard_validators.contract.shape import JsonObject
 
 _MOST_BLAMED = 10
 _COLUMNS = (

@@ -12,8 +12,8 @@ from sopguard.inputs.configs import SourcedConfig, read_configs
 from sopguard.inputs.decoding import open_text
 from sopguard.inputs.limits import MAX_ITEM_CHARS
 from sopguard.inputs.settings_file import load_settings
-from sopguard_validators.config import DEFAULT_TENANT
-from sopguard_validators.errors import InputError
+from sopguard_validators.contract.config import DEFAULT_TENANT
+from sopguard_validators.contract.errors import InputError
 
 app = typer.Typer(add_completion=False)
 

@@ -19,7 +19,7 @@ from sopguard_pipeline.agent.briefing import HostFacts
 from sopguard_pipeline.agent.conversation import Conversation
 from sopguard_pipeline.agent.turn import Turn
 from sopguard_pipeline.models.client import connect
-from sopguard_validators.errors import SopguardError
+from sopguard_validators.contract.errors import SopguardError
 from sopguard_validators.timers.schedule import Firing, Schedule
 
 _QUIT = ("/quit", "/exit")

@@ -9,8 +9,8 @@ from sopguard.cli.terminal import STYLES, complain, console, plain, print_json
 from sopguard.inputs.configs import SourcedConfig
 from sopguard_pipeline.agent.bot import Bot
 from sopguard_pipeline.agent.turn import Attempt, Turn
-from sopguard_validators.errors import SopguardError
-from sopguard_validators.shape import JsonObject
+from sopguard_validators.contract.errors import SopguardError
+from sopguard_validators.contract.shape import JsonObject
 from sopguard_validators.text.durations import describe
 from sopguard_validators.timers.schedule import Firing
 

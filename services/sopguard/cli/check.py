@@ -10,8 +10,8 @@ from sopguard.cli.terminal import progress
 from sopguard.inputs.enhanced import read_enhanced
 from sopguard.inputs.pairing import Originals
 from sopguard.inputs.settings_file import load_settings
-from sopguard_validators.config import DEFAULT_TENANT
-from sopguard_validators.errors import InputError
+from sopguard_validators.contract.config import DEFAULT_TENANT
+from sopguard_validators.contract.errors import InputError
 
 app = typer.Typer(add_completion=False)
 

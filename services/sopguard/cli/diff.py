@@ -13,7 +13,7 @@ import typer
 from sopguard.cli import options
 from sopguard.cli.diff_report import print_diff
 from sopguard.cli.terminal import BAD_INPUT, FINE, FLAGGED, console, print_json, report_bad_item
-from sopguard.configs.diff_shapes import Diff
+from sopguard.diff.shapes import Diff
 from sopguard.inputs.agent_skills import read_skills
 from sopguard.inputs.configs import SourcedConfig, configs_in
 from sopguard.inputs.enhanced import SourcedEnhanced, enhanced_in, is_enhanced
@@ -21,8 +21,8 @@ from sopguard.inputs.items import read_items
 from sopguard.inputs.pairing import Originals
 from sopguard.inputs.settings_file import load_settings
 from sopguard.settings import Settings
-from sopguard_validators.config import DEFAULT_TENANT
-from sopguard_validators.errors import InputError
+from sopguard_validators.contract.config import DEFAULT_TENANT
+from sopguard_validators.contract.errors import InputError
 
 if TYPE_CHECKING:
     from sopguard.configs.service import ConfigService
@@ -92,7 +92,7 @@ def _read(paths: list[str], encoding: str | None, skills: Path | None, tenant_id
 
 
 async def _of_files(items: list[_Input], originals: Originals, settings: Settings) -> _Diffs:
-    from sopguard.configs.diff import diff_enhanced, diff_result
+    from sopguard.diff.compare import diff_enhanced, diff_result
 
     for error in originals.errors:
         raise error
@@ -117,7 +117,7 @@ async def _of_files(items: list[_Input], originals: Originals, settings: Setting
 async def _of_stored(
     chatbot_id: str, tenant_id: str, earlier: str | None, later: str | None, settings: Settings
 ) -> _Diffs:
-    from sopguard.configs.diff import diff_result, diff_versions
+    from sopguard.diff.compare import diff_result, diff_versions
 
     async with AsyncExitStack() as stack:
         history = (await _open(settings, stack)).history
@@ -151,7 +151,7 @@ async def _print(diffs: _Diffs, *, as_json: bool, as_html: bool) -> int:
             else:
                 print_diff(console(), found)
     if page:
-        from sopguard.console.diff_page import render_diff_page
+        from sopguard.web.console.diff_page import render_diff_page
 
         sys.stdout.buffer.write(render_diff_page(*page).encode(errors="backslashreplace"))
     return code

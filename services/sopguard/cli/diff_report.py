@@ -8,9 +8,9 @@ from rich.text import Text
 
 from sopguard.cli.report import finding_line, timeline
 from sopguard.cli.terminal import STYLES, plain
-from sopguard.configs.diff_shapes import Diff, FieldChange, Segment, TextLine, TimerStep
-from sopguard_validators.config import Timer
-from sopguard_validators.findings import quote
+from sopguard.diff.shapes import Diff, FieldChange, Segment, TextLine, TimerStep
+from sopguard_validators.contract.config import Timer
+from sopguard_validators.contract.findings import quote
 
 _MARKS = {"same": ("", "", ""), "removed": ("[-", "-]", "red"), "added": ("{+", "+}", "green")}
 _KIND_STYLES = {"identical": "green", "changed": "yellow", "added": "green", "removed": "red"}

@@ -12,9 +12,9 @@ from sopguard.cli.terminal import progress
 from sopguard.inputs.configs import SourcedConfig, read_configs
 from sopguard.inputs.settings_file import load_settings
 from sopguard.settings import Settings
-from sopguard_validators.config import DEFAULT_TENANT
-from sopguard_validators.errors import InputError
-from sopguard_validators.result import Result
+from sopguard_validators.contract.config import DEFAULT_TENANT
+from sopguard_validators.contract.errors import InputError
+from sopguard_validators.contract.result import Result
 
 app = typer.Typer(add_completion=False)
 

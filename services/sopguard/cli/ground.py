@@ -12,10 +12,10 @@ from sopguard.cli.ground_report import GroundReport
 from sopguard.cli.terminal import progress
 from sopguard.inputs.items import Item, read_items
 from sopguard.inputs.settings_file import load_settings
-from sopguard_validators.errors import InputError
+from sopguard_validators.contract.errors import InputError
 
 if TYPE_CHECKING:
-    from sopguard_pipeline.answer.checker import AnswerChecker
+    from sopguard_pipeline.answers.checker import AnswerChecker
 
 app = typer.Typer(add_completion=False)
 
@@ -46,7 +46,7 @@ def ground(
 
     With no flags only the rules run: no download and no network.
     """
-    from sopguard_pipeline.answer.checker import AnswerChecker
+    from sopguard_pipeline.answers.checker import AnswerChecker
 
     settings = load_settings(config).with_model(judge, base_url)
     if base_url and not (judge or settings.grounding.judge):
@@ -64,7 +64,7 @@ def ground(
 async def _check_all(
     checker: "AnswerChecker", items: Iterator[Item | InputError], report: GroundReport, concurrency: int
 ) -> None:
-    from sopguard_pipeline.answer.checker import CheckedAnswer, as_answer
+    from sopguard_pipeline.answers.checker import CheckedAnswer, as_answer
 
     slots = asyncio.Semaphore(concurrency)
 

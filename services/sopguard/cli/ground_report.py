@@ -5,15 +5,15 @@ from typing import TYPE_CHECKING
 from rich.text import Text
 
 from sopguard.cli.terminal import BAD_INPUT, FINE, FLAGGED, STYLES, console, plain, print_json, report_bad_item
-from sopguard_pipeline.answer.summary import Summary
-from sopguard_validators.errors import InputError
-from sopguard_validators.findings import quote
-from sopguard_validators.grounding.shapes import Claim
-from sopguard_validators.result import Usage
-from sopguard_validators.shape import JsonObject
+from sopguard_pipeline.answers.summary import Summary
+from sopguard_validators.claims.shapes import Claim
+from sopguard_validators.contract.errors import InputError
+from sopguard_validators.contract.findings import quote
+from sopguard_validators.contract.result import Usage
+from sopguard_validators.contract.shape import JsonObject
 
 if TYPE_CHECKING:
-    from sopguard_pipeline.answer.checker import CheckedAnswer
+    from sopguard_pipeline.answers.checker import CheckedAnswer
 
 
 class GroundReport:

@@ -8,7 +8,7 @@ from rich.text import Text
 from sopguard.cli.options import AsJson, ConfigFile, Tenant
 from sopguard.cli.stored import ChatbotId, Revision, print_table, status_text, with_service
 from sopguard.cli.terminal import console, plain, print_json
-from sopguard_validators.config import DEFAULT_TENANT
+from sopguard_validators.contract.config import DEFAULT_TENANT
 
 if TYPE_CHECKING:
     from sopguard.configs.history import Version

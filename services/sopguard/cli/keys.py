@@ -9,12 +9,12 @@ from rich.text import Text
 from sopguard.cli.options import AsJson, ConfigFile
 from sopguard.cli.stored import print_table, with_service
 from sopguard.cli.terminal import console, plain, print_json
-from sopguard_validators.config import DEFAULT_TENANT, MAX_ID_LENGTH
-from sopguard_validators.errors import InputError
-from sopguard_validators.shape import JsonObject
+from sopguard_validators.contract.config import DEFAULT_TENANT, MAX_ID_LENGTH
+from sopguard_validators.contract.errors import InputError
+from sopguard_validators.contract.shape import JsonObject
 
 if TYPE_CHECKING:
-    from sopguard.configs.keys import ApiKey
+    from sopguard.store.keys import ApiKey
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, help="Create, list and revoke the server's API keys.")
 
@@ -36,7 +36,7 @@ def create(
     config: ConfigFile = None,
 ) -> None:
     """Create a key and print it, this once. From the first key on, the server asks every caller for one."""
-    from sopguard.api.keyring import issue_key
+    from sopguard.web.auth.keyring import issue_key
 
     if role is Role.operator and tenant is not None:
         raise InputError("an operator key covers every tenant, so it takes no --tenant")
@@ -73,7 +73,7 @@ def revoke(
     config: ConfigFile = None,
 ) -> None:
     """Revoke a key. Running servers refuse it within a second or so."""
-    from sopguard.api.keyring import id_of
+    from sopguard.web.auth.keyring import id_of
 
     revoked = with_service(config, lambda service: service.keys.revoke(id_of(key)))
     if as_json:

@@ -7,7 +7,7 @@ import typer
 
 from sopguard.cli.options import AsJson, ConfigFile
 from sopguard.cli.terminal import BAD_INPUT, STYLES, console, plain, print_json
-from sopguard.configs.plural import count_of
+from sopguard.plural import count_of
 
 if TYPE_CHECKING:
     from sopguard.store.migrations import Migration

@@ -9,11 +9,11 @@ from rich.table import Table
 from rich.text import Text
 
 from sopguard.cli.terminal import BAD_INPUT, FINE, FLAGGED, STYLES, console, plain, print_json, report_bad_item
-from sopguard.configs.plural import count_of
-from sopguard_validators.config import Timer
-from sopguard_validators.errors import InputError
-from sopguard_validators.findings import Finding, quote
-from sopguard_validators.result import Result, Usage
+from sopguard.plural import count_of
+from sopguard_validators.contract.config import Timer
+from sopguard_validators.contract.errors import InputError
+from sopguard_validators.contract.findings import Finding, quote
+from sopguard_validators.contract.result import Result, Usage
 from sopguard_validators.text.durations import describe
 
 _SERVED = {

@@ -13,10 +13,10 @@ from sopguard.cli.report import print_result, timeline
 from sopguard.cli.stored import AnyTenant, ChatbotId, Revision, print_chatbots, with_service
 from sopguard.cli.terminal import FLAGGED, STYLES, console, plain, print_json
 from sopguard.configs.errors import ConflictError
-from sopguard_validators.config import DEFAULT_TENANT, Timer
-from sopguard_validators.errors import InputError
-from sopguard_validators.findings import quote
-from sopguard_validators.result import Result
+from sopguard_validators.contract.config import DEFAULT_TENANT, Timer
+from sopguard_validators.contract.errors import InputError
+from sopguard_validators.contract.findings import quote
+from sopguard_validators.contract.result import Result
 
 if TYPE_CHECKING:
     from sopguard.configs.fleet import Chatbot

@@ -9,7 +9,7 @@ import typer
 
 from sopguard.cli.options import BaseUrl, ConfigFile, Model
 from sopguard.inputs.settings_file import load_settings
-from sopguard_validators.errors import InputError
+from sopguard_validators.contract.errors import InputError
 
 app = typer.Typer(add_completion=False)
 
@@ -27,9 +27,9 @@ def serve(
     config: ConfigFile = None,
 ) -> None:
     """Run the HTTP API and the web console."""
-    from sopguard.api import server
-    from sopguard.api.access import is_loopback
-    from sopguard.console.demo import add_examples
+    from sopguard.web import server
+    from sopguard.web.auth.access import is_loopback
+    from sopguard.web.console.demo import add_examples
 
     settings = load_settings(config).with_model(model, base_url)
     flags = {name: value for name, value in (("host", host), ("port", port), ("workers", workers)) if value is not None}

@@ -7,7 +7,7 @@ from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeRemainingColumn
 from rich.text import Text
 
-from sopguard_validators.errors import InputError, SopguardError
+from sopguard_validators.contract.errors import InputError, SopguardError
 
 FINE, FLAGGED, BAD_INPUT = 0, 1, 2
 """The exit codes. With several items, the highest wins."""

@@ -18,11 +18,11 @@ from sopguard.cli.terminal import (
     progress,
     report_bad_item,
 )
-from sopguard.configs.plural import count_of
-from sopguard_validators.config import DEFAULT_TENANT, RawConfig
-from sopguard_validators.errors import InputError
-from sopguard_validators.result import Usage
-from sopguard_validators.shape import JsonObject
+from sopguard.plural import count_of
+from sopguard_validators.contract.config import DEFAULT_TENANT, RawConfig
+from sopguard_validators.contract.errors import InputError
+from sopguard_validators.contract.result import Usage
+from sopguard_validators.contract.shape import JsonObject
 
 if TYPE_CHECKING:
     from sopguard.configs.service import ConfigService

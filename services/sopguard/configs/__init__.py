@@ -1,1 +1,1 @@
-"""Load configs through the cache, review them and audit them."""
+"""Load configs through the cache, and review them."""

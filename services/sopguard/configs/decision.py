@@ -10,11 +10,11 @@ from typing import Self
 
 from sopguard.configs.errors import DecisionError
 from sopguard_pipeline.enhance.assemble import timeout_passages
-from sopguard_validators.config import Draft, RawConfig
-from sopguard_validators.constraints import find_constraints, whole_copies
-from sopguard_validators.findings import Code, Finding, quote
-from sopguard_validators.result import Outcome, Result, Usage
-from sopguard_validators.shape import Shape
+from sopguard_validators.checks.constraints import find_constraints, whole_copies
+from sopguard_validators.contract.config import Draft, RawConfig
+from sopguard_validators.contract.findings import Code, Finding, quote
+from sopguard_validators.contract.result import Outcome, Result, Usage
+from sopguard_validators.contract.shape import Shape
 from sopguard_validators.text.alignment import align
 from sopguard_validators.text.cutting import cut
 from sopguard_validators.text.passages import Span, sentences, subtract

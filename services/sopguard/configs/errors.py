@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
-from sopguard_validators.errors import InputError
-from sopguard_validators.findings import Finding, quote
+from sopguard_validators.contract.errors import InputError
+from sopguard_validators.contract.findings import Finding, quote
 
 
 class NotFoundError(InputError):

@@ -10,10 +10,10 @@ from sopguard.configs.ledger import Ledger
 from sopguard.store.monitor import MonitoredStore
 from sopguard.store.protocol import Query, R, Where
 from sopguard.store.records import ChatbotRecord
-from sopguard_validators.config import DEFAULT_TENANT
-from sopguard_validators.errors import InputError
-from sopguard_validators.findings import Status, quote
-from sopguard_validators.shape import Shape
+from sopguard_validators.contract.config import DEFAULT_TENANT
+from sopguard_validators.contract.errors import InputError
+from sopguard_validators.contract.findings import Status, quote
+from sopguard_validators.contract.shape import Shape
 
 T = TypeVar("T")
 

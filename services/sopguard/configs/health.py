@@ -5,7 +5,7 @@ from typing import Literal
 
 from sopguard.store.migrations import Migration
 from sopguard.store.protocol import StoreKind
-from sopguard_validators.shape import Shape
+from sopguard_validators.contract.shape import Shape
 
 
 class Health(Shape):

@@ -9,11 +9,11 @@ from sopguard.configs.ledger import Ledger
 from sopguard.configs.loader import Loader
 from sopguard.store.protocol import Query
 from sopguard.store.records import ChatbotRecord, VersionRecord, record_id
-from sopguard_validators.config import DEFAULT_TENANT, RawConfig
-from sopguard_validators.errors import InputError
-from sopguard_validators.findings import Status, quote
-from sopguard_validators.result import Result
-from sopguard_validators.shape import Shape
+from sopguard_validators.contract.config import DEFAULT_TENANT, RawConfig
+from sopguard_validators.contract.errors import InputError
+from sopguard_validators.contract.findings import Status, quote
+from sopguard_validators.contract.result import Result
+from sopguard_validators.contract.shape import Shape
 
 _HASH_PREFIX = re.compile("[0-9a-f]{4,64}")
 

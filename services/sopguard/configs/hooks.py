@@ -9,7 +9,7 @@ from typing import TypeAlias
 
 from sopguard.configs.health import Counters
 from sopguard.configs.tasks import Tasks, describe
-from sopguard_validators.result import Result
+from sopguard_validators.contract.result import Result
 
 Hook: TypeAlias = Callable[[Result], Awaitable[object] | object]
 

@@ -12,7 +12,7 @@ from contextlib import asynccontextmanager, suppress
 
 from sopguard.store.monitor import MonitoredStore
 from sopguard.store.records import WorkRecord
-from sopguard_validators.errors import StoreError
+from sopguard_validators.contract.errors import StoreError
 
 _BEATS_PER_LEASE = 4
 

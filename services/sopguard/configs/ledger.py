@@ -16,10 +16,10 @@ from sopguard.store.monitor import MonitoredStore
 from sopguard.store.protocol import Query
 from sopguard.store.records import CachedRecord, ChatbotRecord, VersionRecord, WorkRecord, record_id
 from sopguard_pipeline.enhance.assemble import timeout_passages
-from sopguard_validators.config import RawConfig
-from sopguard_validators.errors import InputError, StoreError
-from sopguard_validators.findings import Status, quote
-from sopguard_validators.result import Result
+from sopguard_validators.contract.config import RawConfig
+from sopguard_validators.contract.errors import InputError, StoreError
+from sopguard_validators.contract.findings import Status, quote
+from sopguard_validators.contract.result import Result
 
 Clock: TypeAlias = Callable[[], datetime]
 Edit: TypeAlias = Callable[[ChatbotRecord], ChatbotRecord]

@@ -14,9 +14,9 @@ from sopguard.configs.tasks import Tasks
 from sopguard.settings import Settings
 from sopguard.store.errors import StoreDownError
 from sopguard_pipeline.enhance.assemble import assemble
-from sopguard_validators.config import RawConfig
-from sopguard_validators.errors import InputError, StoreError
-from sopguard_validators.result import Outcome, Result
+from sopguard_validators.contract.config import RawConfig
+from sopguard_validators.contract.errors import InputError, StoreError
+from sopguard_validators.contract.result import Outcome, Result
 
 FOREVER = float("inf")
 _CLOSED = "the config service is closed"

@@ -11,8 +11,8 @@ from sopguard.configs.recent import Recent
 from sopguard.configs.settings import ServiceSettings
 from sopguard.store.protocol import Change
 from sopguard.store.records import ChatbotRecord, record_key
-from sopguard_validators.config import RawConfig
-from sopguard_validators.result import Result
+from sopguard_validators.contract.config import RawConfig
+from sopguard_validators.contract.result import Result
 
 
 @dataclass(slots=True, weakref_slot=True)

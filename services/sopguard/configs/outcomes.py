@@ -9,8 +9,8 @@ from dataclasses import dataclass
 from sopguard.store.records import CachedRecord, WorkRecord
 from sopguard_pipeline.enhance.codes import NO_DRAFT, RULES_USED
 from sopguard_pipeline.enhance.enhancer import revalidate
-from sopguard_validators.findings import Finding
-from sopguard_validators.result import CHECKS_VERSION, CONFIG_CACHE_VERSION, Outcome, Result
+from sopguard_validators.contract.findings import Finding
+from sopguard_validators.contract.result import CHECKS_VERSION, CONFIG_CACHE_VERSION, Outcome, Result
 
 
 @dataclass(frozen=True, slots=True)

@@ -19,10 +19,10 @@ from sopguard.store.errors import RecordRefusedError, StoreDownError
 from sopguard.store.records import CachedRecord, ChatbotRecord, record_id
 from sopguard_pipeline.enhance.assemble import assemble, pending
 from sopguard_pipeline.enhance.codes import PENDING
-from sopguard_validators.config import RawConfig
-from sopguard_validators.errors import StoreError
-from sopguard_validators.findings import Status
-from sopguard_validators.result import Outcome, Result
+from sopguard_validators.contract.config import RawConfig
+from sopguard_validators.contract.errors import StoreError
+from sopguard_validators.contract.findings import Status
+from sopguard_validators.contract.result import Outcome, Result
 
 log = logging.getLogger(__name__)
 

@@ -13,12 +13,12 @@ from sopguard.configs.loader import Loader
 from sopguard.store.protocol import Query
 from sopguard.store.records import ChatbotRecord
 from sopguard_pipeline.enhance.assemble import timeout_passages
-from sopguard_validators.config import DEFAULT_TENANT, MAX_ID_LENGTH, Draft, Timer
-from sopguard_validators.constraints import find_constraints
-from sopguard_validators.errors import InputError
-from sopguard_validators.findings import Finding, Status, quote
-from sopguard_validators.result import Result
-from sopguard_validators.shape import JsonObject, Shape
+from sopguard_validators.checks.constraints import find_constraints
+from sopguard_validators.contract.config import DEFAULT_TENANT, MAX_ID_LENGTH, Draft, Timer
+from sopguard_validators.contract.errors import InputError
+from sopguard_validators.contract.findings import Finding, Status, quote
+from sopguard_validators.contract.result import Result
+from sopguard_validators.contract.shape import JsonObject, Shape
 from sopguard_validators.text.alignment import align
 from sopguard_validators.text.cutting import cut
 from sopguard_validators.text.passages import Span, subtract

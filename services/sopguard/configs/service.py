@@ -11,7 +11,6 @@ from sopguard.configs.fleet import Chatbot, Fleet
 from sopguard.configs.health import Counters, Health
 from sopguard.configs.history import History
 from sopguard.configs.hooks import Hook, Hooks
-from sopguard.configs.keys import Keys
 from sopguard.configs.ledger import Clock, Ledger
 from sopguard.configs.loader import Loader
 from sopguard.configs.memory import Memory
@@ -22,15 +21,16 @@ from sopguard.configs.warming import Estimate, Warmed, Warming
 from sopguard.configs.work import Work
 from sopguard.settings import Settings
 from sopguard.store.errors import NewerStoreError
+from sopguard.store.keys import Keys
 from sopguard.store.monitor import MonitoredStore
 from sopguard.store.opening import open_store
 from sopguard.store.protocol import Store
 from sopguard_pipeline.enhance.assemble import assemble
 from sopguard_pipeline.enhance.enhancer import Enhancer
 from sopguard_pipeline.models.client import Model, ModelClient, connect
-from sopguard_validators.config import DEFAULT_TENANT, RawConfig
-from sopguard_validators.errors import StoreError
-from sopguard_validators.result import Result
+from sopguard_validators.contract.config import DEFAULT_TENANT, RawConfig
+from sopguard_validators.contract.errors import StoreError
+from sopguard_validators.contract.result import Result
 
 if TYPE_CHECKING:
     from sopguard.store.opening import StoreAddress

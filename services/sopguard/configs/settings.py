@@ -4,7 +4,7 @@ from typing import Annotated
 
 from pydantic import Field
 
-from sopguard_validators.shape import Shape
+from sopguard_validators.contract.shape import Shape
 
 _Seconds = Annotated[float, Field(gt=0, allow_inf_nan=False)]
 _Count = Annotated[int, Field(ge=1)]

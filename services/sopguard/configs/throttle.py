@@ -11,7 +11,7 @@ from weakref import WeakValueDictionary
 from sopguard.configs.health import Counters
 from sopguard.configs.settings import ServiceSettings
 from sopguard_pipeline.models.errors import OutageError, RejectedError
-from sopguard_validators.errors import ProviderError
+from sopguard_validators.contract.errors import ProviderError
 
 log = logging.getLogger(__name__)
 

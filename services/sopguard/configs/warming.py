@@ -13,9 +13,9 @@ from sopguard.configs.resolver import Resolver
 from sopguard.configs.tasks import Tasks
 from sopguard.configs.work import Work
 from sopguard.store.errors import StoreDownError
-from sopguard_validators.config import RawConfig
-from sopguard_validators.result import Result, Usage
-from sopguard_validators.shape import Shape
+from sopguard_validators.contract.config import RawConfig
+from sopguard_validators.contract.result import Result, Usage
+from sopguard_validators.contract.shape import Shape
 
 _AT_ONCE = 64
 

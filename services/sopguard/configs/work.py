@@ -14,9 +14,9 @@ from sopguard.configs.throttle import Throttle
 from sopguard.store.monitor import MonitoredStore
 from sopguard.store.records import WorkRecord
 from sopguard_pipeline.enhance.enhancer import Enhancer
-from sopguard_validators.config import RawConfig
-from sopguard_validators.errors import StoreError
-from sopguard_validators.result import CONFIG_CACHE_VERSION, Outcome
+from sopguard_validators.contract.config import RawConfig
+from sopguard_validators.contract.errors import StoreError
+from sopguard_validators.contract.result import CONFIG_CACHE_VERSION, Outcome
 
 _FIRST_PAUSE, _LONGEST_PAUSE = 0.02, 0.25
 _TRIALS_KEPT, _TRIAL_BYTES_KEPT = 64, 10_000_000

@@ -7,8 +7,8 @@ from sopguard.inputs.decoding import open_text
 from sopguard.inputs.items import SKILL_FILE
 from sopguard.inputs.limits import MAX_ITEM_CHARS
 from sopguard.inputs.yaml_values import yaml_values
-from sopguard_validators.errors import InputError
-from sopguard_validators.shape import JsonObject
+from sopguard_validators.contract.errors import InputError
+from sopguard_validators.contract.shape import JsonObject
 
 _FRONT_MATTER = re.compile(r"(?P<fields>\s*---[ \t]*[\r\n].*?)(?<=[\r\n])---[ \t]*(?:\r\n?|\n|\Z)", re.DOTALL)
 

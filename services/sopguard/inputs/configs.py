@@ -9,9 +9,9 @@ from pathlib import Path
 from sopguard.inputs.agent_skills import read_skills
 from sopguard.inputs.items import Item, Paths, read_items
 from sopguard.inputs.platforms import Bot, bots_in
-from sopguard_validators.config import DEFAULT_TENANT, RawConfig
-from sopguard_validators.errors import InputError
-from sopguard_validators.shape import JsonObject
+from sopguard_validators.contract.config import DEFAULT_TENANT, RawConfig
+from sopguard_validators.contract.errors import InputError
+from sopguard_validators.contract.shape import JsonObject
 
 logger = logging.getLogger(__name__)
 

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TextIO
 
-from sopguard_validators.errors import InputError
+from sopguard_validators.contract.errors import InputError
 
 STDIN = "-"
 

@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from sopguard.inputs.items import Item, Paths, read_items
-from sopguard_validators.config import DEFAULT_TENANT, OWNED_FIELDS, RawConfig
-from sopguard_validators.errors import InputError
-from sopguard_validators.shape import JsonObject
-from sopguard_validators.skills import CACHE_FIELDS
+from sopguard_validators.checks.skills import CACHE_FIELDS
+from sopguard_validators.contract.config import DEFAULT_TENANT, OWNED_FIELDS, RawConfig
+from sopguard_validators.contract.errors import InputError
+from sopguard_validators.contract.shape import JsonObject
 
 _IDS = ("tenant_id", "chatbot_id")
 _WHOLE = re.compile(r"(-?[0-9]{1,19})(?:\.0)?")

@@ -10,7 +10,7 @@ from sopguard.inputs.json_values import is_json_object, json_document, json_line
 from sopguard.inputs.limits import MAX_ITEM_CHARS, MAX_JSON_FILE_CHARS
 from sopguard.inputs.parsed import Parsed
 from sopguard.inputs.yaml_values import yaml_values
-from sopguard_validators.errors import InputError
+from sopguard_validators.contract.errors import InputError
 
 LINES_SUFFIXES = (".jsonl", ".ndjson")
 YAML_SUFFIXES = (".yaml", ".yml")

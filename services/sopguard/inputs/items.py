@@ -9,8 +9,8 @@ from typing import TypeAlias
 from sopguard.inputs.decoding import STDIN, check_encoding, open_text
 from sopguard.inputs.formats import DATA_SUFFIXES, TEXT_SUFFIXES, Prose, read_values
 from sopguard.inputs.parsed import Parsed
-from sopguard_validators.errors import InputError
-from sopguard_validators.shape import JsonObject
+from sopguard_validators.contract.errors import InputError
+from sopguard_validators.contract.shape import JsonObject
 
 Paths: TypeAlias = str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
 

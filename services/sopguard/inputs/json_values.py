@@ -8,7 +8,7 @@ from sopguard.inputs.decoding import TextFile
 from sopguard.inputs.limits import MAX_ITEM_CHARS
 from sopguard.inputs.parsed import Parsed
 from sopguard.inputs.slips import json_slip
-from sopguard_validators.errors import InputError
+from sopguard_validators.contract.errors import InputError
 from sopguard_validators.text import strict_json
 
 _BLANK = re.compile(r"[ \t\r\n\ufeff]*")

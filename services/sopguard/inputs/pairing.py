@@ -5,8 +5,8 @@ from collections.abc import Sequence
 
 from sopguard.inputs.configs import read_configs
 from sopguard.inputs.enhanced import SourcedEnhanced
-from sopguard_validators.config import DEFAULT_TENANT, RawConfig
-from sopguard_validators.errors import InputError
+from sopguard_validators.contract.config import DEFAULT_TENANT, RawConfig
+from sopguard_validators.contract.errors import InputError
 
 
 class Originals:

@@ -3,8 +3,8 @@
 from difflib import get_close_matches
 from typing import Any, NamedTuple
 
-from sopguard_validators.errors import InputError
-from sopguard_validators.shape import JsonObject
+from sopguard_validators.contract.errors import InputError
+from sopguard_validators.contract.shape import JsonObject
 
 
 class Bot(NamedTuple):

@@ -15,7 +15,7 @@ from sopguard.inputs.limits import MAX_ITEM_CHARS
 from sopguard.inputs.parsed import KeyPath, Parsed
 from sopguard.inputs.yaml_values import yaml_values
 from sopguard.settings import Settings
-from sopguard_validators.errors import InputError
+from sopguard_validators.contract.errors import InputError
 
 
 def load_settings(path: str | os.PathLike[str] | None = None) -> Settings:

@@ -15,7 +15,7 @@ from yaml.reader import ReaderError
 from sopguard.inputs.limits import MAX_ALIASED_CHARS
 from sopguard.inputs.parsed import KeyPath, Parsed
 from sopguard.inputs.slips import yaml_slip
-from sopguard_validators.errors import InputError
+from sopguard_validators.contract.errors import InputError
 from sopguard_validators.text.strict_json import MAX_DEPTH
 
 _PARSER = yaml.CSafeLoader if yaml.__with_libyaml__ else yaml.SafeLoader

@@ -1,6 +1,6 @@
 """The ways in which a store fails. No message holds a password or a customer's text."""
 
-from sopguard_validators.errors import StoreError
+from sopguard_validators.contract.errors import StoreError
 
 
 class StoreDownError(StoreError):

@@ -4,8 +4,8 @@ import logging
 
 from sopguard.store.errors import NewerStoreError
 from sopguard.store.protocol import Store
-from sopguard_validators.errors import StoreError
-from sopguard_validators.shape import Shape
+from sopguard_validators.contract.errors import StoreError
+from sopguard_validators.contract.shape import Shape
 
 log = logging.getLogger(__name__)
 

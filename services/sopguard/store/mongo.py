@@ -16,7 +16,7 @@ from sopguard.store.mongo_schema import MongoSchema
 from sopguard.store.protocol import Change, Query, R, StoreKind, Where
 from sopguard.store.records import ChatbotRecord, Record
 from sopguard.store.settings import StoreSettings
-from sopguard_validators.shape import JsonObject
+from sopguard_validators.contract.shape import JsonObject
 
 OVERLAP_SECONDS = 3
 """A write is stamped before it can be seen, and a new primary has its own clock, so `changes` looks back a little."""

@@ -15,8 +15,8 @@ from pymongo.errors import DocumentTooLarge, OperationFailure, PyMongoError
 
 from sopguard.store.errors import RecordRefusedError, StoreDownError
 from sopguard.store.settings import StoreSettings
-from sopguard_validators.errors import InputError
-from sopguard_validators.shape import JsonObject
+from sopguard_validators.contract.errors import InputError
+from sopguard_validators.contract.shape import JsonObject
 
 Database: TypeAlias = AsyncDatabase[JsonObject]
 """Or Motor's, whose calls are the same as far as sopguard uses them."""

@@ -9,8 +9,8 @@ from pymongo.errors import DuplicateKeyError
 from sopguard.store.mongo_connection import Database, reaching
 from sopguard.store.protocol import Step
 from sopguard.store.settings import StoreSettings
-from sopguard_validators.errors import StoreError
-from sopguard_validators.shape import JsonObject
+from sopguard_validators.contract.errors import StoreError
+from sopguard_validators.contract.shape import JsonObject
 
 BATCH = 1000
 _PATIENCE = 20

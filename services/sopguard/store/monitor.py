@@ -11,7 +11,7 @@ from sopguard.store.errors import NewerStoreError, StoreDownError
 from sopguard.store.migrations import Migration, migrate
 from sopguard.store.protocol import Change, Query, R, Store, Where
 from sopguard.store.records import Record
-from sopguard_validators.errors import StoreError
+from sopguard_validators.contract.errors import StoreError
 
 T = TypeVar("T")
 

@@ -11,7 +11,7 @@ from platformdirs import user_data_path
 from sopguard.store.protocol import Store
 from sopguard.store.settings import StoreSettings
 from sopguard.store.sqlite import SqliteStore
-from sopguard_validators.errors import InputError
+from sopguard_validators.contract.errors import InputError
 
 if TYPE_CHECKING:
     from motor.motor_asyncio import AsyncIOMotorDatabase

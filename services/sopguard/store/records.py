@@ -5,8 +5,8 @@ from typing import Any, ClassVar, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
-from sopguard_validators.errors import StoreError
-from sopguard_validators.findings import Status
+from sopguard_validators.contract.errors import StoreError
+from sopguard_validators.contract.findings import Status
 
 _SEPARATOR = "\x1f"  # no id holds a control character, and this one sorts before all that an id can hold
 

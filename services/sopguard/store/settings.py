@@ -4,7 +4,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
-from sopguard_validators.shape import Shape
+from sopguard_validators.contract.shape import Shape
 
 _CollectionName = Annotated[str, Field(pattern=r"^[^$.\x00]+(\.[^$.\x00]+)*$", max_length=120)]
 

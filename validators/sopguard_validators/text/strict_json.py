@@ -5,8 +5,8 @@ import math
 import re
 from typing import Any, NoReturn
 
-from sopguard_validators.errors import InputError
-from sopguard_validators.findings import quote
+from sopguard_validators.contract.errors import InputError
+from sopguard_validators.contract.findings import quote
 
 MAX_DEPTH = 64
 

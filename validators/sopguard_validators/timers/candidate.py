@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from functools import cached_property
 
-from sopguard_validators.config import Timer
+from sopguard_validators.contract.config import Timer
 from sopguard_validators.text.cues import states_rule
 from sopguard_validators.timers.analysis import Analysis
 from sopguard_validators.timers.comparison import is_unsummed

@@ -3,7 +3,7 @@
 from bisect import bisect_right
 from collections.abc import Sequence
 
-from sopguard_validators.config import Timer
+from sopguard_validators.contract.config import Timer
 from sopguard_validators.text.passages import Span, intersect
 from sopguard_validators.timers import codes
 from sopguard_validators.timers.analysis import Analysis

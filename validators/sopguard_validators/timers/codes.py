@@ -1,6 +1,6 @@
 """The findings of the timer check."""
 
-from sopguard_validators.findings import Code
+from sopguard_validators.contract.findings import Code
 
 CHAIN_NOT_SUMMED = Code(
     "timer.chain_not_summed",

@@ -6,8 +6,8 @@ A reading that the source could bear, though it is not the likeliest, is undecid
 from collections.abc import Iterator
 from typing import TypeAlias
 
-from sopguard_validators.config import Action, Mode, Timer
-from sopguard_validators.findings import Code, quote
+from sopguard_validators.contract.config import Action, Mode, Timer
+from sopguard_validators.contract.findings import Code, quote
 from sopguard_validators.text.durations import describe
 from sopguard_validators.text.passages import QUOTATION_MARKS
 from sopguard_validators.timers import codes

@@ -6,7 +6,7 @@ from itertools import product
 from operator import itemgetter
 from typing import TypeAlias
 
-from sopguard_validators.config import Timer
+from sopguard_validators.contract.config import Timer
 from sopguard_validators.timers.rules.timeline import Expected
 
 _Reading: TypeAlias = tuple[str, int, str]

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from itertools import groupby
 
-from sopguard_validators.config import Timer
+from sopguard_validators.contract.config import Timer
 from sopguard_validators.text.passages import Span, intersect, merge
 from sopguard_validators.timers.analysis import Analysis, analyse
 from sopguard_validators.timers.reading import Reading

@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass, field
 
-from sopguard_validators.config import Timer
-from sopguard_validators.findings import Finding
+from sopguard_validators.contract.config import Timer
+from sopguard_validators.contract.findings import Finding
 from sopguard_validators.text.passages import Span
 from sopguard_validators.timers.analysis import Analysis
 

@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator
 from typing import TypeAlias
 
-from sopguard_validators.config import Timer
-from sopguard_validators.findings import Code, Finding, quote
+from sopguard_validators.contract.config import Timer
+from sopguard_validators.contract.findings import Code, Finding, quote
 from sopguard_validators.text.durations import describe
 from sopguard_validators.text.passages import Lines
 from sopguard_validators.timers import codes

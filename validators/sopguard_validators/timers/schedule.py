@@ -4,8 +4,8 @@ import math
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
-from sopguard_validators.config import Timer
-from sopguard_validators.errors import InputError
+from sopguard_validators.contract.config import Timer
+from sopguard_validators.contract.errors import InputError
 
 
 @dataclass(frozen=True, slots=True)

@@ -9,9 +9,9 @@ from sopguard_pipeline.agent.controls.control import Control
 from sopguard_pipeline.agent.controls.matching import Pattern, WordList
 from sopguard_pipeline.agent.controls.step import Step
 from sopguard_pipeline.agent.values import as_text
-from sopguard_pipeline.answer.checker import AnswerChecker
-from sopguard_validators.errors import RunError
-from sopguard_validators.grounding.shapes import Answer
+from sopguard_pipeline.answers.checker import AnswerChecker
+from sopguard_validators.claims.shapes import Answer
+from sopguard_validators.contract.errors import RunError
 
 InstantCheck: TypeAlias = Callable[[list[str]], str | None]
 SlowCheck: TypeAlias = Callable[[Step], Coroutine[Any, Any, str | None]]

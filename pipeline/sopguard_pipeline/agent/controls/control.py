@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal, Self, TypeAlias
 from pydantic import ConfigDict, Field, field_validator, model_validator
 
 from sopguard_pipeline.agent.controls.matching import Pattern, WordList
-from sopguard_validators.shape import Shape
+from sopguard_validators.contract.shape import Shape
 
 Stage: TypeAlias = Literal["pre", "post"]
 ControlAction: TypeAlias = Literal["deny", "steer", "log"]

@@ -10,8 +10,8 @@ from sopguard_pipeline.agent.controls.control import Stage
 from sopguard_pipeline.agent.controls.evaluator import ACTIVE, ControlLike, Controls, as_controls
 from sopguard_pipeline.agent.controls.step import Step
 from sopguard_pipeline.agent.tools.tool import ToolContext
-from sopguard_validators.errors import InputError
-from sopguard_validators.grounding.shapes import Source
+from sopguard_validators.claims.shapes import Source
+from sopguard_validators.contract.errors import InputError
 
 F = TypeVar("F", bound=Callable[..., Any])
 Sources: TypeAlias = Iterable[Source | Mapping[str, Any]]

@@ -16,9 +16,9 @@ from sopguard_pipeline.agent.calling import describe, within
 from sopguard_pipeline.agent.controls.checks import instant_check, slow_check
 from sopguard_pipeline.agent.controls.control import Control, Stage
 from sopguard_pipeline.agent.controls.step import ControlMatch, Evaluation, Step
-from sopguard_pipeline.answer.checker import AnswerChecker
+from sopguard_pipeline.answers.checker import AnswerChecker
 from sopguard_pipeline.models.blocking import run_sync
-from sopguard_validators.errors import InputError, RunError
+from sopguard_validators.contract.errors import InputError, RunError
 
 logger = logging.getLogger("sopguard.controls")
 

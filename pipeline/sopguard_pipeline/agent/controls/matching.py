@@ -6,7 +6,7 @@ from collections.abc import Iterable
 
 import re2
 
-from sopguard_validators.errors import InputError
+from sopguard_validators.contract.errors import InputError
 from sopguard_validators.text.fold import fold
 
 # In re2 these classes are ASCII only, so a rule against digits would miss ４ and ٤.

@@ -7,9 +7,9 @@ from pydantic import ConfigDict, Field, computed_field, field_serializer
 
 from sopguard_pipeline.agent.controls.control import ControlAction, Stage
 from sopguard_pipeline.agent.values import as_data, texts_in
-from sopguard_validators.errors import RunError
-from sopguard_validators.grounding.shapes import Source
-from sopguard_validators.shape import Shape
+from sopguard_validators.claims.shapes import Source
+from sopguard_validators.contract.errors import RunError
+from sopguard_validators.contract.shape import Shape
 
 # A server remembers which controls apply to each name that it is sent.
 _Label: TypeAlias = Annotated[str, Field(max_length=256)]

@@ -3,7 +3,7 @@
 import re
 
 from sopguard_pipeline.agent.values import as_text, json_object
-from sopguard_validators.errors import InputError
+from sopguard_validators.contract.errors import InputError
 
 NOTICE_KEY = "_circuit_breaker"
 

@@ -6,7 +6,7 @@ from threading import RLock
 
 from sopguard_pipeline.agent.arguments import checked
 from sopguard_pipeline.agent.tools.policy import ToolPolicy, ToolsPolicy
-from sopguard_validators.errors import InputError, RunError
+from sopguard_validators.contract.errors import InputError, RunError
 
 
 class ToolCallsLimitExceeded(RunError):

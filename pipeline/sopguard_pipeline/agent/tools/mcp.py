@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, Any, Self
 from sopguard_pipeline.agent.arguments import listed
 from sopguard_pipeline.agent.calling import describe
 from sopguard_pipeline.agent.tools.tool import Tool, ToolFailed, tenant_set, tool_name
-from sopguard_validators.errors import InputError, RunError
+from sopguard_validators.contract.errors import InputError, RunError
 
 if TYPE_CHECKING:
     from mcp import Client

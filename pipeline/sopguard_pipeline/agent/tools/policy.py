@@ -5,8 +5,8 @@ from typing import Annotated, Self, TypeAlias
 
 from pydantic import Field
 
-from sopguard_validators.errors import InputError
-from sopguard_validators.shape import Shape
+from sopguard_validators.contract.errors import InputError
+from sopguard_validators.contract.shape import Shape
 
 Count: TypeAlias = Annotated[int, Field(ge=0)]
 

@@ -8,9 +8,9 @@ from pydantic import BaseModel
 from sopguard_pipeline.agent.tools.breaker import CircuitBreaker
 from sopguard_pipeline.agent.values import as_text, json_object
 from sopguard_pipeline.models.exchange import ToolCall
-from sopguard_validators.errors import InputError
-from sopguard_validators.grounding.shapes import Source
-from sopguard_validators.shape import JsonObject, Shape
+from sopguard_validators.claims.shapes import Source
+from sopguard_validators.contract.errors import InputError
+from sopguard_validators.contract.shape import JsonObject, Shape
 
 ToolStatus: TypeAlias = Literal["ok", "error", "refused"]
 ToolCallLike: TypeAlias = ToolCall | BaseModel | Mapping[str, Any]

@@ -20,7 +20,7 @@ from sopguard_pipeline.agent.tools.results import ToolCallLike, ToolResult, read
 from sopguard_pipeline.agent.tools.tool import Tool, ToolContext, ToolFailed, ToolLike, by_name
 from sopguard_pipeline.models.blocking import run_sync
 from sopguard_pipeline.models.exchange import ToolCall
-from sopguard_validators.shape import JsonObject
+from sopguard_validators.contract.shape import JsonObject
 from sopguard_validators.text.strict_json import JsonError, loads
 
 

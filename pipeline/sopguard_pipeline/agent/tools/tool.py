@@ -14,8 +14,8 @@ from pydantic.fields import FieldInfo
 from sopguard_pipeline.agent.arguments import checked, listed
 from sopguard_pipeline.agent.tools.policy import ToolPolicy
 from sopguard_pipeline.models.exchange import ToolSpec
-from sopguard_validators.errors import InputError, RunError
-from sopguard_validators.shape import JsonObject
+from sopguard_validators.contract.errors import InputError, RunError
+from sopguard_validators.contract.shape import JsonObject
 
 
 class ToolFailed(RunError):

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from typing import Literal, NamedTuple, TypeAlias
 
-from sopguard_validators.config import Action, Mode
+from sopguard_validators.contract.config import Action, Mode
 from sopguard_validators.timers.rules.parts import Part
 
 Link: TypeAlias = Literal["own", "after", "before", "repeat"]

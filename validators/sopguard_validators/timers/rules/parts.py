@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from itertools import pairwise
 
-from sopguard_validators.config import Action
+from sopguard_validators.contract.config import Action
 from sopguard_validators.text.passages import Span
 from sopguard_validators.timers.syntax import kinds as k
 from sopguard_validators.timers.syntax.cues import Cue, Run

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable, Sequence
 
-from sopguard_validators.config import Action, Mode
-from sopguard_validators.findings import quote
+from sopguard_validators.contract.config import Action, Mode
+from sopguard_validators.contract.findings import quote
 from sopguard_validators.text.durations import describe
 from sopguard_validators.timers.rules.steps import WHICH_MODE, Step
 from sopguard_validators.timers.rules.timeline import Expected, place

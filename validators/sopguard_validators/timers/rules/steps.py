@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Literal, TypeAlias
 
-from sopguard_validators.config import Action, Mode
-from sopguard_validators.findings import quote
+from sopguard_validators.contract.config import Action, Mode
+from sopguard_validators.contract.findings import quote
 from sopguard_validators.text.passages import Span
 from sopguard_validators.timers.rules.parts import Part
 from sopguard_validators.timers.syntax import kinds as k

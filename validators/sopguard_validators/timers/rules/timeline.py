@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from sopguard_validators.config import Action, Mode
+from sopguard_validators.contract.config import Action, Mode
 from sopguard_validators.text.durations import describe
 from sopguard_validators.timers.rules.steps import WHICH_MODE, Step
 from sopguard_validators.timers.syntax import kinds as k

@@ -1,0 +1,1 @@
+"""What enhancing or an edit changed in a config."""

@@ -1,0 +1,1 @@
+"""The HTTP server: its routes, its console, access and telemetry."""

@@ -1,0 +1,127 @@
+"""One request to the console: who makes it, the form that it sends, and the page that it gets."""
+
+import hmac
+import secrets
+from dataclasses import dataclass
+from typing import Annotated
+from urllib.parse import parse_qsl, quote, urlencode
+
+from fastapi import Depends, Request
+from starlette.datastructures import ImmutableMultiDict
+from starlette.responses import HTMLResponse, RedirectResponse, Response
+
+from sopguard.web.auth.access import Caller, checked_id, identify, is_cross_site
+from sopguard.web.body import read_text
+from sopguard.web.console.rendering import STYLESHEETS, render
+from sopguard.web.context import Running
+from sopguard.web.problems import Problem
+from sopguard_validators.contract.config import DEFAULT_TENANT
+
+SESSION_COOKIE = "sopguard_session"
+_FORM_COOKIE = "sopguard_form"
+_MAX_FIELDS = 2000
+_PAGE_HEADERS = {
+    "content-security-policy": (
+        "default-src 'none'; style-src 'self'; script-src 'self'; img-src 'self'; "
+        "form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
+    ),
+    "x-content-type-options": "nosniff",
+    "referrer-policy": "same-origin",
+    "cache-control": "no-store",
+}
+
+Fields = ImmutableMultiDict[str, str]
+
+
+@dataclass(frozen=True, slots=True)
+class Pages:
+    """Makes links and pages, wherever a host has mounted the app."""
+
+    request: Request
+
+    @property
+    def root(self) -> str:
+        return quote(self.request.scope.get("root_path", "").rstrip("/"))
+
+    def url(self, page: str = "", /, **query: object) -> str:
+        given = urlencode({name: value for name, value in query.items() if value}, doseq=True, errors="replace")
+        return f"{self.root}/console{page and '/'}{page}{given and '?'}{given}"
+
+    def redirect(self, page: str = "", /, **query: object) -> Response:
+        return RedirectResponse(self.url(page, **query), 303)
+
+    def show(self, template: str, status_code: int = 200, /, **values: object) -> Response:
+        form_token = self.request.cookies.get(_FORM_COOKIE) or secrets.token_urlsafe()
+        html = render(
+            template,
+            url=self.url,
+            root=self.root,
+            stylesheets=STYLESHEETS,
+            form_token=form_token,
+            user=self.request.scope.get("sopguard.caller"),
+            **values,
+        )
+        response = HTMLResponse(html.encode(errors="backslashreplace"), status_code, _PAGE_HEADERS)
+        if form_token != self.request.cookies.get(_FORM_COOKIE):
+            self.set_cookie(response, _FORM_COOKIE, form_token)
+        return response
+
+    def set_cookie(self, response: Response, name: str, value: str, seconds: int | None = None) -> None:
+        secure = self.request.scope["scheme"] == "https"
+        response.set_cookie(name, value, seconds, path=self.url(), secure=secure, httponly=True, samesite="lax")
+
+
+async def _pages(request: Request) -> Pages:
+    return Pages(request)
+
+
+Console = Annotated[Pages, Depends(_pages)]
+
+
+async def admit(request: Request, runtime: Running) -> Caller:
+    caller = await identify(request, runtime.keyring, session=request.cookies.get(SESSION_COOKIE, ""))
+    caller.require("admin")
+    return caller
+
+
+Admin = Annotated[Caller, Depends(admit)]
+
+
+async def _form(request: Request, runtime: Running) -> Fields:
+    """The fields of one of our own forms: the browser says so, and the form repeats a cookie that only we can read."""
+    forged = Problem(403, "cross-site-request", "this form did not come from the console; reload the page and retry")
+    if is_cross_site(request):
+        raise forged
+    text = await read_text(request, runtime.settings.server.max_body_bytes)
+    try:
+        pairs = parse_qsl(text, keep_blank_values=True, max_num_fields=_MAX_FIELDS)
+    except ValueError:
+        raise Problem(413, "body-too-large", f"a form may have {_MAX_FIELDS:,} fields at most") from None
+    fields = Fields([(name, value.replace("\r\n", "\n")) for name, value in pairs])
+    expected = request.cookies.get(_FORM_COOKIE)
+    if not expected or not hmac.compare_digest(expected.encode(), fields.get("form_token", "").encode()):
+        raise forged
+    return fields
+
+
+Form = Annotated[Fields, Depends(_form)]
+
+
+@dataclass(frozen=True, slots=True)
+class Address:
+    """A chatbot that the caller may reach. Pages name it in the query, where any id survives a browser, even `..`."""
+
+    tenant: str
+    chatbot: str
+
+    @property
+    def query(self) -> dict[str, str]:
+        return {"tenant": self.tenant, "chatbot": self.chatbot}
+
+
+async def address(request: Request, caller: Admin, chatbot: str, tenant: str = "") -> Address:
+    request.scope["sopguard.tenant"] = tenant_id = caller.tenant(tenant or None) or DEFAULT_TENANT
+    return Address(tenant_id, checked_id(chatbot, "the chatbot id"))
+
+
+Addressed = Annotated[Address, Depends(address)]

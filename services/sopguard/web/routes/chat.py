@@ -1,0 +1,164 @@
+"""Guarded chat, in the shape of OpenAI's chat completions. The server keeps nothing of a conversation."""
+
+import json
+import logging
+import secrets
+import time
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from typing import Annotated, Any
+
+from fastapi import APIRouter, Response
+from pydantic import ConfigDict, Field
+
+from sopguard.agents.roster import Roster
+from sopguard.web.auth.access import checked_id
+from sopguard.web.body import JsonBody, documented, parse
+from sopguard.web.context import Running, Runtime, Tenant
+from sopguard.web.problems import Problem, problem_for
+from sopguard.web.responses import AsciiJson
+from sopguard_pipeline.agent import loop
+from sopguard_pipeline.agent.bot import Bot
+from sopguard_pipeline.agent.briefing import HostFacts
+from sopguard_pipeline.agent.conversation import Conversation
+from sopguard_pipeline.agent.tools.limiter import ToolCallsLimitExceeded
+from sopguard_pipeline.agent.turn import Attempt, Turn
+from sopguard_validators.contract.errors import InputError, ProviderError
+from sopguard_validators.contract.shape import JsonObject, Shape
+
+router = APIRouter(tags=["Chat"])
+logger = logging.getLogger("sopguard.agent")
+
+_NOT_TRUSTED = "the request's system and tool messages are not sources, since sopguard.trust_messages is not set"
+
+
+class ChatOptions(Shape):
+    """The request's extra field."""
+
+    context: Any = None
+    """The host's facts about this customer: a text, a record, or a list of those. Trusted."""
+    knowledge: Any = None
+    """Passages retrieved for this message, in the same forms. Trusted."""
+    variables: JsonObject | None = None
+    """Values for the config's `{{variables}}`."""
+    metadata: JsonObject | None = None
+    """Passed to tools. The model never sees it."""
+    timer: Annotated[int, Field(ge=0, strict=True)] | None = None
+    """The index of a timer that has fired: get its message instead of an answer."""
+    return_messages: bool = False
+    """Also return the conversation with its tool calls and results, to be sent back with `trust_messages`."""
+    trust_messages: bool = False
+    """No user could have written the request's `system` and `tool` messages, so they are sources."""
+
+
+class ChatRequest(Shape):
+    """Sampling parameters are ignored: the operator's settings choose the model and how it is called."""
+
+    model_config = ConfigDict(extra="ignore", coerce_numbers_to_str=True)
+
+    model: str
+    """The chatbot's id."""
+    messages: list[JsonObject]
+    stream: bool | None = None
+    stream_options: JsonObject | None = None
+    n: Annotated[int, Field(ge=1, le=1)] | None = None
+    tools: list[Any] | None = None
+    """Must be empty: only the operator declares tools."""
+    sopguard: ChatOptions = ChatOptions()
+
+
+@asynccontextmanager
+async def open_agents(runtime: Runtime) -> AsyncIterator[Roster]:
+    declared = Roster(runtime.settings.agent, runtime.client, runtime.checker, runtime.tools, runtime.controls)
+    async with declared.connected() as roster:
+        yield roster
+
+
+@router.post("/chat/completions", openapi_extra=documented(ChatRequest))
+async def complete(runtime: Running, tenant: Tenant, body: JsonBody) -> Response:
+    """Answer as a saved chatbot. A stream starts only once the whole answer has been checked."""
+    request = parse(ChatRequest, body)
+    if request.tools:
+        raise InputError("tools: a request cannot bring tools; the operator declares them, and the config names them")
+    conversation = Conversation.read(request.messages)
+    roster = await runtime.part(open_agents)
+    if roster.model is None:
+        detail = "this server has no model to chat with: start it with --model, or set model.name"
+        raise _final(Problem(501, "no-model", detail))
+    bot = roster.bot(await runtime.service.load_by_id(checked_id(request.model, "model"), tenant_id=tenant))
+    options = request.sopguard
+    distrusted = conversation.needs_vouching and not options.trust_messages
+    try:
+        turn = await _run(bot, conversation.unvouched() if distrusted else conversation, options)
+    except ToolCallsLimitExceeded as error:
+        raise _final(Problem(502, "tool-calls-limit", str(error))) from None
+    except ProviderError as error:
+        # A provider's words may name the operator's account, or quote what the model wrote.
+        logger.warning("%r: the provider failed: %s", f"{tenant}/{bot.result.chatbot_id}", error)
+        problem = problem_for(error)
+        detail = f"the model gave no answer ({type(error).__name__}); the server's log has the reason"
+        raise _final(Problem(problem.status, problem.code, detail, headers=problem.headers)) from None
+    notes = [*bot.notes, _NOT_TRUSTED] if distrusted else bot.notes
+    return _respond(request, turn, _report(bot, turn, options) | {"notes": notes})
+
+
+def _final(problem: Problem) -> Problem:
+    """The openai client repeats a 5xx twice. That would multiply our own retries, and repeat what tools have done."""
+    problem.headers = {**(problem.headers or {}), "x-should-retry": "false"}
+    return problem
+
+
+async def _run(bot: Bot, conversation: Conversation, options: ChatOptions) -> Turn:
+    facts = HostFacts.read(options.context, options.knowledge, options.variables, options.metadata)
+    if options.timer is None:
+        return await loop.reply(bot, conversation, facts)
+    if options.timer >= len(bot.result.timers):
+        raise InputError(f"sopguard.timer: this chatbot has {len(bot.result.timers)} timer(s), counted from 0")
+    return await loop.timer_message(bot, conversation, facts, bot.result.timers[options.timer])
+
+
+def _report(bot: Bot, turn: Turn, options: ChatOptions) -> JsonObject:
+    """The response's extra field. It quotes no text that was held back, and no source."""
+    claims = turn.grounding.claims if turn.grounding else ()
+    report = {
+        "outcome": turn.outcome,
+        "reason": turn.reason,
+        "verdict": turn.verdict,
+        "claims": [claim.model_dump(include={"text", "verdict", "code", "tier"}) for claim in claims],
+        "attempts": list(map(_verdict_only, turn.attempts)),
+        "skills": turn.skills,
+        "tools": [
+            # The name of a tool that does not exist is the model's own text, which nothing has checked.
+            {"name": result.name if result.name in bot.tools else None, "status": result.status}
+            for result in turn.tool_results
+        ],
+        "controls": [match.model_dump(exclude={"reason"}) for match in turn.controls],
+        "usage": turn.usage.model_dump(),
+        "timers": [timer.model_dump() for timer in bot.result.timers],
+        "status": bot.result.status,
+        "config_hash": bot.result.config_hash,
+    }
+    return report | ({"messages": turn.messages} if options.return_messages else {})
+
+
+def _verdict_only(attempt: Attempt) -> JsonObject:
+    codes = [claim.code for claim in attempt.grounding.claims if claim.verdict != "supported"]
+    return {"verdict": attempt.grounding.verdict, "codes": codes}
+
+
+def _respond(request: ChatRequest, turn: Turn, report: JsonObject) -> Response:
+    head = {"id": f"chatcmpl-{secrets.token_hex(12)}", "created": int(time.time()), "model": request.model}
+    message = {"role": "assistant", "content": turn.text}
+    read, written = turn.usage.input_tokens, turn.usage.output_tokens
+    usage = {"prompt_tokens": read, "completion_tokens": written, "total_tokens": read + written}
+    if not request.stream:
+        choices = [{"index": 0, "message": message, "finish_reason": "stop"}]
+        return AsciiJson(head | {"object": "chat.completion", "choices": choices, "usage": usage, "sopguard": report})
+    chunks: list[JsonObject] = [
+        {"choices": [{"index": 0, "delta": message, "finish_reason": None}]},
+        {"choices": [{"index": 0, "delta": {}, "finish_reason": "stop"}], "sopguard": report},
+    ]
+    if (request.stream_options or {}).get("include_usage"):
+        chunks.append({"choices": [], "usage": usage, "sopguard": report})
+    events = [*(json.dumps(head | {"object": "chat.completion.chunk"} | chunk) for chunk in chunks), "[DONE]"]
+    return Response("".join(f"data: {event}\n\n" for event in events), media_type="text/event-stream")

@@ -1,0 +1,197 @@
+"""Saving, loading and comparing configs."""
+
+import asyncio
+from typing import Annotated, Any
+
+from fastapi import APIRouter, Query, Request, Response
+from fastapi.routing import APIRoute
+from pydantic import Field
+
+from sopguard.configs.errors import NotFoundError
+from sopguard.configs.fleet import Chatbot
+from sopguard.configs.service import ConfigService
+from sopguard.diff.compare import diff_result, diff_versions
+from sopguard.diff.shapes import Diff
+from sopguard.web import openapi
+from sopguard.web.auth.access import Caller, identify
+from sopguard.web.body import JsonBody, documented, parse
+from sopguard.web.context import (
+    ADMIN,
+    CHATBOT_HELP,
+    TENANT_HELP,
+    ChatbotId,
+    Running,
+    Seconds,
+    Tenant,
+    TenantFilter,
+    Wait,
+    Who,
+    chatbot_named,
+    runtime_of,
+    tenant_of,
+)
+from sopguard.web.problems import Problem
+from sopguard.web.responses import AsciiJson
+from sopguard.web.telemetry.traces import describe_result
+from sopguard_validators.contract.config import DEFAULT_CHATBOT, DEFAULT_TENANT, RawConfig
+from sopguard_validators.contract.shape import JsonObject, Shape
+
+router = APIRouter(tags=["Configs"])
+
+Refresh = Annotated[bool, Query(description="Enhance again, whatever is cached. Needs an admin key.")]
+Revision = Annotated[
+    int | None, Query(ge=0, lt=2**63, description="Answer 409 if someone has changed the chatbot since this revision.")
+]
+
+
+class _LoadOptions(Shape, extra="ignore"):
+    wait: Seconds = None
+    refresh: Refresh = False
+
+
+_AS_IT_IS = _LoadOptions()
+
+
+async def load_config(request: Request) -> Response:
+    """The Result of a saved config, enhanced on a miss. Send its `ETag` back as `If-None-Match` to get 304."""
+    runtime = await runtime_of(request)
+    caller = await identify(request, runtime.keyring)
+    options = parse(_LoadOptions, dict(request.query_params)) if request.scope["query_string"] else _AS_IT_IS
+    if options.refresh:
+        caller.require("admin")
+    result = await runtime.service.load_by_id(
+        chatbot_named(request.path_params["chatbot_id"]),
+        tenant_id=tenant_of(request, caller) or DEFAULT_TENANT,
+        wait=runtime.bounded(options.wait),
+        refresh=options.refresh,
+    )
+    describe_result(result)
+    return runtime.results.respond(result, request.headers.get("if-none-match"))
+
+
+def load_route(prefix: str) -> APIRoute:
+    """`load_config` reads its own parameters, since solving dependencies would cost more than the rest of it."""
+    text = {"type": "string"}
+    options = _LoadOptions.model_json_schema()["properties"]
+    parameters = [
+        {"name": "chatbot_id", "in": "path", "required": True, "description": CHATBOT_HELP, "schema": text},
+        *({"name": n, "in": "query", "description": s["description"], "schema": s} for n, s in options.items()),
+        {"name": "X-Tenant-ID", "in": "header", "description": TENANT_HELP, "schema": text},
+        {"name": "If-None-Match", "in": "header", "description": "The `ETag` of the Result you hold.", "schema": text},
+    ]
+    return APIRoute(
+        f"{prefix}/config/{{chatbot_id}}",
+        load_config,
+        tags=router.tags,
+        operation_id=load_config.__name__,
+        response_model=openapi.Result,
+        responses={304: {"description": "The Result has not changed."}},
+        openapi_extra={"parameters": parameters},
+    )
+
+
+@router.put(
+    "/config/{chatbot_id}",
+    dependencies=ADMIN,
+    response_model=Chatbot | openapi.Result,
+    openapi_extra=documented(openapi.RawConfig),
+)
+async def save_config(
+    runtime: Running,
+    caller: Who,
+    tenant: TenantFilter,
+    chatbot_id: ChatbotId,
+    body: JsonBody,
+    wait: Wait,
+    revision: Revision = None,
+) -> Response:
+    """Save a raw config. With `wait`, enhance it at once and return its Result."""
+    raw = _raw_config(body, caller, tenant, chatbot_id)
+    if raw.chatbot_id != chatbot_id:
+        raise Problem(422, "invalid-input", "the body's chatbot_id is not the one in the path")
+    chatbot = await runtime.service.save(raw, revision=revision)
+    if wait is None:
+        return AsciiJson(chatbot.model_dump(mode="json"))
+    result = await runtime.service.load(raw, wait=wait)
+    describe_result(result)
+    return runtime.results.respond(result)
+
+
+@router.delete("/config/{chatbot_id}", dependencies=ADMIN, status_code=204)
+async def delete_config(
+    runtime: Running,
+    tenant: Tenant,
+    chatbot_id: ChatbotId,
+    purge: Annotated[bool, Query(description="Erase its history too.")] = False,
+) -> None:
+    """Stop serving a chatbot. Its versions can be restored, unless `purge` is set."""
+    await runtime.service.delete(chatbot_id, tenant_id=tenant, purge=purge)
+
+
+@router.post("/enhance", dependencies=ADMIN, response_model=openapi.Result, openapi_extra=documented(openapi.RawConfig))
+async def enhance_config(
+    runtime: Running, caller: Who, tenant: TenantFilter, body: JsonBody, wait: Wait, refresh: Refresh = False
+) -> Response:
+    """The Result for a raw config that the caller keeps, through the same cache."""
+    result = await runtime.service.load(_raw_config(body, caller, tenant, DEFAULT_CHATBOT), wait=wait, refresh=refresh)
+    describe_result(result)
+    return runtime.results.respond(result)
+
+
+def _raw_config(body: JsonObject, caller: Caller, tenant: str | None, chatbot_id: str) -> RawConfig:
+    """A body may name its tenant, but not against the key or the header."""
+    raw = RawConfig.from_dict(body, tenant_id=tenant or DEFAULT_TENANT, chatbot_id=chatbot_id)
+    caller.tenant(raw.tenant_id)
+    if tenant not in (None, raw.tenant_id):
+        raise Problem(422, "invalid-input", "the body's tenant_id is not the one in X-Tenant-ID")
+    return raw
+
+
+@router.get("/config/{chatbot_id}/diff", response_model=Diff)
+async def diff_config(
+    runtime: Running,
+    tenant: Tenant,
+    chatbot_id: ChatbotId,
+    wait: Wait,
+    version: Annotated[str | None, Query(description="A config hash, or its start. Default: the current one.")] = None,
+    against: Annotated[str | None, Query(description="An earlier version to compare with.")] = None,
+) -> Response:
+    """Raw against enhanced; or, with `against`, one version against another."""
+    diff = await stored_diff(runtime.service, tenant, chatbot_id, version, against, wait)
+    return AsciiJson(diff.to_dict())
+
+
+async def stored_diff(
+    service: ConfigService, tenant: str, chatbot_id: str, version: str | None, against: str | None, wait: float | None
+) -> Diff:
+    """Comparing a long SOP takes a while, so it is done off the event loop."""
+    after = await service.history.result(chatbot_id, version or None, tenant_id=tenant, wait=wait)
+    if not against:
+        return await asyncio.to_thread(diff_result, after)
+    before = await service.history.result(chatbot_id, against, tenant_id=tenant, wait=wait)
+    return await asyncio.to_thread(diff_versions, before, after)
+
+
+class AgentConfig(Shape):
+    instruction: str
+    skills: Any
+
+
+class Performance(Shape):
+    tenant_id: str
+    chatbot_id: str
+    config_hash: str
+    original: AgentConfig = Field(alias="originalAgentConfig")
+
+
+@router.get("/performance/{chatbot_id}", response_model=Performance)
+async def original_agent_config(runtime: Running, tenant: Tenant, chatbot_id: ChatbotId) -> Response:
+    """The agent as its author wrote it, derived from `basic_settings.instruction` and `skills`."""
+    try:
+        raw = (await runtime.service.load_by_id(chatbot_id, tenant_id=tenant, wait=0)).raw
+    except NotFoundError:  # not saved, but it may have been loaded by value
+        raw = await runtime.service.history.raw(chatbot_id, tenant_id=tenant)
+    skills = raw.to_dict().get("skills")
+    original = {"instruction": raw.instruction, "skills": [] if skills is None else skills}
+    ids = {"tenant_id": raw.tenant_id, "chatbot_id": raw.chatbot_id, "config_hash": raw.config_hash}
+    return AsciiJson(ids | {"originalAgentConfig": original})

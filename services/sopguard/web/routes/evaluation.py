@@ -1,0 +1,39 @@
+"""Controls that the server evaluates for other programs."""
+
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+
+from fastapi import APIRouter, Response
+
+from sopguard.agents.roster import in_process
+from sopguard.web.body import JsonBody, documented, parse
+from sopguard.web.context import Running, Runtime
+from sopguard.web.responses import AsciiJson
+from sopguard_pipeline.agent.controls.evaluator import Controls
+from sopguard_pipeline.agent.controls.step import Step
+
+router = APIRouter(tags=["Controls"])
+
+
+@asynccontextmanager
+async def open_controls(runtime: Runtime) -> AsyncIterator[Controls]:
+    declared = (*runtime.settings.agent.controls, *runtime.controls)
+    served = (control for control in declared if control.execution == "server")
+    yield in_process(served, runtime.settings.agent, runtime.checker)
+
+
+@router.post("/evaluation", openapi_extra=documented(Step))
+async def evaluate(runtime: Running, body: JsonBody) -> Response:
+    """Evaluate the server's controls that apply to one step. A denial is a 200 whose `action` is `deny`."""
+    step = parse(Step, body)
+    controls = await runtime.part(open_controls)
+    return AsciiJson((await controls.evaluate(step)).model_dump())
+
+
+@router.get("/controls")
+async def list_controls(runtime: Running) -> Response:
+    """What a client needs to tell whether a step is worth a request. The checks themselves stay here."""
+    # `Control.applies_to` reads `grounding` too, and a client must come to the same decision.
+    shown = {"name", "action", "scope", "grounding"}
+    listed = (control.model_dump(include=shown) for control in await runtime.part(open_controls))
+    return AsciiJson({"controls": [fields | {"execution": "server"} for fields in listed]})

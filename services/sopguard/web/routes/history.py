@@ -1,0 +1,50 @@
+"""Listing chatbots, and the versions of one."""
+
+from typing import Annotated
+
+from fastapi import APIRouter, Query, Response
+
+from sopguard.configs.fleet import Chatbot, Page
+from sopguard.configs.history import Version
+from sopguard.web import openapi
+from sopguard.web.context import ADMIN, After, ChatbotId, Limit, Running, Search, Tenant, TenantFilter
+from sopguard.web.routes.configs import Revision
+from sopguard_validators.contract.findings import Status
+
+router = APIRouter(tags=["Chatbots and versions"])
+
+
+@router.get("/chatbots")
+async def list_chatbots(
+    runtime: Running,
+    tenant: TenantFilter,
+    status: Annotated[tuple[Status, ...], Query(description="Only these statuses. Repeat it for several.")] = (),
+    search: Search = "",
+    after: After = None,
+    limit: Limit = 50,
+) -> Page[Chatbot]:
+    """One page of chatbots. An operator who names no tenant sees them all."""
+    return await runtime.service.fleet.page(tenant_id=tenant, status=status, search=search, after=after, limit=limit)
+
+
+@router.get("/config/{chatbot_id}/versions")
+async def list_versions(
+    runtime: Running, tenant: Tenant, chatbot_id: ChatbotId, after: After = None, limit: Limit = 50
+) -> Page[Version]:
+    """Every raw config that was saved or loaded for a chatbot, newest first."""
+    return await runtime.service.history.page(chatbot_id, tenant_id=tenant, after=after, limit=limit)
+
+
+@router.get("/config/{chatbot_id}/versions/{version}", response_model=openapi.RawConfig)
+async def read_version(runtime: Running, tenant: Tenant, chatbot_id: ChatbotId, version: str) -> Response:
+    """The raw config of one version. `version` is a config hash, or its start."""
+    raw = await runtime.service.history.raw(chatbot_id, version, tenant_id=tenant)
+    return Response(raw.json_text, media_type="application/json")
+
+
+@router.post("/config/{chatbot_id}/versions/{version}/restore", dependencies=ADMIN)
+async def restore_version(
+    runtime: Running, tenant: Tenant, chatbot_id: ChatbotId, version: str, revision: Revision = None
+) -> Chatbot:
+    """Save an earlier version again. This also undoes a delete."""
+    return await runtime.service.history.restore(chatbot_id, version, tenant_id=tenant, revision=revision)

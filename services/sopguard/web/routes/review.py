@@ -1,0 +1,122 @@
+"""The review queue, and decisions."""
+
+from typing import Annotated
+
+from fastapi import APIRouter, Response
+from pydantic import Field
+
+from sopguard.configs.fleet import Chatbot, Page
+from sopguard.configs.review import Settled
+from sopguard.web import openapi
+from sopguard.web.auth.access import MAX_NAME_LENGTH
+from sopguard.web.body import JsonBody, documented, parse
+from sopguard.web.context import ADMIN, After, ChatbotId, Limit, Running, Search, Tenant, TenantFilter, Who
+from sopguard.web.responses import AsciiJson
+from sopguard_validators.contract.config import Timer
+from sopguard_validators.contract.shape import Shape
+
+router = APIRouter(tags=["Review"], dependencies=ADMIN)
+
+Person = Annotated[
+    str | None, Field(max_length=MAX_NAME_LENGTH, description="Who decides. It is recorded beside the key.")
+]
+
+
+class Seen(Shape):
+    revision: Annotated[int, Field(ge=0, lt=2**63)]
+    """The chatbot's `revision` as you saw it. If anyone has changed it since, the answer is 409."""
+
+
+class Approval(Seen):
+    reason: Annotated[str | None, Field(max_length=2000)] = None
+    """Needed to overrule a timer finding."""
+    by: Person = None
+
+
+class Correction(Approval):
+    timers: tuple[Timer, ...]
+    remove: tuple[str, ...] = ()
+    """The passages to take out of the instructions, word for word."""
+
+
+class Settlement(Seen):
+    all_tenants: bool = False
+    """Reach other tenants' chatbots too. Needs an operator key."""
+    by: Person = None
+
+
+@router.get("/review")
+async def review_queue(
+    runtime: Running, tenant: TenantFilter, search: Search = "", after: After = None, limit: Limit = 50
+) -> Page[Chatbot]:
+    """One page of the chatbots that are held or need review."""
+    return await runtime.service.review.queue(tenant_id=tenant, search=search, after=after, limit=limit)
+
+
+@router.get("/review/{chatbot_id}")
+async def review_case(runtime: Running, tenant: Tenant, chatbot_id: ChatbotId) -> Response:
+    """What a decision needs: the Result, the draft, the timeout passages, the revision and any standing decision."""
+    return AsciiJson((await runtime.service.review.case(chatbot_id, tenant_id=tenant)).to_dict())
+
+
+@router.post("/review/{chatbot_id}/approve", response_model=openapi.Result, openapi_extra=documented(Approval))
+async def approve(runtime: Running, caller: Who, tenant: Tenant, chatbot_id: ChatbotId, body: JsonBody) -> Response:
+    """Serve the draft."""
+    given = parse(Approval, body)
+    result = await runtime.service.review.approve(
+        chatbot_id, tenant_id=tenant, by=caller.signature(given.by), revision=given.revision, reason=given.reason
+    )
+    return runtime.results.respond(result)
+
+
+@router.post("/review/{chatbot_id}/correct", response_model=openapi.Result, openapi_extra=documented(Correction))
+async def correct(runtime: Running, caller: Who, tenant: Tenant, chatbot_id: ChatbotId, body: JsonBody) -> Response:
+    """Serve these timers, and the SOP without these passages."""
+    given = parse(Correction, body)
+    result = await runtime.service.review.correct(
+        chatbot_id,
+        tenant_id=tenant,
+        timers=given.timers,
+        remove=given.remove,
+        by=caller.signature(given.by),
+        revision=given.revision,
+        reason=given.reason,
+    )
+    return runtime.results.respond(result)
+
+
+@router.post("/review/{chatbot_id}/withdraw", response_model=openapi.Result, openapi_extra=documented(Seen))
+async def withdraw(runtime: Running, tenant: Tenant, chatbot_id: ChatbotId, body: JsonBody) -> Response:
+    """Drop the standing decision."""
+    result = await runtime.service.review.withdraw(chatbot_id, tenant_id=tenant, revision=parse(Seen, body).revision)
+    return runtime.results.respond(result)
+
+
+@router.get("/review/{chatbot_id}/alike")
+async def list_alike(
+    runtime: Running, caller: Who, tenant: Tenant, chatbot_id: ChatbotId, all_tenants: bool = False
+) -> Page[Chatbot]:
+    """The other queued chatbots whose timeout passages are identical. `all_tenants` needs an operator key."""
+    if all_tenants:
+        caller.require("operator")
+    return Page(
+        items=await runtime.service.review.alike(chatbot_id, tenant_id=tenant, all_tenants=all_tenants), next=None
+    )
+
+
+@router.post("/review/{chatbot_id}/alike", openapi_extra=documented(Settlement))
+async def settle_alike(
+    runtime: Running, caller: Who, tenant: Tenant, chatbot_id: ChatbotId, body: JsonBody
+) -> Page[Settled]:
+    """Copy this chatbot's standing decision to each of those. An item's `error` says why it was left as it was."""
+    given = parse(Settlement, body)
+    if given.all_tenants:
+        caller.require("operator")
+    settled = await runtime.service.review.settle_alike(
+        chatbot_id,
+        tenant_id=tenant,
+        by=caller.signature(given.by),
+        revision=given.revision,
+        all_tenants=given.all_tenants,
+    )
+    return Page(items=settled, next=None)

@@ -1,0 +1,1 @@
+"""The checks of a config's text: ownership, retention, constraints and skills."""

@@ -1,0 +1,73 @@
+"""An answer to check, and the verdict on it."""
+
+import json
+from typing import Any, Literal, TypeAlias
+
+from pydantic import ConfigDict, computed_field, field_validator
+
+from sopguard_validators.contract.shape import Shape
+
+SourceKind: TypeAlias = Literal["instruction", "skill", "knowledge", "tool", "context"]
+Verdict: TypeAlias = Literal["supported", "unsupported", "unchecked"]
+Tier: TypeAlias = Literal["rules", "entailment", "judge"]
+
+
+class Source(Shape):
+    """Text that the bot may rely on."""
+
+    model_config = ConfigDict(extra="ignore")
+
+    kind: SourceKind
+    """`tool` results and the host's `context` can speak of this customer's case. The other kinds state policy."""
+    text: str
+    """Prose or JSON. A parsed object or array is taken as its JSON."""
+
+    @field_validator("text", mode="before")
+    @classmethod
+    def _serialize(cls, text: object) -> object:
+        return json.dumps(text, ensure_ascii=False, default=str) if isinstance(text, dict | list) else text
+
+
+class Answer(Shape):
+    """A reply with what the bot knew when it wrote it. Unknown fields are ignored, so a log line will do."""
+
+    model_config = ConfigDict(extra="ignore", coerce_numbers_to_str=True)
+
+    answer: str
+    sources: tuple[Source, ...] = ()
+    user: str | None = None
+    """The message being answered. Never evidence."""
+    history: tuple[Any, ...] | None = ()
+    """Earlier turns, as strings or chat messages. Never evidence."""
+    chatbot_id: str | None = None
+
+
+class Claim(Shape):
+    """One statement of an answer, with the passage that supports it or the reason why none does."""
+
+    text: str
+    verdict: Verdict
+    code: str
+    """The kind of reason. Stable, so that programs can group by it."""
+    reason: str
+    source: Source | None = None
+    """The passage that supports the claim, or that it conflicts with."""
+    tier: Tier = "rules"
+    """The last tier that looked at the claim."""
+
+
+class Grounding(Shape):
+    """The verdict on an answer."""
+
+    model_config = ConfigDict(extra="ignore")  # so that a dump, which holds `verdict`, can be read back
+
+    claims: tuple[Claim, ...] = ()
+
+    @computed_field  # type: ignore[prop-decorator]
+    @property
+    def verdict(self) -> Verdict:
+        """`unsupported` if any claim is, else `unchecked` if any claim is, else `supported`."""
+        verdicts = {claim.verdict for claim in self.claims}
+        if "unsupported" in verdicts:
+            return "unsupported"
+        return "unchecked" if "unchecked" in verdicts else "supported"
