@@ -1,7 +1,8 @@
 """A conversation so far, read from chat messages."""
 
+import re
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import takewhile
 from typing import Any, Self
 
@@ -9,13 +10,15 @@ from pydantic import BaseModel
 
 from sopguard_pipeline.agent.tools.results import evidence_in, read_call
 from sopguard_pipeline.agent.tools.tool import tool_name
-from sopguard_pipeline.agent.values import as_text, json_object
-from sopguard_pipeline.models.exchange import Message, ToolCall
+from sopguard_pipeline.agent.values import as_data, as_text, json_object
+from sopguard_pipeline.models.exchange import Message, ToolCall, assistant_message
 from sopguard_validators.claims.shapes import Source
 from sopguard_validators.contract.errors import InputError
 from sopguard_validators.contract.shape import JsonObject
 
 _HOST_ROLES = ("system", "developer")
+_PROVIDER_STATE = re.compile(r"reasoning|thinking|thought|extra_content")
+"""The fields of a host's message that a provider may want back. Its other fields are none of a provider's business."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -81,12 +84,11 @@ class Conversation:
 
 def calling_message(calls: Iterable[ToolCall], content: str | None = None) -> JsonObject:
     """The assistant message for some calls, without the malformed names and arguments that providers refuse."""
-    listed = []
+    mended = []
     for call in calls:
         arguments = "{}" if json_object(call.arguments) is None else as_text(call.arguments)
-        function = {"name": tool_name(call.name), "arguments": arguments}
-        listed.append({"id": call.id, "type": "function", "function": function})
-    return {"role": "assistant", "content": content, "tool_calls": listed}
+        mended.append(replace(call, name=tool_name(call.name), arguments=arguments))
+    return assistant_message(content, mended)
 
 
 def _ends_with_user(messages: list[JsonObject]) -> bool:
@@ -100,10 +102,18 @@ def _read_message(message: object) -> JsonObject:
     if role == "tool":
         return {"role": role, "tool_call_id": str(message.get("tool_call_id")), "content": content}
     if role == "assistant" and calls:
-        return calling_message(map(read_call, calls if isinstance(calls, list | tuple) else [calls]), content or None)
+        state = _provider_state(message)
+        listed = calls if isinstance(calls, list | tuple) else [calls]
+        read = (replace(read_call(call), extra=_provider_state(as_data(call)), message_extra=state) for call in listed)
+        return calling_message(read, content or None)
     if role not in ("user", "assistant", *_HOST_ROLES):
         raise InputError("the role must be system, developer, user, assistant or tool")
     return {"role": role, "content": content}
+
+
+def _provider_state(fields: Mapping[str, Any]) -> JsonObject:
+    wanted = (name for name, value in fields.items() if _PROVIDER_STATE.match(str(name)) and value is not None)
+    return {name: as_data(fields[name]) for name in wanted}
 
 
 def _read_content(content: Any) -> str:

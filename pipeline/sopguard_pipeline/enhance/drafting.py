@@ -12,7 +12,7 @@ from sopguard_pipeline.enhance.parts import split
 from sopguard_pipeline.enhance.prompt import RuntimeConfig
 from sopguard_pipeline.enhance.settings import EnhanceSettings
 from sopguard_pipeline.models.client import ModelClient
-from sopguard_pipeline.models.errors import TruncatedError, UnusableReplyError
+from sopguard_pipeline.models.errors import PromptTooLongError, TruncatedError, UnusableReplyError
 from sopguard_pipeline.models.exchange import Message
 from sopguard_pipeline.models.meter import Meter
 from sopguard_pipeline.models.wrapping import without_fence, without_thinking
@@ -106,10 +106,11 @@ class Drafting:
                 parsed = await self._client.structured(messages, RuntimeConfig, meter=self.meter)
         except UnusableReplyError as error:
             return [_salvage(span, error)]
-        except TruncatedError as error:
-            # The cut reply shows how much fits; constraints and JSON take their share of that.
+        except (TruncatedError, PromptTooLongError) as error:
             length = span.end - span.start
-            size = max(_SMALLEST_PART, min(length * 2 // 3, max(len(error.text) // 2, length // 4)))
+            # A cut reply shows how much fits; constraints and JSON take their share of that.
+            fits = max(len(error.text) // 2, length // 4) if isinstance(error, TruncatedError) else length
+            size = max(_SMALLEST_PART, min(length * 2 // 3, fits))
             smaller = split(self._source, span, size, self._sequences)
             if len(smaller) == 1:
                 raise

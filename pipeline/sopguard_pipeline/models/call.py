@@ -4,14 +4,15 @@ import asyncio
 import logging
 import math
 import random
-from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
+from sopguard_pipeline.models import window
+from sopguard_pipeline.models.dialect import Dialect
 from sopguard_pipeline.models.empty_guard import EmptyStreak
 from sopguard_pipeline.models.errors import (
     EmptyReplyError,
-    FormatRejectedError,
     OutageError,
+    PromptTooLongError,
     RefusalError,
     RejectedError,
     TruncatedError,
@@ -21,14 +22,17 @@ from sopguard_pipeline.models.meter import Meter
 from sopguard_pipeline.models.prices import usage_of
 from sopguard_pipeline.models.routes import Route
 from sopguard_pipeline.models.settings import EmptyResponseGuardSettings, ModelSettings
+from sopguard_pipeline.models.spans import describe_completion, request_span
 from sopguard_pipeline.models.wrapping import without_thinking
 from sopguard_validators.contract.errors import ProviderError
+from sopguard_validators.contract.findings import quote
 from sopguard_validators.contract.result import Usage
 
 logger = logging.getLogger("sopguard.models")
 
 FIRST_BACKOFF_SECONDS = 0.5
 LONGEST_BACKOFF_SECONDS = 8.0
+_FINISHED = ("stop", "tool_calls", "length", "content_filter")
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,16 +43,15 @@ class Chain:
     transport: Transport
     settings: ModelSettings
     guard: EmptyResponseGuardSettings
-    takes_format: dict[tuple[Route, str], bool] = field(default_factory=dict)
-    """The first answer stands: once a format has worked, a rejection is about that one request."""
+    dialects: dict[Route, Dialect] = field(default_factory=dict)
 
 
 class Call:
-    """`forms` are the same request in ever plainer response formats. With `whole`, a cut reply is an error."""
+    """With `whole`, a reply that the token limit cut is an error."""
 
-    def __init__(self, chain: Chain, forms: Sequence[Request], meter: Meter | None, *, whole: bool = False) -> None:
+    def __init__(self, chain: Chain, request: Request, meter: Meter | None, *, whole: bool = False) -> None:
         self._chain = chain
-        self._forms = forms
+        self._request = request
         self._meter = Meter(within=meter)
         self._whole = whole
         self._retries_used = 0
@@ -74,8 +77,9 @@ class Call:
                 failures.append(OutageError(f"{route.model} did not answer within the deadline ({share:.3g} s)"))
             except (OutageError, RejectedError, EmptyReplyError) as failure:
                 failures.append(failure)
-        # If any model may come back, the call is worth making again later, and the caller should know.
-        raise next((failure for failure in failures if isinstance(failure, OutageError)), failures[-1])
+        # The caller hears of what it can act on: a prompt to shorten, or a model that may come back.
+        hopeful = (each for kind in (PromptTooLongError, OutageError) for each in failures if isinstance(each, kind))
+        raise next(hopeful, failures[-1])
 
     async def _ask(self, route: Route, deadline: float) -> Completion:
         streak = EmptyStreak(self._chain.guard)
@@ -86,7 +90,7 @@ class Call:
                 streak.interrupt()
                 await self._wait_out(outage, deadline)
                 continue
-            if completion.refused:
+            if completion.finish_reason == "content_filter":
                 raise RefusalError(route.model)
             if self._whole and completion.finish_reason == "length" and completion.generated:
                 raise TruncatedError(route.model, completion.text)
@@ -108,29 +112,41 @@ class Call:
         await self._chain.transport.pause(wait)
 
     async def _send_in_accepted_form(self, route: Route) -> tuple[Completion, float | None]:
-        *preferred, plainest = self._forms
-        takes_format = self._chain.takes_format
-        refused = []
-        for form in preferred:
-            key = route, (form.response_format or {})["type"]
-            if takes_format.get(key, True):
-                try:
-                    answer = await self._send(route, form)
-                except FormatRejectedError:
-                    refused.append(key)
-                else:
-                    takes_format[key] = True
-                    return answer
-        answer = await self._send(route, plainest)
-        # Only a plainer request that works shows that the format was the cause.
-        for key in refused:
-            takes_format.setdefault(key, False)
-        return answer
+        known = self._chain.dialects.setdefault(route, Dialect(route.refuses))
+        dialect = replace(known)
+        while True:
+            request = dialect.fit(replace(self._request, model=route.model))
+            try:
+                completion, cost = await self._send(route, request)
+                break
+            except RejectedError as rejection:
+                if not dialect.adapt(request, rejection):
+                    raise
+        known.keep(dialect, request)
+        await self._refuse_cut_prompt(route, request, completion)
+        if completion.finish_reason not in _FINISHED:
+            reason = quote(completion.finish_reason, 60)
+            raise OutageError(f"{route.model} at {route.host} broke off its reply, with the finish reason {reason}")
+        return completion, cost
 
-    async def _send(self, route: Route, form: Request) -> tuple[Completion, float | None]:
+    async def _refuse_cut_prompt(self, route: Route, request: Request, completion: Completion) -> None:
+        counted = completion.tokens.input if completion.tokens else 0
+        cut = window.was_cut(request, counted)
+        if cut is None:
+            again, _ = await self._send(route, window.padded(request))
+            cut = again.tokens is not None and again.tokens.input == counted
+        if cut:
+            raise PromptTooLongError(
+                f"{route.model} at {route.host} read only {counted:,} tokens of the prompt: "
+                "raise the server's context length (for Ollama, OLLAMA_CONTEXT_LENGTH)"
+            )
+
+    async def _send(self, route: Route, request: Request) -> tuple[Completion, float | None]:
         usage = Usage(model_calls=1)
         try:
-            completion = await self._chain.transport.send(route, replace(form, model=route.model))
+            with request_span(route, request) as span:
+                completion = await self._chain.transport.send(route, request)
+                describe_completion(span, completion)
             usage = await asyncio.to_thread(usage_of, route, completion.tokens)
         finally:
             self._meter.add(usage)

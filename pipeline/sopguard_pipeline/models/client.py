@@ -33,6 +33,7 @@ from sopguard_pipeline.models.settings import EmptyResponseGuardSettings, ModelS
 from sopguard_pipeline.models.wrapping import without_thinking
 from sopguard_validators.contract.errors import InputError
 from sopguard_validators.contract.result import Usage
+from sopguard_validators.contract.shape import JsonObject
 
 T = TypeVar("T", bound=BaseModel)
 
@@ -71,9 +72,9 @@ class ModelClient:
 
         A caller with a nearer deadline gives it as `within_seconds`, so that the fallbacks get their share of that.
         """
-        plain = replace(self._request(messages), tools=tuple(tools), tool_choice=tool_choice)
-        forms = [replace(plain, response_format={"type": "json_object"}), plain] if json_mode else [plain]
-        call = Call(self._chain, forms, meter)
+        response_format = {"type": "json_object"} if json_mode else None
+        request = replace(self._request(messages, response_format), tools=tuple(tools), tool_choice=tool_choice)
+        call = Call(self._chain, request, meter)
         return _reply(*await call.run(within_seconds), call.usage)
 
     async def structured(
@@ -83,11 +84,11 @@ class ModelClient:
         await asyncio.to_thread(import_module, "sopguard_pipeline.models.structured")
         from sopguard_pipeline.models import structured
 
-        forms = await asyncio.to_thread(structured.forms_of, self._request(messages), response_model)
-        call = Call(self._chain, forms, meter, whole=True)
-        route, completion = await call.run()
-        value = structured.parse(route.model, completion.text, response_model)
-        return Parsed(value, _reply(route, completion, call.usage))
+        async def send(asked: Sequence[Message], response_format: JsonObject) -> Reply:
+            call = Call(self._chain, self._request(asked, response_format), meter, whole=True)
+            return _reply(*await call.run(), call.usage)
+
+        return await structured.ask(send, self._request(messages).messages, response_model)
 
     def estimate(self, input_tokens: int, output_tokens: int) -> Usage:
         """What one request of this size to the first model would use."""
@@ -102,13 +103,14 @@ class ModelClient:
     async def __aexit__(self, *_: object) -> None:
         await self.aclose()
 
-    def _request(self, messages: Sequence[Message]) -> Request:
+    def _request(self, messages: Sequence[Message], response_format: JsonObject | None = None) -> Request:
         if isinstance(messages, str | Mapping):
             raise InputError('messages must be a list of objects, such as [{"role": "user", "content": "Hello"}]')
         settings = self._chain.settings
         return Request(
             self.name,
             tuple(dict(message) for message in messages),
+            response_format=response_format,
             max_output_tokens=settings.max_output_tokens,
             temperature=settings.temperature,
         )

@@ -3,6 +3,7 @@
 ProviderError
 ├── OutageError          may pass: rate limit, server error, no connection, deadline
 ├── RejectedError        will not pass by itself: bad key, no quota, bad request
+│   └── PromptTooLongError   the prompt does not fit, or the server cut it
 ├── EmptyReplyError      every reply was empty
 ├── RefusalError         the model or a content filter declined
 ├── TruncatedError       the token limit cut a structured reply
@@ -27,15 +28,19 @@ class OutageError(ProviderError):
 
 
 class RejectedError(ProviderError):
-    """The provider turned the request down, and would again. `status` is the HTTP status."""
+    """The provider turned the request down, and would again. `status` is the HTTP status.
 
-    def __init__(self, message: str, *, status: int | None = None) -> None:
+    `complaint` is the provider's whole reason, where the form of the request may be the cause.
+    """
+
+    def __init__(self, message: str, *, status: int | None = None, complaint: str = "") -> None:
         super().__init__(message)
         self.status = status
+        self.complaint = complaint
 
 
-class FormatRejectedError(RejectedError):
-    """A rejection that the requested response format may have caused."""
+class PromptTooLongError(RejectedError):
+    """The prompt does not fit the model's context window. No reply to a part of it is used."""
 
 
 class EmptyReplyError(ProviderError):

@@ -1,7 +1,7 @@
 """What goes to a model and what comes back, and the one interface that carries it."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Generic, Literal, Protocol, TypeAlias, TypeVar
 
@@ -34,11 +34,37 @@ class ToolCall:
     arguments: str
     """As the model wrote them: meant to be a JSON object, but not checked."""
     id: str
+    extra: JsonObject = field(compare=False, repr=False)
+    """What the provider added to the call and expects back, such as a thought signature."""
+    message_extra: JsonObject = field(compare=False, repr=False)
+    """The same for the message that held the call, such as its reasoning."""
 
-    def __init__(self, name: str, arguments: str | Mapping[str, Any] = "{}", *, id: str = "") -> None:
+    def __init__(
+        self,
+        name: str,
+        arguments: str | Mapping[str, Any] = "{}",
+        *,
+        id: str = "",
+        extra: JsonObject | None = None,
+        message_extra: JsonObject | None = None,
+    ) -> None:
         object.__setattr__(self, "name", name)
         object.__setattr__(self, "arguments", arguments if isinstance(arguments, str) else json.dumps(dict(arguments)))
         object.__setattr__(self, "id", id)
+        object.__setattr__(self, "extra", extra or {})
+        object.__setattr__(self, "message_extra", message_extra or {})
+
+
+def assistant_message(content: str | None, calls: Sequence[ToolCall]) -> JsonObject:
+    """The message that carries `calls`, with all that their provider added."""
+    message: JsonObject = {"role": "assistant", "content": content}
+    if not calls:
+        return message
+    listed = [
+        {"id": call.id, "type": "function", "function": {"name": call.name, "arguments": call.arguments}, **call.extra}
+        for call in calls
+    ]
+    return message | calls[0].message_extra | {"tool_calls": listed}
 
 
 @dataclass(frozen=True, slots=True)
@@ -52,6 +78,8 @@ class Request:
     response_format: JsonObject | None = None
     max_output_tokens: int | None = None
     temperature: float | None = None
+    limit_parameter: str = "max_tokens"
+    """The name that `max_output_tokens` is sent under."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -70,7 +98,7 @@ class Completion:
     text: str = ""
     tool_calls: tuple[ToolCall, ...] = ()
     finish_reason: str = "stop"
-    refused: bool = False
+    """`stop`, `tool_calls`, `length`, `content_filter`, or the provider's own word for a reply that broke off."""
     reasoned: bool = False
     """It came with reasoning in a field of its own."""
     tokens: Tokens | None = None
@@ -102,13 +130,7 @@ class Reply:
 
     def message(self) -> JsonObject:
         """The assistant message to add to the conversation."""
-        message: JsonObject = {"role": "assistant", "content": self.text or None}
-        if self.tool_calls:
-            message["tool_calls"] = [
-                {"id": call.id, "type": "function", "function": {"name": call.name, "arguments": call.arguments}}
-                for call in self.tool_calls
-            ]
-        return message
+        return assistant_message(self.text or None, self.tool_calls)
 
 
 @dataclass(frozen=True, slots=True)

@@ -11,7 +11,7 @@ from sopguard_pipeline.models.exchange import Completion, Request
 from sopguard_pipeline.models.routes import OPENAI_KEY_ENV, Route
 
 if TYPE_CHECKING:
-    from openai import AsyncOpenAI
+    from openai import AsyncOpenAI, Omit
 
 _Clients: TypeAlias = "dict[Route, AsyncOpenAI]"
 
@@ -37,7 +37,7 @@ class HttpTransport:
                 "/chat/completions",
                 cast_to=httpx2.Response,
                 content=wire.encode(route, request),
-                options={"headers": dict.fromkeys(_withheld_headers(route), openai.omit)},
+                options={"headers": _headers(route), "params": route.query},
             )
         except openai.APIStatusError as error:
             response = error.response
@@ -93,10 +93,12 @@ def _open(route: Route) -> "AsyncOpenAI":
     )
 
 
-def _withheld_headers(route: Route) -> list[str]:
+def _headers(route: Route) -> "dict[str, str | Omit]":
     """The openai client adds account headers from the environment. They go only where that account's key goes."""
-    names = []
+    from openai import omit
+
+    withheld = [] if route.key else ["Authorization"]
     if route.key_env != OPENAI_KEY_ENV:
         custom = [line.partition(":")[0].strip() for line in os.environ.get("OPENAI_CUSTOM_HEADERS", "").splitlines()]
-        names = ["OpenAI-Organization", "OpenAI-Project", *filter(None, custom)]
-    return names if route.key else [*names, "Authorization"]
+        withheld += ["OpenAI-Organization", "OpenAI-Project", *filter(None, custom)]
+    return {**dict.fromkeys(withheld, omit), **route.headers}

@@ -50,7 +50,7 @@ class ScriptedModel:
     @staticmethod
     def refusal() -> Completion:
         """A reply that a content filter stopped."""
-        return Completion(finish_reason="content_filter", refused=True)
+        return Completion(finish_reason="content_filter")
 
     def assert_finished(self) -> None:
         """Fail if a step is unused, or if a request came too many, even if the code under test hid that error."""

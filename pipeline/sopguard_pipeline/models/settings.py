@@ -1,13 +1,14 @@
 """Settings of the model client."""
 
 import logging
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 from urllib.parse import urlsplit
 
 from pydantic import (
     AfterValidator,
     BeforeValidator,
     Field,
+    JsonValue,
     StringConstraints,
     ValidationError,
     ValidationInfo,
@@ -27,12 +28,22 @@ def _http_address(url: str) -> str:
         raise ValueError("must be an http:// or https:// address, such as http://127.0.0.1:8080/v1")
     if parts.username is not None:
         raise ValueError("must not hold credentials; put the key in the environment")
-    return url.rstrip("/")
+    return parts._replace(path=parts.path.rstrip("/")).geturl()
+
+
+def _not_ours(fields: dict[str, JsonValue]) -> dict[str, JsonValue]:
+    if ours := sorted(fields.keys() & {"model", "messages", "tools", "response_format", "stream"}):
+        raise ValueError(f"cannot set {ours[0]}, which sopguard sets for each request")
+    return fields
 
 
 ModelName = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
 Address = Annotated[str, AfterValidator(_http_address)]
 Variable = Annotated[str, StringConstraints(pattern=r"^[A-Za-z_][A-Za-z0-9_]*$")]
+ExtraBody = Annotated[dict[str, JsonValue], AfterValidator(_not_ours)]
+HeaderName = Annotated[str, StringConstraints(pattern=r"^[A-Za-z0-9_-]+$")]
+Text = Annotated[str, Field(coerce_numbers_to_str=True)]
+Feature = Literal["json_schema", "json_object", "max_tokens"]
 
 
 class FallbackSettings(Shape):
@@ -46,6 +57,14 @@ class FallbackSettings(Shape):
     """The environment variable with its key. Default: the first model's key on the same server, none elsewhere."""
     subscription: bool | None = None
     """Its calls are covered by a flat fee. Default: as for the first model on the same server, false elsewhere."""
+    extra_body: ExtraBody | None = None
+    """Default: as for the first model on the same server, none elsewhere. So are the next three."""
+    extra_headers: dict[HeaderName, Text] | None = None
+    """Headers for its requests."""
+    extra_query: dict[str, Text] | None = None
+    """Query parameters for its requests."""
+    refuses: tuple[Feature, ...] | None = None
+    """What its provider does not take."""
 
 
 def _bare_name(entry: object) -> object:
@@ -63,6 +82,14 @@ class ModelSettings(Shape):
     """The environment variable that holds the key. Default: `OPENAI_API_KEY`."""
     subscription: bool = False
     """Calls are covered by a flat fee, so they count as free."""
+    extra_body: ExtraBody = Field(default={})
+    """Fields to add to each request, such as `reasoning_effort` or `enable_thinking`."""
+    extra_headers: dict[HeaderName, Text] = Field(default={})
+    """Headers to add to each request. `${NAME}` in a value is read from the environment."""
+    extra_query: dict[str, Text] = Field(default={})
+    """Query parameters to add to those in `base_url`, such as `api-version`. `${NAME}` is read likewise."""
+    refuses: tuple[Feature, ...] = ()
+    """What the provider does not take. Each is otherwise learned from one rejected request."""
     fallbacks: tuple[Annotated[FallbackSettings, BeforeValidator(_bare_name)], ...] = ()
     """Models to try in order when one fails or stays empty: names, or entries with an address of their own."""
     deadline_seconds: float = Field(default=300, gt=0, allow_inf_nan=False)

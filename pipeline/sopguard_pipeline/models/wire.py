@@ -8,21 +8,35 @@ from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
 from typing import Annotated, Any
 
-from pydantic import BaseModel, Field, OnErrorOmit, ValidationError
+from pydantic import BaseModel, ConfigDict, Field, OnErrorOmit, ValidationError
 
-from sopguard_pipeline.models.errors import FormatRejectedError, OutageError, RejectedError
+from sopguard_pipeline.models.errors import OutageError, PromptTooLongError, RejectedError
 from sopguard_pipeline.models.exchange import Completion, Request, Tokens, ToolCall
 from sopguard_pipeline.models.routes import Route
 from sopguard_validators.contract.errors import ProviderError
 from sopguard_validators.contract.findings import quote
 from sopguard_validators.contract.shape import JsonObject
 
-_REFUSALS = frozenset({"content_filter", "refusal", "safety", "prohibited_content"})
-_CUTS = frozenset({"length", "max_tokens", "model_length"})
+STANDARD_FIELDS = frozenset(
+    {"role", "content", "name", "refusal", "annotations", "audio", "function_call", "tool_calls"}
+    | {"id", "index", "type", "function"}
+)
+"""Of a message and of a tool call. Any other is the provider's own, and goes back to it unchanged."""
+ABOUT_FORMAT = re.compile(r"response.?format|json.?(schema|object|mode)|structured.?output", re.IGNORECASE)
+
+_FINISH_REASONS = {
+    "stop": re.compile(r"(stop|stop_sequence|end_turn|eos|eos_token|completed?)$"),
+    "tool_calls": re.compile(r"(tool_calls?|tool_use|function_call)$"),
+    "length": re.compile(r"(length|max_tokens|model_length|model_context_window_exceeded)$"),
+    "content_filter": re.compile(r"content_filter|refusal|safety|prohibited_content|recitation|blocklist|sensitive"),
+}
+_FILTERED = re.compile(r"content_filter|content_policy_violation|data_?inspection_?failed", re.IGNORECASE)
+_BAD_KEY = re.compile(r"api.?key", re.IGNORECASE)
 _NO_QUOTA = re.compile(r"insufficient_quota|billing_hard_limit")
-_FILTERED = re.compile(r"content_filter|content_policy_violation")
-_TOO_LONG = re.compile(r"context.(length|window|size)", re.IGNORECASE)
-_ABOUT_FORMAT = re.compile(r"response.?format|json.?(schema|object|mode)|structured.?output", re.IGNORECASE)
+_THROTTLED = re.compile(r"(?<!free )allocated quota|token-limit|throttl|per.min", re.IGNORECASE)
+_TOO_LONG = re.compile(
+    r"context.(length|window|size|limit)|(prompt|input) is too long|(input|prompt) (length|token count)", re.IGNORECASE
+)
 
 _Count = Annotated[int, Field(ge=0, lt=2**40)]
 
@@ -32,7 +46,16 @@ class _Function(BaseModel):
     arguments: Any = None
 
 
-class _ToolCall(BaseModel):
+class _Extensible(BaseModel):
+    model_config = ConfigDict(extra="allow")
+
+    @property
+    def added(self) -> JsonObject:
+        extra = self.model_extra or {}
+        return {name: value for name, value in extra.items() if name not in STANDARD_FIELDS and value is not None}
+
+
+class _ToolCall(_Extensible):
     id: str | int | None = None
     function: _Function
 
@@ -42,12 +65,10 @@ class _TextPart(BaseModel):
     text: str
 
 
-class _Message(BaseModel):
+class _Message(_Extensible):
     content: str | list[OnErrorOmit[_TextPart]] | None = None
     tool_calls: list[_ToolCall] | None = None
     refusal: Any = None
-    reasoning: Any = None
-    reasoning_content: Any = None
 
 
 class _Choice(BaseModel):
@@ -63,6 +84,7 @@ class _Details(BaseModel):
 class _Usage(BaseModel):
     prompt_tokens: _Count
     completion_tokens: _Count
+    total_tokens: _Count | None = None
     prompt_tokens_details: _Details | None = None
     completion_tokens_details: _Details | None = None
 
@@ -80,8 +102,6 @@ def encode(route: Route, request: Request) -> bytes:
         {"type": "function", "function": {"name": t.name, "description": t.description, "parameters": t.parameters}}
         for t in request.tools
     ]
-    # OpenAI's reasoning models refuse the old name, and many other servers ignore the new one.
-    limit = "max_completion_tokens" if route.host.endswith((".openai.com", ".azure.com")) else "max_tokens"
     body = {
         "model": request.model,
         "messages": [dict(message) for message in request.messages],
@@ -89,7 +109,8 @@ def encode(route: Route, request: Request) -> bytes:
         "tool_choice": request.tool_choice if tools else None,
         "response_format": request.response_format,
         "temperature": request.temperature,
-        limit: request.max_output_tokens,
+        request.limit_parameter: request.max_output_tokens,
+        **route.extra_body,
     }
     return json.dumps({key: value for key, value in body.items() if value is not None}).encode()
 
@@ -100,40 +121,41 @@ def decode(route: Route, status: int, headers: Mapping[str, str], content: bytes
         body = json.loads(content)
     except (ValueError, RecursionError):
         body = None
+    if status >= 300 and isinstance(body, list) and body:  # Gemini wraps its error in an array
+        body = body[0]
     if status >= 300 or (isinstance(body, dict) and body.get("error") and not body.get("choices")):
         text = content.decode(errors="replace")
         if status < 500 and _FILTERED.search(text):
-            return Completion(finish_reason="content_filter", refused=True)
+            return Completion(finish_reason="content_filter")
         raise _failure(route, status, headers, body, text)
     try:
-        return _completion(route, _Body.model_validate(body))
+        return _completion(_Body.model_validate(body))
     except ValidationError:
         raise OutageError(f"{route.model} at {route.host} sent something that is not a chat completion") from None
 
 
-def _completion(route: Route, body: _Body) -> Completion:
+def _completion(body: _Body) -> Completion:
     choice = body.choices[0] if body.choices else _Choice()
     message = choice.message or _Message()
-    finish = (choice.finish_reason or "stop").lower()
-    if finish == "error":
-        raise OutageError(f"{route.model} at {route.host} failed in the middle of its reply")
+    given = "refusal" if message.refusal else (choice.finish_reason or "stop").lower()
+    finish = next((reason for reason, spellings in _FINISH_REASONS.items() if spellings.match(given)), given)
     content = message.content or ""
     return Completion(
         text=content if isinstance(content, str) else "".join(part.text for part in content if part.type == "text"),
-        tool_calls=tuple(_tool_call(call, cut=finish in _CUTS) for call in message.tool_calls or ()),
-        finish_reason="length" if finish in _CUTS else finish,
-        refused=bool(message.refusal) or finish in _REFUSALS,
-        reasoned=bool(message.reasoning or message.reasoning_content),
+        tool_calls=tuple(_tool_call(call, message, cut=finish == "length") for call in message.tool_calls or ()),
+        finish_reason=finish,
+        reasoned=any(value for name, value in message.added.items() if name.startswith("reasoning")),
         tokens=_tokens(body.usage),
         served_by=(str(body.model or ""), str(body.provider or "")),
     )
 
 
-def _tool_call(call: _ToolCall, *, cut: bool) -> ToolCall:
+def _tool_call(call: _ToolCall, message: _Message, *, cut: bool) -> ToolCall:
     # A call that the token limit cut before its arguments must fail, not run with its defaults.
     given = call.function.arguments or ("{" if cut else "{}")
     arguments = given if isinstance(given, str) else json.dumps(given)
-    return ToolCall(call.function.name or "", arguments, id=str(call.id or ""))
+    name = call.function.name or ""
+    return ToolCall(name, arguments, id=str(call.id or ""), extra=call.added, message_extra=message.added)
 
 
 def _tokens(reported: object) -> Tokens | None:
@@ -142,8 +164,9 @@ def _tokens(reported: object) -> Tokens | None:
     except ValidationError:
         return None
     reasoning = (usage.completion_tokens_details or _Details()).reasoning_tokens or 0
-    # Some providers count reasoning beside the completion instead of within it.
+    # Some providers count reasoning beside the completion instead of within it, and some only in the total.
     output = usage.completion_tokens + (reasoning if reasoning > usage.completion_tokens else 0)
+    output = max(output, (usage.total_tokens or 0) - usage.prompt_tokens)
     cached = (usage.prompt_tokens_details or _Details()).cached_tokens or 0
     return Tokens(usage.prompt_tokens, output, cached) if usage.prompt_tokens or output else None
 
@@ -151,19 +174,27 @@ def _tokens(reported: object) -> Tokens | None:
 def _failure(route: Route, status: int, headers: Mapping[str, str], body: object, text: str) -> ProviderError:
     error = _error_of(body)
     reason = str(error.get("message") or text)
-    reason = quote(reason.replace(route.key, "[key]") if route.key else reason, 300)
-    message = f"{route.model} at {route.host} answered HTTP {status}: {reason}"
+    if isinstance(metadata := error.get("metadata"), dict) and metadata.get("raw"):  # a router's upstream said this
+        reason = f"{reason}: {metadata['raw']}"
+    for secret in route.secrets:
+        reason = reason.replace(secret, "[key]")
+    message = f"{route.model} at {route.host} answered HTTP {status}: {quote(reason, 300)}"
     if status < 300 and isinstance(error.get("code"), int):
         status = error["code"]  # A router that has already sent 200 passes on its upstream's status here.
-    if status in (401, 403):
+    if status in (401, 403) or (status == 400 and _BAD_KEY.search(reason)):
         hint = f"check {route.key_env}" if route.key_env else "name the variable with its key in api_key_env"
         return RejectedError(f"{message}; {hint}", status=status)
-    if _NO_QUOTA.search(text) or _TOO_LONG.search(text):
+    wait = _retry_after(headers, error)
+    # DashScope gives its limit for one minute the code that OpenAI gives to an empty account.
+    if _NO_QUOTA.search(text) and wait is None and not _THROTTLED.search(text):
         return RejectedError(message, status=status)
-    if status in (400, 422) or (status != 429 and _ABOUT_FORMAT.search(text)):
-        return FormatRejectedError(message, status=status)
+    if status == 413 or (status != 429 and _TOO_LONG.search(text)):
+        return PromptTooLongError(message, status=status)
+    if status in (400, 422) or (status != 429 and ABOUT_FORMAT.search(text)):
+        parameter = f" (param {error['param']})" if error.get("param") else ""
+        return RejectedError(message, status=status, complaint=reason + parameter or message)
     if status in (408, 409, 425, 429) or status >= 500:
-        return OutageError(message, retry_after=_retry_after(headers))
+        return OutageError(message, retry_after=wait)
     return RejectedError(message, status=status)
 
 
@@ -174,10 +205,11 @@ def _error_of(body: object) -> JsonObject:
     return error if isinstance(error, dict) else {"message": error}
 
 
-def _retry_after(headers: Mapping[str, str]) -> float | None:
-    """Seconds to wait, from a number or a date."""
-    for name, unit in (("retry-after-ms", 0.001), ("retry-after", 1.0)):
-        value = headers.get(name, "")
+def _retry_after(headers: Mapping[str, str], error: JsonObject) -> float | None:
+    """Seconds to wait, from a number or a date in a header, or from Google's `RetryInfo` in the body."""
+    details = error["details"] if isinstance(error.get("details"), list) else []
+    delays = [(str(each.get("retryDelay")).removesuffix("s"), 1.0) for each in details if isinstance(each, dict)]
+    for value, unit in ((headers.get("retry-after-ms", ""), 0.001), (headers.get("retry-after", ""), 1.0), *delays):
         try:
             seconds = float(value) * unit
         except ValueError:

@@ -4,7 +4,6 @@ import asyncio
 import json
 import logging
 import os
-import re
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import AsyncExitStack
 from functools import partial
@@ -14,6 +13,8 @@ from typing import TYPE_CHECKING, Any, Self
 from sopguard_pipeline.agent.arguments import listed
 from sopguard_pipeline.agent.calling import describe
 from sopguard_pipeline.agent.tools.tool import Tool, ToolFailed, tenant_set, tool_name
+from sopguard_pipeline.agent.values import as_text
+from sopguard_pipeline.models.routes import with_variables
 from sopguard_validators.contract.errors import InputError, RunError
 
 if TYPE_CHECKING:
@@ -46,8 +47,9 @@ class McpServer:
             raise InputError("an MCP server needs either a command or a url")
         if find_spec("mcp") is None:
             raise InputError("MCP servers need an extra: pip install 'sopguard[mcp]'")
-        self._command, self._args, self._env = command, listed("args", args), _with_variables(env or {})
-        self._url, self._headers = url, _with_variables(headers or {})
+        self._command, self._args = command, listed("args", args)
+        self._env = with_variables(env or {}, os.environ, "an MCP server")
+        self._url, self._headers = url, with_variables(headers or {}, os.environ, "an MCP server")
         self._prefix = f"{prefix}_" if prefix else ""
         self._tenants = tenant_set(tenants)
         self._label = f"the MCP server {prefix or command or 'at the given url'}"
@@ -166,9 +168,25 @@ class McpServer:
 
 
 def _text(result: "CallToolResult") -> str:
-    if not result.content and result.structured_content is not None:
-        return json.dumps(result.structured_content, ensure_ascii=False)
-    return "\n".join(map(_block_text, result.content))
+    """The text blocks and the structured content. Often the one only sums up the other, and often it repeats it."""
+    text = "\n".join(map(_block_text, result.content))
+    record = result.structured_content
+    # The official SDK wraps a value that is no object as {"result": value}, and gives a list as one block an entry.
+    inner = record["result"] if isinstance(record, dict) and record.keys() == {"result"} else record
+    blocks = [_as_value(_block_text(block)) for block in result.content]
+    if record is None or inner in (text, blocks) or blocks in ([record], [inner]):
+        return text
+    if not text:
+        return as_text(record)
+    # One JSON object, so that the answer check still reads the record's fields as fields.
+    return as_text({"text": text, **record} if isinstance(record, dict) and "text" not in record else [text, record])
+
+
+def _as_value(text: str) -> object:
+    try:
+        return json.loads(text)
+    except (ValueError, RecursionError):
+        return text
 
 
 def _block_text(block: "ContentBlock") -> str:
@@ -181,14 +199,3 @@ def _block_text(block: "ContentBlock") -> str:
     if block.type == "resource" and isinstance(block.resource, TextResourceContents):
         return block.resource.text
     return f"[{block.type} content, not shown]"
-
-
-def _with_variables(values: Mapping[str, str]) -> dict[str, str]:
-    """`${NAME}` is read from the environment, which keeps credentials out of the settings file."""
-
-    def read(found: re.Match[str]) -> str:
-        if found[1] not in os.environ:
-            raise InputError(f"an MCP server needs the environment variable {found[1]}, which is not set")
-        return os.environ[found[1]]
-
-    return {key: re.sub(r"\$\{(\w+)\}", read, value) for key, value in values.items()}
