@@ -77,8 +77,6 @@ def test_untidy_files_get_the_timers_of_the_clean_one(write):
     [
         ("a.jsonl", f"{LINE}\n\n{{oops\n{LINE}", ["a.jsonl:1", "a.jsonl:3", "a.jsonl:4"]),
         ("a.json", f"{LINE}\n{{oops\n{LINE}\n", ["a.json:1", "a.json:2", "a.json:3"]),
-        ("a.json", f'[{LINE},\n{{"a": 1, "a": 2}},\n{LINE}]', ["a.json:1", "a.json:2", "a.json:3"]),
-        ("a.json", f'[{LINE},\n{{"a": "]}}", oops}},\n{LINE}]', ["a.json:1", "a.json:2", "a.json:3"]),
         ("a.json", f"[{LINE},\n7,\n{LINE}]", ["a.json:1", "a.json:2", "a.json:3"]),
         ("a.json", f"{PRETTY}\n{{}}\n{PRETTY}", ["a.json:1", "a.json:13", "a.json:14"]),
         ("a.yaml", f"- {LINE}\n- {{a: 1, a: 2}}\n- {LINE}", ["a.yaml:1", "a.yaml:2", "a.yaml:3"]),
@@ -104,10 +102,27 @@ def test_one_line_in_another_encoding_loses_no_other(read):
     assert error.startswith("a.jsonl:2: this is not UTF-8")
 
 
-def test_an_array_that_is_cut_short_says_so(read):
-    config, error = read("a.json", f"[{LINE},\n")
-    assert config.chatbot_id == "loans"
-    assert error == "a.json:2: the array is never closed; the file may be cut short"
+@pytest.mark.parametrize(
+    ("rest", "told"),
+    [
+        ('{"a": [1,', "the file may be cut short"),
+        (f'{{"a": 1, "a": 2}},\n{LINE}]', 'the key "a" appears twice'),
+        (f'{{"a": "]}}", oops}},\n{LINE}]', "invalid JSON at column 13"),
+        ('{"a": "NaN", "b": NaN}]', "NaN is not a JSON value"),
+        ('{"a": 0.12345678901234567890123}]', "would be rounded"),
+        ('{"a": 1e-400}]', "would be rounded"),
+    ],
+)
+def test_a_broken_array_is_refused_whole_with_its_line(read, rest, told):
+    (error,) = read("a.json", f"[{LINE},\n{rest}")
+    assert error.startswith("a.json:2: ")
+    assert told in error
+
+
+@pytest.mark.parametrize("written", ["0.10000000000000001", "1.500000000000000000000", "0e-999999999999999999999"])
+def test_a_long_spelling_of_a_float_is_taken(read, written):
+    (raw,) = read("a.json", f'{NAMELESS[:-1]}, "ratio": {written}}}')
+    assert raw.to_dict()["ratio"] == float(written)
 
 
 def test_items_with_no_id_get_ids_of_their_own(read):
@@ -156,17 +171,13 @@ def test_check_reads_what_enhance_prints(write):
     ]
 
 
-def test_enough_double_byte_text_is_read_without_a_flag(read):
-    assert read("a.md", CHINESE.encode("gbk"))[0].instruction == CHINESE
-
-
 @pytest.mark.parametrize(
     ("text", "codec"),
-    [("请稍等", "gbk"), ("No prometas la aprobación, señor. " * 50, "cp1252"), ("Não prometa aprovação.", "mac_roman")],
+    [(CHINESE, "gbk"), ("No prometas la aprobación, señor. " * 50, "cp1252"), ("Não prometa aprovação.", "mac_roman")],
 )
-def test_an_uncertain_encoding_is_refused_until_it_is_named(read, text, codec):
+def test_a_legacy_encoding_is_refused_until_it_is_named(read, text, codec):
     (error,) = read("a.md", f"Title\n{text}".encode(codec))
-    assert error.startswith("a.md:2: this is not UTF-8; name the encoding with --encoding")
+    assert error.startswith("a.md:2: this is not UTF-8 text; if it is text, name its encoding with --encoding")
     assert read("a.md", f"Title\n{text}".encode(codec), encoding=codec)[0].instruction == f"Title\n{text}"
 
 
@@ -213,10 +224,9 @@ REFUSALS = {
     ),
     "stray control": ("a.md", "One.\nTwo\0.", "a.md:2: the control character U+0000 is here"),
     "nan": ("a.json", '{"a": NaN}', "a.json:1: NaN is not a JSON value"),
-    "png": ("a.md", b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR", "a.md: this is binary data"),
-    "png as lines": ("a.jsonl", b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR\n\0\n\0", "a.jsonl: this is binary data"),
+    "png": ("a.md", b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR", "a.md:1: this is not UTF-8 text"),
     "pdf": ("a.txt", b"%PDF-1.4\n1 0 obj", "a.txt: this is a PDF"),
-    "cut utf-16": ("a.md", "Hello".encode("utf-16")[:-1], "a.md: this is binary data or damaged text"),
+    "cut utf-16": ("a.md", "Hello".encode("utf-16")[:-1], "a.md: this is not utf-16 text"),
     "word": ("a.docx", b"PK", "a.docx: .docx files are not read"),
     "empty text": ("a.md", " \n", "a.md: the file is empty"),
     "empty json": ("a.json", "", "a.json: the file is empty"),

@@ -135,3 +135,15 @@ def test_a_misspelt_top_level_instructions_is_named(tmp_path):
     path.write_text('{"instrucions": "Be kind."}')
     [error] = read_configs(path)
     assert "'instrucions'" in error.cause
+
+
+@pytest.mark.parametrize("written", ["Use when: they ask for refund #2", "Use when:\r\n  they ask for refund #2"])
+def test_a_colon_in_a_skills_description_is_text(read, write, written):
+    write("skills/a/SKILL.md", f"---\r\ndescription: {written}\r\nlicense: MIT\r\n---\r\nAsk first.")
+    [skill] = read("a.md", "Hi.", skills="skills")[0].to_dict()["skills"]
+    assert (skill["description"], skill["license"]) == ("Use when: they ask for refund #2", "MIT")
+
+
+def test_a_vapi_assistant_is_known_by_its_own_id(read):
+    assistants = [{"id": name, "model": {"systemPrompt": "Be brief."}} for name in ("b7", "a3")]
+    assert [raw.chatbot_id for raw in read("all.json", json.dumps(assistants))] == ["b7", "a3"]

@@ -5,7 +5,9 @@ from dataclasses import dataclass
 from typing import Any
 
 from sopguard_validators.checks.constraints import check_constraints
+from sopguard_validators.checks.documents import read_document
 from sopguard_validators.checks.ownership import check_leaks, read_owned
+from sopguard_validators.checks.platform_timeouts import check_platform_timeouts
 from sopguard_validators.checks.retention import check_retention
 from sopguard_validators.checks.skills import check_passthrough
 from sopguard_validators.contract.config import DEFAULT_CHATBOT, DEFAULT_TENANT, OWNED_FIELDS, Draft, RawConfig
@@ -62,24 +64,22 @@ def check_config(
     """The Result that an enhanced config from any source would get. No model is called and nothing is repaired.
 
     With `raw`, the SOP is taken from there, and every raw field must have passed through unchanged.
+    A document straight from MongoDB is taken too, and is compared with its `original_config`.
     `tenant_id` and `chatbot_id` apply where the configs name none. `strict` holds what would need review.
     """
     if not isinstance(enhanced, Mapping) or not any(name in enhanced for name in OWNED_FIELDS):
         raise InputError("this is not an enhanced config: it has no instructions, constraints or timers")
-    findings: list[Finding] = []
-    if raw is None:
-        fields = {name: value for name, value in enhanced.items() if name not in (*OWNED_FIELDS, "original_config")}
-        raw = RawConfig.from_dict(fields, tenant_id=tenant_id, chatbot_id=chatbot_id)
-    else:
-        if not isinstance(raw, RawConfig):
-            raw = RawConfig.from_dict(raw, tenant_id=tenant_id, chatbot_id=chatbot_id)
-        findings += check_passthrough(raw.to_dict(), enhanced)
+    fields, original, notes = read_document(enhanced, raw.to_dict() if isinstance(raw, RawConfig) else raw)
+    findings = [*notes, *(check_passthrough(original, fields) if original else ())]
+    if not isinstance(raw, RawConfig):
+        own = {name: value for name, value in fields.items() if name not in OWNED_FIELDS}
+        raw = RawConfig.from_dict(own if original is None else original, tenant_id=tenant_id, chatbot_id=chatbot_id)
 
     draft = None
-    if isinstance(owned := read_owned(enhanced), Draft):
+    if isinstance(owned := read_owned(fields), Draft):
         validation = validate(raw.instruction, owned)
         draft = validation.draft
-        findings += validation.findings
+        findings += (*validation.findings, *check_platform_timeouts(original or fields, draft.timers))
     else:
         findings += owned
         if isinstance(instructions := enhanced.get("instructions"), str):  # it went into prompts all the same

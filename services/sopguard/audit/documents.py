@@ -51,7 +51,7 @@ def _findings(item: Item) -> tuple[Finding, ...]:
     enhanced = enhanced_in(item)
     if isinstance(enhanced, InputError):
         raise enhanced
-    findings = check_config(enhanced.fields, enhanced.original).findings
+    findings = check_config(enhanced.fields).findings
     return tuple(overrule(findings)) if "checks_version" in document and document.get("decided") is True else findings
 
 

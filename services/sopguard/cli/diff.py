@@ -21,6 +21,7 @@ from sopguard.inputs.items import read_items
 from sopguard.inputs.pairing import Originals
 from sopguard.inputs.settings_file import load_settings
 from sopguard.settings import Settings
+from sopguard_validators.checks.documents import read_document
 from sopguard_validators.contract.config import DEFAULT_TENANT
 from sopguard_validators.contract.errors import InputError
 
@@ -104,9 +105,9 @@ async def _of_files(items: list[_Input], originals: Originals, settings: Setting
                     yield item
                 elif isinstance(item, SourcedEnhanced):
                     raw = originals.of(item, alone=len(items) == 1)
-                    yield diff_enhanced(
-                        item.fields, raw, tenant_id=item.tenant_id, chatbot_id=item.chatbot_id, strict=settings.strict
-                    )
+                    fields, original, _ = read_document(item.fields, raw.to_dict() if raw else None)
+                    ids = {"tenant_id": item.tenant_id, "chatbot_id": item.chatbot_id}
+                    yield diff_enhanced(fields, raw or original, strict=settings.strict, **ids)
                 else:
                     service = service or await _open(settings, stack)
                     yield diff_result(await service.enhance(item.raw))

@@ -1,5 +1,6 @@
 """A folder of Agent Skills: one SKILL.md a skill, with YAML front matter above its text."""
 
+import json
 import re
 from pathlib import Path
 
@@ -11,6 +12,9 @@ from sopguard_validators.contract.errors import InputError
 from sopguard_validators.contract.shape import JsonObject
 
 _FRONT_MATTER = re.compile(r"(?P<fields>\s*---[ \t]*[\r\n].*?)(?<=[\r\n])---[ \t]*(?:\r\n?|\n|\Z)", re.DOTALL)
+_PLAIN_DESCRIPTION = re.compile(
+    r"""^description:[ \t]+(?P<text>[^\s"'|>\[{&*#][^\r\n]*(?:\r?\n[ \t]+\S[^\r\n]*)*)""", re.MULTILINE
+)
 
 
 def read_skills(folder: Path, encoding: str | None = None) -> list[JsonObject]:
@@ -22,11 +26,22 @@ def read_skills(folder: Path, encoding: str | None = None) -> list[JsonObject]:
     return [_skill(path, encoding) for path in files]
 
 
+def _quoted(fields: str) -> str:
+    """Authors write "Use when: ..." with no quotation marks, and the tools that they write skills for accept it."""
+
+    def quote(found: re.Match[str]) -> str:
+        lines = found["text"].split("\n")
+        text = json.dumps(" ".join(line.strip() for line in lines), ensure_ascii=False)
+        return f"description: {text}" + "\n" * (len(lines) - 1) if re.search(r":(\s|$)", found["text"]) else found[0]
+
+    return _PLAIN_DESCRIPTION.sub(quote, fields)
+
+
 def _skill(path: Path, encoding: str | None) -> JsonObject:
     with open_text(str(path), encoding) as file:
         text = file.read(MAX_ITEM_CHARS)
     front_matter = _FRONT_MATTER.match(text)
-    parsed = next(yaml_values(front_matter["fields"], file.name), None) if front_matter else None
+    parsed = next(yaml_values(_quoted(front_matter["fields"]), file.name), None) if front_matter else None
     if isinstance(parsed, InputError):
         raise parsed
     if not front_matter or not parsed or not isinstance(parsed.value, dict):

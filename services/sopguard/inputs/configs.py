@@ -49,7 +49,8 @@ def read_configs(
             continue
         for config in configs_in(item, attached, tenant_id):
             if isinstance(config, SourcedConfig):
-                raw, named = config.raw, item.value.get("chatbot_id") is not None
+                raw = config.raw
+                named = item.value.get("chatbot_id") is not None or item.value.get("id") == raw.chatbot_id
                 first, first_named = first_with_id.setdefault((raw.tenant_id, raw.chatbot_id), (item.source, named))
                 # An id that is written twice marks two versions. One that comes from a file's name is an accident.
                 if first != item.source and not (named and first_named):
@@ -72,7 +73,7 @@ def _raw(bot: Bot, skills: list[JsonObject], tenant_id: str, chatbot_id: str) ->
         if not isinstance(own, list):
             raise InputError("--skills adds to a list, and this config's skills are not one")
         fields = fields | {"skills": own + skills}
-    raw = RawConfig.from_dict(fields, tenant_id=tenant_id, chatbot_id=chatbot_id)
+    raw = RawConfig.from_dict(fields, tenant_id=tenant_id, chatbot_id=bot.own_id or chatbot_id)
     if bot.node_id is None:
         return raw
     node_id = f"{raw.chatbot_id}-{bot.node_id}"

@@ -73,6 +73,8 @@ def _by_first_lines(file: TextFile, suffix: str, *, prose: bool) -> Iterator[Par
 
 def _text(text: str, name: str) -> Iterator[Parsed | InputError]:
     """An SOP, unless it is plainly a config under the wrong extension, which must not be served as a prompt."""
+    if text.startswith(("%PDF-", "{\\rtf")):
+        raise InputError("this is a PDF or RTF document; save it as plain text", name)
     if _JSON_CONFIG.match(text):
         return json_document(text, name)
     if re.match(r"\s*\w+:", text) and _OWN_YAML_CONFIG.search(text):

@@ -23,12 +23,12 @@ class Originals:
                 self._versions[item.raw.tenant_id, item.raw.chatbot_id].append(item.raw)
 
     def of(self, enhanced: SourcedEnhanced, *, alone: bool = False) -> RawConfig | None:
-        """With no paths, the `original_config` that the item carries, if any.
+        """None if no paths were given.
 
         An item that is `alone` and names no chatbot pairs with a single raw config, whatever the two files are called.
         """
         if not self._given:
-            return enhanced.original
+            return None
         versions = self._versions.get((enhanced.tenant_id, enhanced.chatbot_id))
         if not versions and alone and not enhanced.named and len(self._versions) == 1:
             [versions] = self._versions.values()

@@ -13,6 +13,8 @@ class Bot(NamedTuple):
     fields: JsonObject
     node_id: str | None = None
     """Set where one export holds several."""
+    own_id: str | None = None
+    """The id that the platform gave it."""
 
 
 def bots_in(export: JsonObject) -> list[Bot]:
@@ -77,7 +79,8 @@ def _vapi_assistant(export: JsonObject) -> Bot:
     model = export["model"]
     prompt = _joined([message.get("content") for message in _system_messages(model.get("messages"))])
     tools = _list(model.get("tools")) + _list(model.get("toolIds"))
-    return _bot(export, prompt or model.get("systemPrompt"), tools, "the system message in model.messages")
+    bot = _bot(export, prompt or model.get("systemPrompt"), tools, "the system message in model.messages")
+    return bot._replace(own_id=export["id"]) if isinstance(export.get("id"), str) else bot
 
 
 def _bot(export: JsonObject, prompt: object, tools: list[Any], place: str) -> Bot:

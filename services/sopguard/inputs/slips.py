@@ -28,6 +28,8 @@ def json_slip(text: str, error: JsonError) -> str:
         return ""
     if "control character" in error.cause:
         return "; inside quotation marks, write a line break as \\n and a tab as \\t"
+    if not text.rstrip().endswith(("}", "]", "`")) and error.line >= text.rstrip().count("\n") + 1 > 1:
+        return "; the file may be cut short"
     return _advice(_JSON_SLIPS, text, error.line)
 
 

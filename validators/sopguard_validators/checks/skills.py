@@ -23,8 +23,6 @@ FIELD_CHANGED = Code(
 CODES = (SKILLS_CHANGED, FIELD_CHANGED)
 
 _ADDRESS = ("tenant_id", "chatbot_id")
-CACHE_FIELDS = ("_id", "config_hash", "cache_version", "original_config")
-"""An earlier platform's cache keeps these beside the config's own fields."""
 
 
 def check_passthrough(raw: Mapping[str, Any], enhanced: Mapping[str, Any]) -> list[Finding]:
@@ -37,7 +35,7 @@ def check_passthrough(raw: Mapping[str, Any], enhanced: Mapping[str, Any]) -> li
             findings.append(code.found(f"{name} is missing"))
         else:
             findings += map(code.found, _differences(value, enhanced[name], name))
-    known = {*raw, *OWNED_FIELDS, *_ADDRESS, *CACHE_FIELDS}
+    known = {*raw, *OWNED_FIELDS, *_ADDRESS}
     unknown = (name for name in enhanced if name not in known)
     return findings + [UNKNOWN_FIELD.found(f"{quote(str(name))} is not in the raw config") for name in unknown]
 
@@ -69,5 +67,4 @@ def _shown(value: object) -> str:
 
 
 def _as_json(value: object) -> str:
-    """A caller in Python can pass what JSON cannot carry, such as a date. It then differs from any raw value."""
-    return json.dumps(value, default=repr)
+    return json.dumps(value)
