@@ -7,6 +7,7 @@ import sys
 import uvicorn
 from mcp.server.mcpserver import MCPServer
 from mcp.server.mcpserver.exceptions import ToolError
+from mcp.types import CallToolResult, TextContent
 
 server = MCPServer("shop", log_level="CRITICAL")
 
@@ -22,6 +23,12 @@ def order(name: str) -> dict:
 @server.tool(name="env.read")
 def read_token() -> str:
     return os.environ.get("SHOP_TOKEN", "unset")
+
+
+@server.tool(name="orders.get")
+def get_order() -> CallToolResult:
+    summary = TextContent(type="text", text="Found 1 order.")
+    return CallToolResult(content=[summary], structured_content={"order_id": "A100", "total": "$47"})
 
 
 @server.tool()

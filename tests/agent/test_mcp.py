@@ -42,9 +42,15 @@ async def test_a_prefixed_stdio_tool_has_one_name_everywhere(monkeypatch):
     assert json.loads(results[2].content) == {"order": "A100", "status": "shipped"}
     assert results[4].content == "t0ken"
     assert runner.uses == {"shop_order": 1, "shop_env_read": 1}
-    assert [tool.name for tool in runner.offered] == ["shop_env_read", "shop_crash"]
+    assert [tool.name for tool in runner.offered] == ["shop_env_read", "shop_orders_get", "shop_crash"]
     assert [match.control for match in runner.matches] == ["watch"]
     assert "is closed" in (await runner.run([ToolCall("shop_crash")]))[0].content
+
+
+async def test_structured_content_beside_a_summary_reaches_the_model():
+    async with McpServer(sys.executable, [SCRIPT]) as server:
+        [result] = await ToolRunner(server.tools).run([ToolCall("orders_get")])
+    assert json.loads(result.source.text) == {"text": "Found 1 order.", "order_id": "A100", "total": "$47"}
 
 
 async def test_a_server_that_dies_gives_a_result_and_is_started_again():

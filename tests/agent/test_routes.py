@@ -67,6 +67,23 @@ def test_the_stock_client_chats_and_gets_verdicts_usage_and_timers():
     assert (report["usage"]["model_calls"], response.usage.prompt_tokens) == (3, report["usage"]["input_tokens"])
 
 
+def test_the_stock_client_lists_chatbots_as_models():
+    with shop() as client:
+        assert [(model.id, model.owned_by) for model in client.models.list()] == [("shop", "default")]
+        assert client.models.retrieve("shop").id == "shop"
+        assert list(client.models.list(extra_headers={"X-Tenant-ID": "other"})) == []
+        with pytest.raises(openai.NotFoundError):
+            client.models.retrieve("bank")
+
+
+def test_a_clients_own_tools_are_noted_and_never_offered():
+    tools = [{"type": "function", "function": {"name": "web_search", "parameters": {"type": "object"}}}]
+    with shop(lambda request: says(WRONG if "web_search" in repr(request) else RIGHT)) as client:
+        response = client.chat.completions.create(model="shop", messages=ASK, tools=tools, tool_choice="auto")
+    assert response.choices[0].message.content == RIGHT
+    assert "tools were not offered" in response.sopguard["notes"][0]
+
+
 def test_the_stock_client_streams():
     with shop(says(RIGHT), says(RIGHT)) as client:
         usage = {"include_usage": True}
@@ -152,7 +169,11 @@ def test_bad_requests_are_named():
         ({"messages": []}, openai.UnprocessableEntityError, "nothing to answer"),
         ({"messages": [{"role": "robot"}]}, openai.UnprocessableEntityError, r"messages\[0\]"),
         ({"n": 2}, openai.UnprocessableEntityError, "n: "),
-        ({"tools": [{"type": "function"}]}, openai.UnprocessableEntityError, "operator declares"),
+        (
+            {"tool_choice": "required"},
+            openai.UnprocessableEntityError,
+            "operator declares",
+        ),
         ({"extra_body": {"sopguard": {"timer": 2}}}, openai.UnprocessableEntityError, "2 timer"),
         ({"extra_body": {"sopguard": {"contxt": "x"}}}, openai.UnprocessableEntityError, "contxt"),
     ]

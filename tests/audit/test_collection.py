@@ -1,4 +1,6 @@
 import json
+import sqlite3
+from contextlib import closing
 from datetime import UTC, datetime
 
 import pytest
@@ -118,6 +120,30 @@ def test_a_wrong_collection_is_never_a_clean_bill(database, mongo_url):
     assert "has no collection 'configs': it has cache" in ran.err
 
 
-def test_with_no_source_and_no_mongodb_it_says_what_to_give():
+def test_with_no_source_and_no_store_it_says_what_to_give():
     ran = sopguard("audit")
-    assert (ran.code, "give log files or a MongoDB URL" in ran.err) == (2, True)
+    assert (ran.code, "give log files, a MongoDB URL or sqlite:///FILE" in ran.err) == (2, True)
+
+
+def test_our_own_sqlite_store_is_audited_and_left_as_it_was(tmp_path, monkeypatch):
+    store = tmp_path / "a #1?.db"
+    monkeypatch.setenv("SOPGUARD_STORE", f"sqlite:///{store}")
+    (tmp_path / "fine.md").write_text(SOP)
+    (tmp_path / "vague.md").write_text(KEPT + "If the user is silent for a while, close the chat.")
+    _, vague = sopguard("enhance", "--json", tmp_path).objects
+    before = store.read_bytes()
+    for source in ([], [store]):
+        (report,) = sopguard("audit", *source, "--json").objects
+        assert report["contexts"] == 2
+        assert blame(report) == {finding["code"]: [vague["config_hash"]] for finding in vague["findings"]}
+    assert store.read_bytes() == before
+
+
+def test_an_earlier_platforms_sqlite_table_is_audited_alike(tmp_path):
+    rows = [[json.dumps(v) if isinstance(v, list | dict) else str(v) for v in fault.values()] for fault in FAULTS]
+    with closing(sqlite3.connect(tmp_path / "old.db")) as database, database:
+        database.execute(f"CREATE TABLE cache ({', '.join(FAULTS[0])})")
+        database.executemany(f"INSERT INTO cache VALUES ({', '.join('?' * len(rows[0]))})", rows)
+    (report,) = sopguard("audit", tmp_path / "old.db", "--collection", "cache", "--json").objects
+    assert blame(report).items() >= BLAME.items()
+    assert "has no table 'configs': it has cache" in sopguard("audit", tmp_path / "old.db").err

@@ -150,11 +150,6 @@ def test_the_table_counts_one_in_the_singular_and_two_in_the_plural():
     assert "2 contexts: 1 chatbot, 2 config hashes, 1 conversation." in out and "1 of 1 context (" in out
 
 
-def test_a_sqlite_store_is_refused_with_what_to_do_instead():
-    ran = sopguard("audit", "sqlite:///configs.db")
-    assert (ran.code, "sopguard review list" in ran.err) == (2, True)
-
-
 def test_ids_stay_text_in_a_spreadsheet_and_a_terminal():
     ids = ["=1+1", " @SUM(A1)", "a;-2", "\x1b[2J[red]\n=3"]
     records = [{"chatbot_id": chatbot, "config_hash": "+h", "prompt": LEAK} for chatbot in ids]

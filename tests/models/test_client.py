@@ -7,9 +7,14 @@ from datetime import UTC, datetime, timedelta
 from email.utils import format_datetime
 
 import pytest
+from opentelemetry import trace
+from opentelemetry.sdk.trace import TracerProvider
+from opentelemetry.sdk.trace.export import SimpleSpanProcessor
+from opentelemetry.sdk.trace.export.in_memory_span_exporter import InMemorySpanExporter
 from pydantic import BaseModel, ValidationError
 
 import sopguard
+from sopguard_pipeline.models.errors import PromptTooLongError
 from sopguard_pipeline.models.http import HttpTransport
 from tests.support.provider import Provider, Response, completion, failure, tool_call
 
@@ -69,6 +74,96 @@ async def test_retry_after_is_obeyed(client_of, waits, headers, wait):
     with Provider(Response({}, 429, headers), "ok") as provider:
         reply = await client_of(provider).chat(ASK)
     assert (reply.text, reply.usage.model_calls, waits) == ("ok", 2, [wait])
+
+
+RETRY_INFO = {"@type": "type.googleapis.com/google.rpc.RetryInfo", "retryDelay": "34s"}
+
+
+async def test_a_wait_in_the_body_is_obeyed(client_of, waits):
+    error = {"code": 429, "message": "You exceeded your current quota", "details": [{"@type": "Help"}, RETRY_INFO]}
+    with Provider(Response([{"error": error}], 429), "ok") as provider:
+        assert ((await client_of(provider).chat(ASK)).text, waits) == ("ok", [34])
+
+
+@pytest.mark.parametrize(
+    "words", ["Allocated quota exceeded, please increase your quota limit.", "Quota exceeded: see #token-limit"]
+)
+async def test_a_quota_for_one_minute_is_waited_out(client_of, words):
+    with Provider(failure(429, words, code="insufficient_quota"), "ok") as provider:
+        assert (await client_of(provider).chat(ASK)).text == "ok"
+
+
+@pytest.mark.parametrize(
+    ("finish", "error"),
+    [
+        ("content_filter: PROHIBITED_CONTENT", sopguard.RefusalError),
+        ("RECITATION", sopguard.RefusalError),
+        ("insufficient_system_resource", sopguard.OutageError),
+        ("abort", sopguard.OutageError),
+        ("stopped_by_operator", sopguard.OutageError),
+    ],
+)
+async def test_a_reply_that_did_not_finish_is_paid_for_and_not_used(client_of, finish, error):
+    meter = sopguard.Meter()
+    with Provider(completion("Refunds are always", finish=finish)) as provider, pytest.raises(error):
+        await client_of(provider, retries=0).chat(ASK, meter=meter)
+    assert meter.usage.output_tokens == 5
+
+
+@pytest.mark.parametrize(
+    "response",
+    [
+        failure(400, "Input tokens exceed the configured limit.", code="context_length_exceeded"),
+        failure(400, "prompt is too long: 210000 tokens > 200000 maximum"),
+        failure(400, "Range of input length should be [1, 30720]"),
+        Response([{"error": {"message": "The input token count (9) exceeds the maximum number of tokens (8)."}}], 400),
+        Response(b"Request Entity Too Large", 413),
+    ],
+)
+async def test_a_prompt_that_is_too_long_is_known_in_any_wording(client_of, response):
+    with Provider(response) as provider, pytest.raises(PromptTooLongError):
+        await client_of(provider).structured(ASK, Note)
+
+
+async def test_a_prompt_that_happens_to_count_like_a_window_is_answered(client_of):
+    with Provider(completion("first", usage=(2048, 5)), completion("second", usage=(2081, 5))) as provider:
+        assert (await client_of(provider).chat([{"role": "user", "content": "Hello there. " * 680}])).text == "first"
+
+
+async def test_extras_go_only_to_their_own_server(client_of, monkeypatch):
+    monkeypatch.setenv("GATE", "gate-secret")
+    extras = {"extra_body": {"seed": 1}, "extra_headers": {"X-Gate": "${GATE}"}, "extra_query": {"v": 2}}
+    with Provider(failure(404), failure(404), failure(404)) as first, Provider(failure(401, "gate-secret")) as second:
+        fallbacks = ["sibling", {"name": "own", "extra_body": {"seed": 3}}, {"name": "far", "base_url": second.url}]
+        with pytest.raises(sopguard.RejectedError):
+            await client_of(first, fallbacks=fallbacks, **extras).chat(ASK)
+    assert [request.get("seed") for request in first.requests + second.requests] == [1, 1, 3, None]
+    assert [headers.get("x-gate") for headers in first.headers + second.headers] == [*["gate-secret"] * 3, None]
+    assert first.paths + second.paths == [*["/v1/chat/completions?v=2"] * 3, "/v1/chat/completions"]
+
+
+async def test_a_pasted_endpoint_keeps_its_query_and_an_echoed_header_is_hidden(monkeypatch):
+    monkeypatch.setenv("GATE", "gate-secret")
+    with Provider(failure(401, "Wrong gate-secret")) as provider:
+        url = f"{provider.url}/chat/completions?api-version=1"
+        settings = sopguard.ModelSettings(name="m", base_url=url, extra_headers={"Authorization": "Token ${GATE}"})
+        with pytest.raises(sopguard.RejectedError, match=r"Wrong \[key\]"):
+            await sopguard.ModelClient(settings).chat(ASK)
+    assert provider.paths == ["/v1/chat/completions?api-version=1"]
+    assert provider.headers[0]["authorization"] == "Token gate-secret"
+
+
+async def test_each_request_is_a_span_without_text(client_of, monkeypatch):
+    exporter, tracing = InMemorySpanExporter(), TracerProvider()
+    tracing.add_span_processor(SimpleSpanProcessor(exporter))
+    monkeypatch.setattr(trace, "get_tracer", tracing.get_tracer)
+    with Provider(failure(503, "Hello"), "Hello") as provider:
+        await client_of(provider).chat(ASK)
+    failed, answered = exporter.get_finished_spans()
+    assert (failed.name, failed.attributes["error.type"]) == ("chat main", "OutageError")
+    wanted = {"request.model": "main", "usage.input_tokens": 10, "response.finish_reasons": ("stop",)}
+    assert {name: answered.attributes[f"gen_ai.{name}"] for name in wanted} == wanted
+    assert "Hello" not in failed.to_json() + answered.to_json()
 
 
 async def test_a_wait_past_the_deadline_is_left_to_the_caller(client_of, waits):

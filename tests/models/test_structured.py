@@ -59,6 +59,22 @@ async def test_falls_back_to_json_mode_and_remembers(client_of, refusal):
     assert ASK[0]["content"] == "Extract."
 
 
+async def test_a_provider_with_no_response_format_gets_the_schema_in_the_prompt(client_of):
+    refusal = failure(400, "response_format is not supported")
+    with Provider(refusal, refusal, FINAL, FINAL) as provider:
+        client = client_of(provider)
+        for _ in range(2):
+            assert (await client.structured(ASK, Note)).value.text == "final"
+    assert formats(provider) == ["json_schema", "json_object", None, None]
+    assert all('"tags"' in request["messages"][0]["content"] for request in provider.requests)
+
+
+async def test_a_failure_is_not_logged_as_instructors_error(client_of, caplog):
+    with Provider(failure(404)) as provider, pytest.raises(sopguard.RejectedError):
+        await client_of(provider).structured(ASK, Note)
+    assert [record.name for record in caplog.records] == []
+
+
 async def test_the_mode_is_remembered_for_each_model(client_of):
     with Provider(failure(400, "no json_schema"), FINAL, failure(404), FINAL) as provider:
         client = client_of(provider, fallbacks=["spare"])

@@ -49,6 +49,7 @@ class Provider:
     def __init__(self, *steps, respond=None):
         self.requests = []
         self.headers = []
+        self.paths = []
         self.closing = threading.Event()
         self._steps = deque(steps)
         self._respond = respond or (lambda body: failure(418, "the test expected no further request"))
@@ -66,10 +67,11 @@ class Provider:
         self._server.shutdown()
         self._server.server_close()
 
-    def answer(self, body, headers):
+    def answer(self, body, headers, path):
         with self._lock:
             self.requests.append(body)
             self.headers.append(headers)
+            self.paths.append(path)
             step = self._steps.popleft() if self._steps else self._respond
         reply = step(body) if callable(step) else step
         return reply if isinstance(reply, Response) else completion(reply)
@@ -93,7 +95,8 @@ class _Handler(BaseHTTPRequestHandler):
         if provider.closing.is_set():  # a connection that was kept alive must not outlive the server
             self.close_connection = True
             return
-        response = provider.answer(json.loads(content), {name.lower(): value for name, value in self.headers.items()})
+        headers = {name.lower(): value for name, value in self.headers.items()}
+        response = provider.answer(json.loads(content), headers, self.path)
         payload = response.body if isinstance(response.body, bytes) else json.dumps(response.body).encode()
         length = 10**9 if response.drip else len(payload)
         self.send_response(response.status)

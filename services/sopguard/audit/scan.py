@@ -1,13 +1,12 @@
 """Run an audit over files or a collection. Nothing is written to either, and nothing is kept but counts."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import AsyncIterable, Callable, Iterable
 
-from sopguard.audit.documents import document_context, is_document, read_collection
+from sopguard.audit.documents import document_context, is_document
 from sopguard.audit.logs import LogReader
 from sopguard.audit.report import AuditReport
 from sopguard.audit.tally import Context, Tally
 from sopguard.inputs.items import Item
-from sopguard.store.settings import StoreSettings
 from sopguard_validators.contract.errors import InputError
 
 OnError = Callable[[InputError], None]
@@ -25,9 +24,9 @@ def audit_records(items: Iterable[Item | InputError], log: LogReader, on_error: 
         return tally.report()
 
 
-async def audit_collection(url: str, name: str, settings: StoreSettings, on_error: OnError) -> AuditReport:
+async def audit_documents(items: AsyncIterable[Item], on_error: OnError) -> AuditReport:
     with Tally() as tally:
-        async for item in read_collection(url, name, settings):
+        async for item in items:
             _count(item, document_context, tally, on_error)
         return tally.report()
 

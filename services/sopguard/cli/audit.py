@@ -1,14 +1,13 @@
 """`sopguard audit`: count findings across a cache or a prompt log."""
 
 import asyncio
-from collections.abc import Iterator
+from collections.abc import AsyncIterator, Iterator
 from functools import partial
-from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from sopguard.cli.options import AsJson, ConfigFile, Encoding
+from sopguard.cli.options import AsJson, BaseUrl, ConfigFile, Encoding, Model
 from sopguard.cli.terminal import BAD_INPUT, FINE, FLAGGED, console, plain, print_json, progress, report_bad_item
 from sopguard_validators.contract.errors import InputError
 
@@ -16,9 +15,12 @@ if TYPE_CHECKING:
     from sopguard.audit.logs import LogFields
     from sopguard.audit.report import AuditReport
     from sopguard.audit.scan import OnError
+    from sopguard.inputs.items import Item
     from sopguard_validators.contract.config import RawConfig
 
 app = typer.Typer(add_completion=False)
+
+_SQLITE_SUFFIXES = (".db", ".sqlite", ".sqlite3")
 
 
 def _field(flag: str, holds: str) -> object:
@@ -29,11 +31,16 @@ def _field(flag: str, holds: str) -> object:
 def audit(
     sources: Annotated[
         list[str] | None,
-        typer.Argument(metavar="[PATH... | URL]", help="JSON Lines logs, or a MongoDB URL. Default: SOPGUARD_STORE."),
+        typer.Argument(metavar="[PATH... | URL]", help="Logs, exports, or a store's URL. Default: SOPGUARD_STORE."),
     ] = None,
     collection: Annotated[
-        str | None, typer.Option(metavar="NAME", help="The MongoDB collection. Default: store.collections.configs.")
+        str | None, typer.Option(metavar="NAME", help="The MongoDB collection or SQLite table. Default: sopguard's.")
     ] = None,
+    changes: Annotated[
+        bool, typer.Option("--changes", help="Enhance each cached SOP, and show what would change for its chatbot.")
+    ] = False,
+    model: Model = None,
+    base_url: BaseUrl = None,
     prompt_field: Annotated[str, _field("--prompt-field", "the prompt, as text or chat messages")] = "prompt",
     chatbot_field: Annotated[str, _field("--chatbot-field", "the chatbot id")] = "chatbot_id",
     hash_field: Annotated[str, _field("--hash-field", "the config hash")] = "config_hash",
@@ -50,14 +57,29 @@ def audit(
 ) -> None:
     """Count findings across cached configs or prompt logs, and name the config hashes to blame. Only reads."""
     from sopguard.audit.logs import LogFields
+    from sopguard.audit.scan import audit_documents
+    from sopguard.audit.stores import read_store
+    from sopguard.cli.audit_changes import print_changes
     from sopguard.cli.audit_report import print_csv, print_tables
+    from sopguard.inputs.settings_file import load_settings
 
-    if as_json and as_csv:
-        raise InputError("choose one of --json and --csv")
+    if as_csv and (as_json or changes):
+        raise InputError(f"choose one of {'--json' if as_json else '--changes'} and --csv")
+    if (model or base_url) and not changes:
+        raise InputError("--model and --base-url go with --changes; an audit calls no model")
+    url = _store_url(sources or [])
+    if collection and not url:
+        raise InputError("--collection needs a store's URL, not a file")
+    if raw and (url or changes):
+        raise InputError("--raw is for logs; a cached config holds its own SOP")
     on_error = partial(report_bad_item, as_json=as_json)
-    if sources and not any("://" in source for source in sources):
-        if collection:
-            raise InputError("--collection needs a MongoDB URL, not a file")
+    if changes:
+        settings = load_settings(config).with_model(model, base_url)
+        items = read_store(url, collection, settings.store) if url else _exported(sources or [], encoding)
+        raise typer.Exit(asyncio.run(print_changes(items, settings, as_json=as_json)))
+    if url:
+        report = asyncio.run(audit_documents(read_store(url, collection, load_settings(config).store), on_error))
+    else:
         names = LogFields(
             prompt=prompt_field,
             tenant=tenant_field,
@@ -65,11 +87,7 @@ def audit(
             hash=hash_field,
             conversation=conversation_field,
         )
-        report = _audit_files(sources, names, raw or [], encoding, on_error)
-    elif raw:
-        raise InputError("--raw is for logs; a cached config holds its own SOP")
-    else:
-        report = _audit_mongo(sources or [], collection, config, on_error)
+        report = _audit_files(sources or [], names, raw or [], encoding, on_error)
 
     if as_json:
         print_json(report.to_dict())
@@ -111,18 +129,19 @@ def _raw_configs(paths: list[str], encoding: str | None) -> Iterator["RawConfig"
         yield config.raw
 
 
-def _audit_mongo(urls: list[str], collection: str | None, config: Path | None, on_error: "OnError") -> "AuditReport":
-    from sopguard.audit.scan import audit_collection
-    from sopguard.inputs.settings_file import load_settings
-    from sopguard.store.opening import MONGODB, default_url
+async def _exported(paths: list[str], encoding: str | None) -> AsyncIterator["Item | InputError"]:
+    from sopguard.inputs.items import read_items
 
-    url, *others = urls or [default_url()]
-    if url.startswith("sqlite:"):
-        raise InputError(
-            "a SQLite store cannot be audited; give log files or a MongoDB URL, "
-            "or run `sopguard review list` to see what is held in it"
-        )
-    if others or not url.startswith(MONGODB):
-        raise InputError("give log files, or one MongoDB URL here or in SOPGUARD_STORE")
-    store = load_settings(config).store
-    return asyncio.run(audit_collection(url, collection or store.collections.configs, store, on_error))
+    for item in read_items(paths, encoding=encoding):
+        yield item
+
+
+def _store_url(sources: list[str]) -> str | None:
+    """None if the sources are logs or exports."""
+    from sopguard.store.opening import default_url
+
+    if not any("://" in source or source.lower().endswith(_SQLITE_SUFFIXES) for source in sources):
+        return None if sources else default_url()
+    if len(sources) > 1:
+        raise InputError("give log files, or one store here or in SOPGUARD_STORE")
+    return sources[0] if "://" in sources[0] else f"sqlite:///{sources[0]}"

@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from sopguard.cli import options
-from sopguard.cli.report import Report
+from sopguard.cli.report import Report, Strict
 from sopguard.cli.terminal import progress
 from sopguard.inputs.enhanced import read_enhanced
 from sopguard.inputs.pairing import Originals
@@ -24,6 +24,7 @@ def check(
         typer.Option(metavar="PATH", help="The raw configs, paired by tenant and chatbot id: their fields must match."),
     ] = None,
     as_json: options.AsJson = False,
+    strict: Strict = False,
     tenant: options.Tenant = DEFAULT_TENANT,
     encoding: options.Encoding = None,
     config: options.ConfigFile = None,
@@ -31,8 +32,8 @@ def check(
     """Check enhanced configs from any source against their SOPs. No model, no repair."""
     from sopguard_validators.validate import check_config
 
-    strict = load_settings(config).strict
-    report = Report(as_json=as_json)
+    settings = load_settings(config)
+    report = Report(as_json=as_json, strict=strict)
     items = list(read_enhanced(paths, encoding=encoding, tenant_id=tenant))
     originals = Originals(raw or (), encoding=encoding, tenant_id=tenant)
     for error in originals.errors:
@@ -45,7 +46,7 @@ def check(
             try:
                 original = originals.of(item, alone=len(items) == 1)
                 ids = {"tenant_id": item.tenant_id, "chatbot_id": item.chatbot_id}
-                report.result(check_config(item.fields, original, strict=strict, **ids), item.source)
+                report.result(check_config(item.fields, original, strict=settings.strict, **ids), item.source)
             except InputError as error:
                 report.bad_item(InputError(error.cause, item.source))
     raise typer.Exit(report.finish())

@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from sopguard.cli import options
-from sopguard.cli.report import Report
+from sopguard.cli.report import Report, Strict
 from sopguard.cli.terminal import progress
 from sopguard.inputs.configs import SourcedConfig, read_configs
 from sopguard.inputs.settings_file import load_settings
@@ -25,6 +25,7 @@ def enhance(
     model: options.Model = None,
     base_url: options.BaseUrl = None,
     as_json: options.AsJson = False,
+    strict: Strict = False,
     refresh: Annotated[bool, typer.Option("--refresh", help="Enhance again even if a result is cached.")] = False,
     concurrency: Annotated[int, typer.Option(min=1, help="How many configs are worked on at once.")] = 8,
     tenant: options.Tenant = DEFAULT_TENANT,
@@ -38,7 +39,7 @@ def enhance(
     """
     settings = load_settings(config).with_model(model, base_url)
     items = list(read_configs(paths, encoding=encoding, skills=skills, tenant_id=tenant))
-    report = Report(as_json=as_json)
+    report = Report(as_json=as_json, strict=strict)
     asyncio.run(_enhance_all(items, settings, report, concurrency, refresh=refresh))
     raise typer.Exit(report.finish())
 

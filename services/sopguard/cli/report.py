@@ -2,35 +2,65 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from typing import Annotated
 
+import typer
 from rich.console import Console, RenderableType
 from rich.padding import Padding
 from rich.table import Table
 from rich.text import Text
 
-from sopguard.cli.terminal import BAD_INPUT, FINE, FLAGGED, STYLES, console, plain, print_json, report_bad_item
+from sopguard.cli.terminal import (
+    BAD_INPUT,
+    FINE,
+    FLAGGED,
+    STYLES,
+    complain,
+    console,
+    plain,
+    print_json,
+    report_bad_item,
+)
 from sopguard.plural import count_of
 from sopguard_validators.contract.config import Timer
-from sopguard_validators.contract.errors import InputError
-from sopguard_validators.contract.findings import Finding, quote
+from sopguard_validators.contract.errors import InputError, ProviderError
+from sopguard_validators.contract.findings import Finding, Status, quote
 from sopguard_validators.contract.result import Result, Usage
 from sopguard_validators.text.durations import describe
 
+Strict = Annotated[bool, typer.Option("--strict", help="Also exit with 1 on `review`, or if the model failed.")]
+
+_MODEL_REJECTED = "enhance.model_rejected"
 _SERVED = {
     "held": "Served: the whole SOP, with no timers and no constraints.",
     "review": "Served: the whole SOP, with these timers, until someone reviews it.",
 }
 
 
+def exit_code(status: Status, findings: Sequence[Finding], *, strict: bool = False) -> int:
+    """A model that the provider turns down is a mistake in the settings, however good the rules engine's draft."""
+    if any(finding.code == _MODEL_REJECTED for finding in findings):
+        return BAD_INPUT
+    doubtful = status != "ok" or any(finding.code == "enhance.rules_used" for finding in findings)
+    return FLAGGED if status == "held" or (strict and doubtful) else FINE
+
+
 class Report:
     """Prints each item as it comes, and works out the exit code."""
 
-    def __init__(self, *, as_json: bool) -> None:
+    def __init__(self, *, as_json: bool, strict: bool = False) -> None:
         self._as_json = as_json
+        self._strict = strict
+        self._code = FINE
         self._counts: Counter[str] = Counter()
 
     def result(self, result: Result, source: str, *, lines_in_file: bool = False) -> None:
         self._counts[result.status] += 1
+        code = exit_code(result.status, result.findings, strict=self._strict)
+        if code == BAD_INPUT > self._code:
+            cause = next(finding.message for finding in result.findings if finding.code == _MODEL_REJECTED)
+            complain(ProviderError(f"the model cannot be used: {cause}"))
+        self._code = max(self._code, code)
         if self._as_json:
             print_json(result.to_dict())
         else:
@@ -44,7 +74,7 @@ class Report:
         if self._counts.total() > 1 and not self._as_json:
             tally = (Text(f"{count} {status}", STYLES.get(status, "")) for status, count in self._counts.most_common())
             console().print(Text(", ").join(tally))
-        return BAD_INPUT if self._counts["unreadable"] else FLAGGED if self._counts["held"] else FINE
+        return BAD_INPUT if self._counts["unreadable"] else self._code
 
 
 def print_result(out: Console, result: Result, source: str, *, lines_in_file: bool = False) -> None:

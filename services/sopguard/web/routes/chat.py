@@ -12,9 +12,11 @@ from fastapi import APIRouter, Response
 from pydantic import ConfigDict, Field
 
 from sopguard.agents.roster import Roster
+from sopguard.configs.errors import NotFoundError
+from sopguard.configs.fleet import Chatbot
 from sopguard.web.auth.access import checked_id
 from sopguard.web.body import JsonBody, documented, parse
-from sopguard.web.context import Running, Runtime, Tenant
+from sopguard.web.context import ChatbotId, Running, Runtime, Tenant
 from sopguard.web.problems import Problem, problem_for
 from sopguard.web.responses import AsciiJson
 from sopguard_pipeline.agent import loop
@@ -30,6 +32,7 @@ router = APIRouter(tags=["Chat"])
 logger = logging.getLogger("sopguard.agent")
 
 _NOT_TRUSTED = "the request's system and tool messages are not sources, since sopguard.trust_messages is not set"
+_TOOLS_IGNORED = "the request's tools were not offered: the operator declares tools, and the config names them"
 
 
 class ChatOptions(Shape):
@@ -63,7 +66,9 @@ class ChatRequest(Shape):
     stream_options: JsonObject | None = None
     n: Annotated[int, Field(ge=1, le=1)] | None = None
     tools: list[Any] | None = None
-    """Must be empty: only the operator declares tools."""
+    """Not offered to the model: only the operator declares tools. Many clients send their own with every request."""
+    tool_choice: str | JsonObject | None = None
+    """`auto` or `none`, since the answer is always text."""
     sopguard: ChatOptions = ChatOptions()
 
 
@@ -74,12 +79,33 @@ async def open_agents(runtime: Runtime) -> AsyncIterator[Roster]:
         yield roster
 
 
+@router.get("/models")
+async def list_models(runtime: Running, tenant: Tenant) -> Response:
+    """The tenant's saved chatbots, as OpenAI's clients list models."""
+    chatbots = [_as_model(chatbot) async for chatbot in runtime.service.fleet.scan(tenant_id=tenant) if chatbot.saved]
+    return AsciiJson({"object": "list", "data": chatbots})
+
+
+@router.get("/models/{chatbot_id}")
+async def get_model(runtime: Running, tenant: Tenant, chatbot_id: ChatbotId) -> Response:
+    """One saved chatbot, as OpenAI's clients retrieve a model."""
+    chatbot = await runtime.service.fleet.get(chatbot_id, tenant_id=tenant)
+    if not chatbot.saved:
+        raise NotFoundError(f"the chatbot {chatbot_id!r} is not saved, so it cannot chat")
+    return AsciiJson(_as_model(chatbot))
+
+
+def _as_model(chatbot: Chatbot) -> JsonObject:
+    created = int(chatbot.updated_at.timestamp())
+    return {"id": chatbot.chatbot_id, "object": "model", "created": created, "owned_by": chatbot.tenant_id}
+
+
 @router.post("/chat/completions", openapi_extra=documented(ChatRequest))
 async def complete(runtime: Running, tenant: Tenant, body: JsonBody) -> Response:
     """Answer as a saved chatbot. A stream starts only once the whole answer has been checked."""
     request = parse(ChatRequest, body)
-    if request.tools:
-        raise InputError("tools: a request cannot bring tools; the operator declares them, and the config names them")
+    if request.tool_choice not in (None, "auto", "none"):
+        raise InputError("tool_choice: the answer is always text; the operator declares tools, and the bot runs them")
     conversation = Conversation.read(request.messages)
     roster = await runtime.part(open_agents)
     if roster.model is None:
@@ -98,7 +124,7 @@ async def complete(runtime: Running, tenant: Tenant, body: JsonBody) -> Response
         problem = problem_for(error)
         detail = f"the model gave no answer ({type(error).__name__}); the server's log has the reason"
         raise _final(Problem(problem.status, problem.code, detail, headers=problem.headers)) from None
-    notes = [*bot.notes, _NOT_TRUSTED] if distrusted else bot.notes
+    notes = [*bot.notes, *([_NOT_TRUSTED] if distrusted else []), *([_TOOLS_IGNORED] if request.tools else [])]
     return _respond(request, turn, _report(bot, turn, options) | {"notes": notes})
 
 
