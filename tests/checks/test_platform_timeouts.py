@@ -18,6 +18,7 @@ def silence(seconds, *steps):
         ({"silenceTimeoutSeconds": {"$numberInt": "30"}}, CONFLICT),
         ({"silenceTimeoutSeconds": 1800, "maxDurationSeconds": 7200}, []),
         ({"silenceTimeoutSeconds": 3600}, ["platform.later_limit"]),
+        ({"silenceTimeoutSeconds": "30"}, CONFLICT),
         ({"maxDurationSeconds": 600}, CONFLICT),
         ({"hooks": [silence(1200, SAY), silence(1800, SAY, END)]}, []),
         ({"hooks": [silence(1800, {"type": "tool", "toolId": "hang-up"})]}, []),

@@ -118,3 +118,15 @@ def test_bad_model_flags_are_named(flags, told):
 def test_text_that_the_terminal_cannot_encode_is_escaped(monkeypatch):
     monkeypatch.setenv("PYTHONIOENCODING", "ascii")
     assert "\\u8d37" in sopguard("enhance", write("a.json", raw(chatbot_id="贷"))).out
+
+
+def test_strict_fails_a_config_that_needs_review():
+    command = "check", write("e.json", enhanced() | {"silenceTimeoutSeconds": 30}), "--json"
+    lenient, strict = sopguard(*command), sopguard(*command, "--strict")
+    assert (lenient.code, strict.code, strict.objects[0]["status"]) == (0, 1, "review")
+
+
+def test_strict_fails_a_draft_that_the_named_model_did_not_make():
+    with Provider(respond=lambda _: failure(503, retry_after=9999)) as provider:
+        command = "enhance", write("a.json", raw()), "--model", "m", "--base-url", provider.url
+        assert (sopguard(*command).code, sopguard(*command, "--strict").code) == (0, 1)

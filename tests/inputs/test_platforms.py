@@ -137,9 +137,11 @@ def test_a_misspelt_top_level_instructions_is_named(tmp_path):
     assert "'instrucions'" in error.cause
 
 
+@pytest.mark.parametrize("ending", ["\r\n", "\r"])
 @pytest.mark.parametrize("written", ["Use when: they ask for refund #2", "Use when:\r\n  they ask for refund #2"])
-def test_a_colon_in_a_skills_description_is_text(read, write, written):
-    write("skills/a/SKILL.md", f"---\r\ndescription: {written}\r\nlicense: MIT\r\n---\r\nAsk first.")
+def test_a_colon_in_a_skills_description_is_text(read, write, written, ending):
+    text = f"---\r\ndescription: {written}\r\nlicense: MIT\r\n---\r\nAsk first."
+    write("skills/a/SKILL.md", text.replace("\r\n", ending))
     [skill] = read("a.md", "Hi.", skills="skills")[0].to_dict()["skills"]
     assert (skill["description"], skill["license"]) == ("Use when: they ask for refund #2", "MIT")
 

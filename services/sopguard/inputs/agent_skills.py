@@ -12,9 +12,7 @@ from sopguard_validators.contract.errors import InputError
 from sopguard_validators.contract.shape import JsonObject
 
 _FRONT_MATTER = re.compile(r"(?P<fields>\s*---[ \t]*[\r\n].*?)(?<=[\r\n])---[ \t]*(?:\r\n?|\n|\Z)", re.DOTALL)
-_PLAIN_DESCRIPTION = re.compile(
-    r"""^description:[ \t]+(?P<text>[^\s"'|>\[{&*#][^\r\n]*(?:\r?\n[ \t]+\S[^\r\n]*)*)""", re.MULTILINE
-)
+_PLAIN_DESCRIPTION = re.compile(r"""(?m)^description:[ \t]+(?P<text>[^\s"'|>\[{&*#].*(?:\n[ \t]+\S.*)*)""")
 
 
 def read_skills(folder: Path, encoding: str | None = None) -> list[JsonObject]:
@@ -32,9 +30,11 @@ def _quoted(fields: str) -> str:
     def quote(found: re.Match[str]) -> str:
         lines = found["text"].split("\n")
         text = json.dumps(" ".join(line.strip() for line in lines), ensure_ascii=False)
-        return f"description: {text}" + "\n" * (len(lines) - 1) if re.search(r":(\s|$)", found["text"]) else found[0]
+        return (
+            f"description: {text}" + "\n" * (len(lines) - 1) if re.search(r":(\s|$)|\s#\w", found["text"]) else found[0]
+        )
 
-    return _PLAIN_DESCRIPTION.sub(quote, fields)
+    return _PLAIN_DESCRIPTION.sub(quote, re.sub(r"\r\n?", "\n", fields))
 
 
 def _skill(path: Path, encoding: str | None) -> JsonObject:

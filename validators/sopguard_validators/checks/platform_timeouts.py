@@ -1,5 +1,6 @@
 """The timeouts that a platform keeps outside the prompt agree with the SOP's timers. Only Vapi's are known."""
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
@@ -86,8 +87,8 @@ def _agree(timeout: _Timeout, timer: Timer) -> bool:
 
 
 def _seconds(fields: object, name: str) -> float | None:
-    value = with_plain_numbers(fields.get(name)) if isinstance(fields, Mapping) else None
-    return value if isinstance(value, int | float) and value is not True and 0 < value < 10**9 else None
+    written = str(with_plain_numbers(fields.get(name))) if isinstance(fields, Mapping) else ""
+    return float(written) if re.fullmatch(r"[0-9]{1,9}(\.[0-9]+)?", written) else None
 
 
 def _named(timer: Timer) -> str:
