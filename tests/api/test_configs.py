@@ -7,8 +7,9 @@ import pytest
 from fastapi.testclient import TestClient
 
 import sopguard
-from tests.support.fleet import config, save, schedule
+from tests.support.fleet import HELD_SOP, config, save, schedule
 from tests.support.loans import SCHEDULE, SKILLS, SOP, raw, reply
+from tests.support.server import open_app
 
 LOANS = "/api/v1/config/loans"
 
@@ -51,7 +52,7 @@ def test_a_pending_result_has_another_tag_than_the_final_one():
         await asyncio.to_thread(may_answer.wait)
         return reply()
 
-    with TestClient(sopguard.create_app(model=sopguard.ScriptedModel(slow))) as client:
+    with TestClient(open_app(model=sopguard.ScriptedModel(slow))) as client:
         try:
             first = client.put(f"{LOANS}?wait=0", json=config())
             assert (first.json()["status"], first.json()["config"]["instructions"]) == ("pending", SOP)
@@ -63,7 +64,7 @@ def test_a_pending_result_has_another_tag_than_the_final_one():
 
 def test_enhance_shares_the_cache_saves_nothing_and_can_be_forced():
     model = sopguard.ScriptedModel.always(reply())
-    with TestClient(sopguard.create_app(model=model)) as client:
+    with TestClient(open_app(model=model)) as client:
         result = client.post("/api/v1/enhance?wait=120", json=raw()).json()
         assert (result["tenant_id"], result["chatbot_id"], schedule(result)) == ("acme", "loans", SCHEDULE)
         acme = {"X-Tenant-ID": "acme"}
@@ -149,10 +150,10 @@ def test_chatbots_are_listed_by_page_status_and_search(client):
 
     save(client, "alpha")
     save(client, "beta")
-    client.put("/api/v1/config/gamma", json=config())
+    save(client, "gamma", HELD_SOP)
     first, cursor = ids(limit=2)
     assert (first, ids(limit=2, after=cursor)) == (["alpha", "beta"], (["gamma"], None))
-    assert ids(status=["pending", "held"]) == (["gamma"], None)
+    assert ids(status=["review", "held"]) == (["gamma"], None)
     assert ids(search="ET") == (["beta"], None)
 
 

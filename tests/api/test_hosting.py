@@ -9,12 +9,12 @@ from fastapi.testclient import TestClient
 import sopguard
 from tests.support.fleet import config, save
 from tests.support.loans import raw
-from tests.support.server import serving
+from tests.support.server import open_app, serving
 
 
 def test_a_mounted_app_starts_by_itself_and_keeps_its_links_under_the_mount():
     host = FastAPI()
-    host.mount("/sop", sopguard.create_app())
+    host.mount("/sop", open_app())
     with serving(host) as url, httpx2.Client(base_url=f"{url}/sop", timeout=None) as client:
         assert save(client, "a%2Fb")["chatbot_id"] == "a/b"
         links = re.findall(r'(?:href|src|action)="(/[^"]*)"', client.get("/", follow_redirects=True).text)
@@ -26,14 +26,14 @@ def test_a_mounted_app_starts_by_itself_and_keeps_its_links_under_the_mount():
 
 async def test_a_host_shares_its_own_service_and_keeps_it_open():
     async with sopguard.ConfigService.open() as service:
-        app = sopguard.create_app(service=service)
+        app = open_app(service=service)
         client = httpx2.AsyncClient(transport=httpx2.ASGITransport(app), base_url="http://host")
         async with app.router.lifespan_context(app), client:
             await service.save(raw())
             assert (await client.get("/api/v1/config/loans", headers={"X-Tenant-ID": "acme"})).is_success
         assert (await service.save(raw("Still open."))).saved
         with pytest.raises(sopguard.InputError, match="not both"):
-            sopguard.create_app(service=service, store="sqlite:///:memory:")
+            open_app(service=service, store="sqlite:///:memory:")
 
 
 def test_the_openapi_document_is_whole_and_true(client):
@@ -54,5 +54,5 @@ def test_the_openapi_document_is_whole_and_true(client):
 
 
 def test_a_bad_store_address_stops_the_start():
-    with pytest.raises(sopguard.InputError), TestClient(sopguard.create_app(store="postgres://localhost/db")):
+    with pytest.raises(sopguard.InputError), TestClient(open_app(store="postgres://localhost/db")):
         pass

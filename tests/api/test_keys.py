@@ -7,7 +7,7 @@ from sopguard.web.auth.keyring import Keyring, digest, issue_key
 from tests.support import command
 from tests.support.fleet import config, save
 from tests.support.mongo import Commands
-from tests.support.server import bearer, eventually, new_key, revoke
+from tests.support.server import bearer, eventually, new_key, open_app, revoke
 
 LOANS = "/api/v1/config/loans"
 
@@ -38,7 +38,7 @@ async def test_the_keys_are_read_again_only_when_one_has_changed(mongo_url):
         AsyncMongoClient(mongo_url, event_listeners=[commands]) as mongo,
         sopguard.ConfigService.open(store=mongo.get_default_database()) as service,
     ):
-        keyring = Keyring(service)
+        keyring = Keyring(service, print)
         old, old_secret = await issue_key(service, "read", "acme")
         assert await keyring.find(digest(old_secret)) == old
 
@@ -62,7 +62,7 @@ def test_the_first_key_closes_a_running_server_and_revoking_it_does_not_open_it(
     eventually(lambda: client.get("/api/v1/chatbots").status_code == 401)
     revoke(key)
     eventually(lambda: client.get("/api/v1/chatbots", headers=bearer(key)).status_code == 401)
-    with TestClient(sopguard.create_app()) as restarted:
+    with TestClient(open_app()) as restarted:
         for server in (client, restarted):
             refusal = server.get("/api/v1/chatbots")
             assert (refusal.status_code, refusal.headers["www-authenticate"]) == (401, 'Bearer realm="sopguard"')
@@ -125,6 +125,6 @@ def test_without_keys_only_this_machine_is_served(client):
     ):
         assert client.get("/console", headers=headers).status_code == 200
     assert client.get("/api/v1/chatbots", headers=bearer("sg_of_another_store")).status_code == 401
-    with TestClient(sopguard.create_app(), client=("192.0.2.7", 4000)) as stranger:  # in process: only a label
+    with TestClient(open_app(), client=("192.0.2.7", 4000)) as stranger:  # in process: only a label
         assert stranger.get("/api/v1/chatbots").json()["code"] == "local-only"
         assert stranger.get("/api/v1/health").status_code == stranger.head("/api/v1/health").status_code == 200

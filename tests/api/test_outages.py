@@ -4,7 +4,7 @@ import sopguard
 from tests.support.fleet import config, save, schedule
 from tests.support.loans import SCHEDULE, SOP
 from tests.support.mongo import Mongod
-from tests.support.server import bearer, eventually, new_key
+from tests.support.server import bearer, eventually, new_key, open_app
 
 LOANS, HEALTH = "/api/v1/config/loans", "/api/v1/health"
 IMPATIENT = sopguard.Settings(store={"timeout_seconds": 2})
@@ -13,7 +13,7 @@ IMPATIENT = sopguard.Settings(store={"timeout_seconds": 2})
 def test_with_the_database_down_cached_configs_and_keys_still_work_and_a_save_is_refused(tmp_path):
     with Mongod(tmp_path) as mongod:
         key, unused = (bearer(new_key(role, "acme", store=mongod.url)) for role in ("admin", "read"))
-        with TestClient(sopguard.create_app(IMPATIENT, store=mongod.url), headers=key) as client:
+        with TestClient(open_app(IMPATIENT, store=mongod.url), headers=key) as client:
             served = save(client, "loans")
             assert client.get(HEALTH).json()["status"] == "ok"
 
@@ -30,7 +30,7 @@ def test_with_the_database_down_cached_configs_and_keys_still_work_and_a_save_is
             assert client.get(LOANS).json() == served
 
             # A replica that has never read the keys cannot tell an open server from a closed one.
-            with TestClient(sopguard.create_app(IMPATIENT, store=mongod.url)) as newcomer:
+            with TestClient(open_app(IMPATIENT, store=mongod.url)) as newcomer:
                 assert newcomer.get(HEALTH).status_code == 503
                 assert newcomer.post("/api/v1/enhance", json=config()).status_code == 503
                 mongod.start()
@@ -43,8 +43,8 @@ def test_with_the_database_down_cached_configs_and_keys_still_work_and_a_save_is
 
 def test_a_save_and_a_delete_reach_another_replica(mongo_url):
     with (
-        TestClient(sopguard.create_app(store=mongo_url)) as one,
-        TestClient(sopguard.create_app(store=mongo_url)) as other,
+        TestClient(open_app(store=mongo_url)) as one,
+        TestClient(open_app(store=mongo_url)) as other,
     ):
         save(one, "loans")
         assert schedule(other.get(LOANS).json()) == SCHEDULE
@@ -59,7 +59,7 @@ def test_a_save_and_a_delete_reach_another_replica(mongo_url):
 def test_with_the_provider_down_a_load_is_pending_and_health_says_why():
     model = sopguard.ScriptedModel.always(sopguard.OutageError("down"))
     settings = sopguard.Settings(service={"backoff_seconds": 600, "max_backoff_seconds": 600})
-    with TestClient(sopguard.create_app(settings, model=model)) as client:
+    with TestClient(open_app(settings, model=model)) as client:
         result = client.put(f"{LOANS}?wait=0", json=config()).json()
         assert (result["status"], schedule(result)) == ("pending", SCHEDULE)
         eventually(lambda: client.get(HEALTH).json()["provider"] == "backing_off")

@@ -6,7 +6,7 @@ from fastapi.testclient import TestClient
 
 import sopguard
 from tests.support.fleet import config, save
-from tests.support.server import serving
+from tests.support.server import open_app, serving
 
 LOANS = "/api/v1/config/loans"
 BODY_ROUTES = (
@@ -85,7 +85,7 @@ def test_unknown_routes_methods_and_encodings_get_problems_too(client):
 
 def test_a_body_over_the_limit_is_refused_whether_or_not_its_length_is_declared():
     body = json.dumps(config()).encode()
-    app = sopguard.create_app(sopguard.Settings(server={"max_body_bytes": len(body)}))
+    app = open_app(sopguard.Settings(server={"max_body_bytes": len(body)}))
     with serving(app) as url, httpx2.Client(base_url=url, timeout=None) as client:
         assert client.put(LOANS, content=body).status_code == 200
         assert "max_body_bytes" in problem(client.put(LOANS, content=body + b" "), 413)
@@ -93,7 +93,7 @@ def test_a_body_over_the_limit_is_refused_whether_or_not_its_length_is_declared(
 
 
 def test_an_unforeseen_error_shows_its_place_in_the_log_and_its_text_nowhere(caplog):
-    app = sopguard.create_app()
+    app = open_app()
     text = "a customer's secret"
 
     @app.get("/api/v1/broken")

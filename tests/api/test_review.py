@@ -1,8 +1,7 @@
 from fastapi.testclient import TestClient
 
-import sopguard
 from tests.support.fleet import CLOSE, HELD_SOP, UNSETTLED, save, schedule
-from tests.support.server import bearer, new_key
+from tests.support.server import bearer, new_key, open_app
 
 REVIEW = "/api/v1/review/returns"
 
@@ -21,7 +20,7 @@ def queue(client):
 
 def test_a_correction_is_served_and_recorded_until_it_is_withdrawn():
     key = new_key("admin", "acme", name="support desk")
-    with TestClient(sopguard.create_app(), headers=bearer(key)) as client:
+    with TestClient(open_app(), headers=bearer(key)) as client:
         assert save(client, "returns", HELD_SOP)["status"] == "held"
         assert (queue(client), client.get(REVIEW).json()["passages"]) == ([("acme", "returns")], [UNSETTLED])
 
@@ -60,7 +59,7 @@ def test_the_second_of_two_admins_is_told(client):
 
 def test_only_an_operator_settles_other_tenants_chatbots():
     operator, admin = bearer(new_key("operator")), bearer(new_key("admin", "default"))
-    with TestClient(sopguard.create_app(), headers=operator) as client:
+    with TestClient(open_app(), headers=operator) as client:
         save(client, "returns", HELD_SOP)
         save(client, "twin", f"Sell shoes.\n{UNSETTLED}")
         save(client, "returns", HELD_SOP, headers={"X-Tenant-ID": "globex"})

@@ -1,6 +1,7 @@
 """The `sopguard serve` command, in processes of its own."""
 
 import os
+import re
 import signal
 import socket
 import threading
@@ -26,9 +27,9 @@ def total(client, name, **labels):
     return sum(sample.value for sample in samples if labels.items() <= sample.labels.items())
 
 
-def test_without_a_key_it_will_not_listen_beyond_loopback():
-    ran = sopguard("serve", "--host", "0.0.0.0", "--port", "0")
-    assert ran.code == 2 and "sopguard keys create" in ran.err
+def test_an_open_server_will_not_listen_beyond_loopback():
+    ran = sopguard("serve", "--open", "--host", "0.0.0.0", "--port", "0")
+    assert ran.code == 2 and "loopback only" in ran.err
 
 
 def test_a_port_in_use_is_one_line():
@@ -67,7 +68,7 @@ def test_sigterm_lets_a_request_finish_and_the_log_holds_no_sop_or_key(tmp_path)
 
     assert RULE not in server.text and key not in server.text
     refusal = next(line for line in server.lines if line.get("request_id") == "abc-1")
-    expected = {"route": "save_config", "status": 400, "problem": "malformed-body", "key_id": key.split("_")[1]}
+    expected = {"route": "save_config", "status": 422, "problem": "invalid-input", "key_id": key.split("_")[1]}
     assert (expected | {"tenant_id": "acme", "chatbot_id": "loans"}).items() <= refusal.items()
     assert server.lines[-1]["message"] == "stopped"
 
@@ -125,9 +126,14 @@ def test_spans_join_the_callers_trace_and_reach_a_collector(tmp_path):
     assert trace_id in [line.get("trace_id") for line in server.lines]
 
 
-def test_the_demo_has_each_status_and_leaves_the_real_store_alone(tmp_path):
+def test_the_demo_is_locked_prints_its_way_in_and_leaves_the_real_store_alone(tmp_path):
     real = tmp_path / "real.db"
     with ServeCommand(tmp_path, "--demo", store=f"sqlite:///{real}") as server:
-        chatbots = httpx2.get(f"{server.url}/api/v1/chatbots", timeout=None).json()["items"]
-    assert {chatbot["status"] for chatbot in chatbots} == {"ok", "review", "held", "pending"}
+        key, link = re.findall(r"^    (\S+)$", server.output.read_text(), re.MULTILINE)
+        with httpx2.Client(base_url=server.url, timeout=None, follow_redirects=True) as client:
+            assert client.get("/api/v1/chatbots").status_code == 401
+            chatbots = client.get("/api/v1/chatbots", headers=bearer(key)).json()["items"]
+            assert "bookings" in client.get(link).text
+    assert key not in server.text + link
+    assert {chatbot["status"] for chatbot in chatbots} == {"ok", "review", "held"}
     assert not real.exists()

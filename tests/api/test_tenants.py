@@ -9,7 +9,7 @@ from fastapi.testclient import TestClient
 
 import sopguard
 from tests.support.fleet import CLOSE, HELD_SOP, config, save
-from tests.support.server import bearer, new_key
+from tests.support.server import bearer, new_key, open_app
 
 PUBLIC = {"/", "/docs", "/openapi.json", "/api/v1/health", "/console/static/{name}", "/console/sign-in"}
 MARK = "zq7private"
@@ -31,7 +31,7 @@ def echo(request):
 def victim():
     """A server, and what the tenant `globex` has in it."""
     key = bearer(new_key("admin", "globex"))
-    with TestClient(sopguard.create_app(), headers=key) as client:
+    with TestClient(open_app(), headers=key) as client:
         for chatbot in ("theirs", "shared", MARK):
             result = save(client, chatbot, f"Say {MARK}.\n{HELD_SOP}", skills=[{"name": MARK}])
         yield client, result["config_hash"]
@@ -64,7 +64,7 @@ def test_a_key_reads_and_changes_nothing_of_another_tenants_on_any_route(victim,
     owner, version = victim
     owner_key = owner.headers["authorization"]
     save(owner, "shared", HELD_SOP, headers=bearer(new_key("admin", "acme")))
-    app = sopguard.create_app(model=sopguard.ScriptedModel.always(echo))
+    app = open_app(model=sopguard.ScriptedModel.always(echo))
     with TestClient(app, headers=bearer(new_key(role, "acme")), cookies={"sopguard_form": "t"}) as client:
         cached = client.get("/api/v1/config/theirs?wait=120", headers={"Authorization": owner_key})
         assert MARK in cached.text

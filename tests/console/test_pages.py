@@ -13,7 +13,7 @@ import sopguard
 from sopguard.web.auth.keyring import session_for
 from tests.support.fleet import HELD_SOP, UNSETTLED, config, save, schedule
 from tests.support.loans import SOP, reply
-from tests.support.server import bearer, new_key, on_store
+from tests.support.server import bearer, new_key, on_store, open_app
 
 REVIEW = "/console/review?chatbot=returns"
 CORRECTION = {
@@ -156,7 +156,7 @@ def test_a_long_sop_is_folded_around_what_changed_and_hidden_characters_show(cli
 
 def test_the_playground_pays_for_an_sop_once_and_names_bad_input():
     model = sopguard.ScriptedModel(reply())
-    with model, TestClient(sopguard.create_app(model=model)) as client:
+    with model, TestClient(open_app(model=model)) as client:
         for activity in ("", "5", "45 s, 1 h 30 min, 十分钟"):
             assert "The conversation" in submit(client, "/console/playground", sop=SOP, activity=activity).text
         for activity, why in (("soon", "is not a time"), ("9" * 400, "more than a year")):
@@ -185,7 +185,7 @@ async def test_with_10_000_chatbots_the_list_reads_one_page(mongo_url, query):
     read = ChatbotsRead()
     async with AsyncMongoClient(mongo_url, event_listeners=[read]) as mongo:
         database = mongo.get_default_database()
-        app = sopguard.create_app(store=database)
+        app = open_app(store=database)
         client = httpx2.AsyncClient(transport=httpx2.ASGITransport(app), base_url="http://localhost")
         async with app.router.lifespan_context(app), client:
             await client.put("/api/v1/config/BOT?wait=120", json={"basic_settings": {"instruction": HELD_SOP}})

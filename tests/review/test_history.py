@@ -5,14 +5,14 @@ import pytest
 from sopguard import ConflictError, NotFoundError, Settings, StoreError
 from sopguard.store.opening import open_store
 from sopguard.store.records import CachedRecord, VersionRecord, WorkRecord
-from tests.support.service import VAGUE, bot, tamper
+from tests.support.service import VAGUE, bot, save_and_die, tamper
 
 
 async def test_saved_and_loaded_configs_are_kept_once_each_newest_first(replica):
     service = await replica()
     held = await service.load(bot(timeout=VAGUE))
-    saved = await service.save(bot())
-    await service.save(bot())
+    saved = await save_and_die(service, bot())
+    await save_and_die(service, bot())
     passing = await service.load(bot(skills=["passing"]))
 
     first = await service.history.page("loans", limit=2)

@@ -9,7 +9,7 @@ from pymongo import MongoClient
 
 from sopguard import ApiKey, ConfigService, ConflictError, InputError, NotFoundError
 from sopguard.store.records import record_id
-from tests.support.service import VAGUE, bot, settings_with
+from tests.support.service import VAGUE, bot, save_and_die, settings_with
 
 LISTINGS = [{}, {"tenant_id": "t4"}, {"status": ["held", "review"]}, {"tenant_id": "t4", "status": ["held", "review"]}]
 
@@ -18,7 +18,7 @@ async def test_chatbots_are_listed_by_tenant_status_and_search_a_page_at_a_time(
     service = await replica()
     for config in (bot("Straße"), bot("a"), bot("vague", timeout=VAGUE), bot("gone"), bot("z", tenant_id="zeta")):
         await service.load(config)
-    await service.save(bot("new"))
+    await save_and_die(service, bot("new"))
     await service.delete("gone")
 
     async def names(**query):

@@ -7,7 +7,7 @@ import pytest
 from sopguard import ConfigService, StoreError
 from tests.support.command import sopguard
 from tests.support.provider import Provider, failure
-from tests.support.service import VAGUE, bot, draft_of
+from tests.support.service import VAGUE, bot, draft_of, save_and_die
 
 FLEET = [bot("a"), bot("twin"), bot("b", rules="Be brief."), bot("vague", timeout=VAGUE)]
 
@@ -67,7 +67,7 @@ def test_a_bad_item_is_reported_and_the_rest_are_warmed(fleet):
 async def test_with_no_configs_the_stores_chatbots_are_warmed(replica, drafter):
     service = await replica(drafter)
     for config in [*FLEET, bot(tenant_id="other")]:
-        await service.save(config)
+        await save_and_die(service, config)
 
     warmed = [each.result.chatbot_id async for each in service.warm(tenant_id="default")]
 

@@ -27,7 +27,11 @@ def opener(request, tmp_path):
 async def store(opener):
     async with opener() as store:
         assert (await migrate(store)).error is None
-        yield store
+        yield monitored(store)
+
+
+def monitored(store):
+    return MonitoredStore(store, lambda: None)
 
 
 def chatbot(name, tenant="acme", status="ok", **fields):
@@ -45,7 +49,7 @@ async def test_a_record_comes_back_as_written_after_reopening(store, opener):
     written = await store.swap(VersionRecord(tenant_id="$租户", chatbot_id="a.b'; --", config_hash="h", **fields))
 
     async with opener() as again:
-        read = await again.get(VersionRecord, written.id)
+        read = await monitored(again).get(VersionRecord, written.id)
 
     assert read == written
     assert json.loads(read.raw) == awkward
@@ -128,12 +132,30 @@ async def test_a_damaged_record_is_dropped_only_if_it_can_be_made_again(store):
             await store.get(ChatbotRecord, chatbot("a").id)
 
 
-async def test_the_version_never_goes_back(store):
-    latest = len(store.steps)
-    await store.advance(0)
+async def test_the_version_never_goes_back(store, opener):
+    async with opener() as again:
+        await again.advance(0)
 
-    assert await store.versions() == [latest]
-    assert (await migrate(store)).steps == ()
+        assert await again.version() == len(again.steps)
+        assert (await migrate(again)).steps == ()
+
+
+@pytest.mark.filterwarnings("ignore:Pydantic serializer warnings")
+async def test_a_damaged_record_neither_stops_nor_shortens_a_listing(store, caplog):
+    for name in "abcde":
+        await store.swap(chatbot(name).changed(generation="many" if name in "bc" else 0))
+
+    assert await names(store, limit=2) == ["a", "d"]
+    assert "acme/b in chatbots has a damaged generation" in caplog.text
+
+
+async def test_remove_under_takes_whole_parts_of_a_key(store):
+    for tenant in ("a.c", "a.c ", "a.cd", "abc"):
+        await store.swap(chatbot(tenant, tenant))
+
+    await store.remove_under(ChatbotRecord, "a.c")
+
+    assert await names(store) == ["a.c ", "a.cd", "abc"]
 
 
 async def test_a_dry_run_changes_nothing(opener):
@@ -141,29 +163,30 @@ async def test_a_dry_run_changes_nothing(opener):
         planned = await migrate(store, dry_run=True)
 
         assert [step.version for step in planned.steps] == list(range(1, planned.latest + 1))
-        assert max(await store.versions(), default=0) == 0
+        assert await store.version() == 0
 
 
-async def test_every_migration_can_run_twice(store):
+async def test_every_migration_can_run_twice(store, opener):
     record = await store.swap(chatbot("a"))
-    for step in store.steps:
-        assert await step.run() == 0
+    async with opener() as again:
+        for step in again.steps:
+            assert await step.run(False) == (0, 0)
 
     assert await store.get(ChatbotRecord, record.id) == record
 
 
-async def test_a_cancellation_that_the_driver_swallows_still_ends_the_caller(store, monkeypatch):
-    monitored, reading = MonitoredStore(store, lambda: None), asyncio.Event()
-    await monitored.prepare()
+async def test_a_cancellation_that_the_driver_swallows_still_ends_the_caller(opener, monkeypatch):
+    reading = asyncio.Event()
 
     async def get(*_):
         reading.set()
         with suppress(asyncio.CancelledError):
             await asyncio.Event().wait()
 
-    monkeypatch.setattr(store, "get", get)
-    caller = asyncio.create_task(monitored.get(ChatbotRecord, "acme/loans"))
-    await reading.wait()
-    caller.cancel()
-    with pytest.raises(asyncio.CancelledError):
-        await caller
+    async with opener() as store:
+        monkeypatch.setattr(store, "get", get)
+        caller = asyncio.create_task(monitored(store).get(ChatbotRecord, "acme/loans"))
+        await reading.wait()
+        caller.cancel()
+        with pytest.raises(asyncio.CancelledError):
+            await caller

@@ -4,10 +4,11 @@ import asyncio
 import json
 import subprocess
 import sys
+import warnings
 from contextlib import ExitStack
 
 import pytest
-from bson import ObjectId
+from bson import DBRef, Decimal128, Int64, ObjectId
 from motor.motor_asyncio import AsyncIOMotorClient
 from pymongo import AsyncMongoClient, MongoClient
 
@@ -70,6 +71,7 @@ async def test_migration_one_removes_original_config_and_nothing_else(mongo_url,
         del document["original_config"]
         assert database.configs.find_one({"_id": document["_id"]}) == document
     assert list(database.configs.index_information()) == ["_id_"]
+    assert "sopguard_originals" not in database.list_collection_names()
 
 
 @pytest.mark.parametrize("driver", [AsyncIOMotorClient, AsyncMongoClient])
@@ -119,15 +121,67 @@ def test_eight_processes_starting_together_leave_one_version_document(mongo_url,
             assert versions(database) == [{"version": LATEST}]
 
 
-@pytest.mark.parametrize("stored", [(1, 2), (2, 2, 2), (0, 1.0)])
-async def test_several_version_documents_are_logged_and_healed(mongo_url, database, caplog, stored):
-    database.versions.insert_many([{"version": number} for number in stored])
+@pytest.mark.parametrize(
+    "own",
+    [
+        [{"version": 1}],
+        [{"version": 3}],
+        [{"version": 1}, {"version": 2}],
+        [{"app": "billing", "version": "1.2"}, {"app": "chat"}],
+    ],
+    ids=str,
+)
+async def test_a_hosts_own_counter_is_neither_written_nor_obeyed(mongo_url, database, own):
+    database.versions.insert_many([dict(document) for document in own])
+    database.configs.insert_one(legacy(1))
 
     healths = await asyncio.gather(*(start(mongo_url) for _ in range(4)))
 
-    assert {health.migration.version for health in healths} == {LATEST}
-    assert versions(database) == [{"version": LATEST}]
-    assert "several version numbers" in caplog.text
+    assert {(health.migration.version, health.migration.error) for health in healths} == {(LATEST, None)}
+    assert (versions(database), list(database.versions.index_information())) == (own, ["_id_"])
+    assert "original_config" not in database.configs.find_one()
+    database.versions.drop()
+    assert (await start(mongo_url)).migration.steps == ()
+    assert versions(database) == []
+
+
+async def test_an_original_that_is_the_only_copy_is_kept_exactly_even_if_the_migration_stops(
+    mongo_url, database, caplog
+):
+    odd = [{"ref": DBRef("x", 1), "n": Int64(2), "d": Decimal128("0.10")}]
+    originals = {1: bot(skills=odd), 2: bot(rules="You help with LOANS. Never promise approval."), 3: "{}"}
+    database.create_collection(
+        "configs", validator={"original_config": {"$exists": True}}, collation={"locale": "en", "strength": 1}
+    )
+    database.configs.insert_many([legacy(n, original_config=originals.get(n, bot())) for n in (1, 2, 3, 4)])
+
+    assert (await start(mongo_url)).migration.version == 0
+    database.command("collMod", "configs", validator={})
+    assert (await start(mongo_url)).migration.version == LATEST
+
+    assert {kept["_id"]: kept["original_config"] for kept in database.sopguard_originals.find()} == originals
+    assert database.configs.count_documents({"original_config": {"$exists": True}}) == 0
+    assert "4 documents changed, 3 with a copy kept" in caplog.text
+
+
+async def test_a_purge_takes_the_kept_originals_of_that_chatbot(mongo_url, database):
+    changed = bot(skills=["as written"])
+    database.configs.insert_many([legacy(name, chatbot_id=name, original_config=changed) for name in ("loans", "b")])
+    async with ConfigService.open(settings_with(), store=mongo_url) as service:
+        await service.save(bot())
+        await service.delete("loans", purge=True)
+
+    assert (database.sopguard_originals.distinct("_id"), database.configs.distinct("_id")) == (["b"], ["b", "loans"])
+
+
+async def test_the_drivers_remark_on_a_compatible_service_does_not_refuse_its_url(mongo_url, monkeypatch):
+    def remarking_driver(*arguments, **options):
+        warnings.warn("You appear to be connected to a DocumentDB cluster.", UserWarning, stacklevel=1)
+        return AsyncMongoClient(*arguments, **options)
+
+    monkeypatch.setattr("pymongo.AsyncMongoClient", remarking_driver)
+
+    assert (await start(mongo_url, driver="pymongo")).store == "up"
 
 
 async def test_a_failed_migration_is_logged_blocks_nothing_and_is_retried(mongo_url, database, caplog):
@@ -151,21 +205,13 @@ async def test_a_failed_migration_is_logged_blocks_nothing_and_is_retried(mongo_
 
 
 async def test_a_store_of_a_newer_release_gets_no_write(mongo_url, database):
+    database.versions.create_index("only_one", unique=True)
     database.versions.insert_one({"version": 99})
 
     with pytest.raises(NewerStoreError, match=r"version 99.*upgrade"):
         await start(mongo_url)
 
     assert database.list_collection_names() == ["versions"]
-    assert list(database.versions.index_information()) == ["_id_"]
-
-
-async def test_a_hosts_own_versions_collection_is_left_alone(mongo_url, database):
-    database.versions.insert_many([{"app": "billing", "version": "1.2"}, {"app": "chat"}])
-
-    assert "store.collections.versions" in (await start(mongo_url)).migration.error
-    assert (await start(mongo_url, collections={"versions": "guard_versions"})).migration.version == LATEST
-    assert versions(database) == [{"app": "billing", "version": "1.2"}, {"app": "chat"}]
 
 
 @pytest.mark.parametrize("unique", [False, True])
@@ -216,11 +262,10 @@ async def test_a_config_too_large_for_mongodb_is_served_but_not_saved(mongo_url)
 
 def test_the_migrate_command(mongo_url, database, monkeypatch):
     monkeypatch.setenv("SOPGUARD_STORE", mongo_url)
-    database.configs.insert_many([legacy(1), legacy(2), {"_id": 3}])
+    database.configs.insert_many([legacy(1), legacy(2, skills=["rewritten"]), {"_id": 3}])
 
     planned = sopguard("migrate", "--dry-run")
-    assert "2 documents would change" in planned.out and "0 documents" not in planned.out
-    assert "only copy of a legacy document's unrewritten skills" in planned.out
+    assert "2 documents would change, 1 with a copy kept" in planned.out and "0 documents" not in planned.out
     assert database.list_collection_names() == ["configs"]
 
     [done] = sopguard("migrate", "--json").objects

@@ -2,6 +2,7 @@
 
 import asyncio
 import fcntl
+import os
 import socket
 import subprocess
 import sys
@@ -144,3 +145,4 @@ def mongo_url(mongod):
 
 if __name__ == "__main__":
     asyncio.run(_install(sys.argv[1]))
+    os._exit(0)  # py-rattler can crash while the interpreter shuts down

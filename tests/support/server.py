@@ -46,17 +46,24 @@ def serving(app):
             thread.join()
 
 
+def open_app(settings=None, **options):
+    """An app that asks for no key, and saves a test the start of worker processes."""
+    settings = settings or sopguard.Settings()
+    server = settings.server.model_copy(update={"work_processes": 0})
+    return sopguard.create_app(settings.model_copy(update={"server": server}), open=True, **options)
+
+
 @pytest.fixture
 def client():
-    """An app with no keys and no model, called in process."""
-    with TestClient(sopguard.create_app()) as client:
+    """An open app with no model, called in process."""
+    with TestClient(open_app()) as client:
         yield client
 
 
 @pytest.fixture
 def api():
-    """The same, over a real socket."""
-    with serving(sopguard.create_app()) as url, httpx2.Client(base_url=url, timeout=None) as client:
+    """The same, over a real socket and with worker processes."""
+    with serving(sopguard.create_app(open=True)) as url, httpx2.Client(base_url=url, timeout=None) as client:
         yield client
 
 
@@ -67,8 +74,9 @@ class ServeCommand:
         self._log = folder / "serve.log"
         command = [sys.executable, "-m", "sopguard", "serve", "--port", "0", *map(str, options)]
         environment = os.environ | ({"SOPGUARD_STORE": store} if store else {})
-        with self._log.open("w") as log:
-            self.process = subprocess.Popen(command, stderr=log, cwd=folder, env=environment)
+        self.output = folder / "serve.out"
+        with self._log.open("w") as log, self.output.open("w") as output:
+            self.process = subprocess.Popen(command, stdout=output, stderr=log, cwd=folder, env=environment)
 
     def __enter__(self):
         try:

@@ -8,7 +8,8 @@ from contextlib import AsyncExitStack
 
 import pytest
 
-from sopguard import ConfigService, ScriptedModel, Settings
+from sopguard import ConfigService, RawConfig, ScriptedModel, Settings
+from sopguard.configs.ledger import Expected
 from sopguard.store.opening import open_store
 from sopguard.store.protocol import Query
 
@@ -69,10 +70,15 @@ async def eventually(check):
         await asyncio.sleep(0.01)
 
 
+async def save_and_die(service, config):
+    """What is left when a process is killed between a save and its verdict."""
+    return await service._ledger.save(RawConfig.from_dict(config), Expected())
+
+
 async def tamper(url, kind, **fields):
     """Change every stored record of a kind, as another release or a careless hand would."""
     async with open_store(url, Settings().store) as store:
-        records = await store.find(kind, Query(1000))
+        records = [kind.parse(row) for row in await store.find(kind, Query(1000))]
         assert records
         for record in records:
             assert await store.swap(record.changed(**fields))

@@ -69,7 +69,7 @@ def restore(
 ) -> None:
     """Save an earlier version again, so that every replica serves it."""
     restored = with_service(
-        config, lambda service: service.history.restore(chatbot, version, tenant_id=tenant, revision=revision)
+        config, lambda service: service.history.restore(chatbot, version, tenant_id=tenant, revision=revision), "write"
     )
     if as_json:
         print_json(restored.model_dump(mode="json"))

@@ -35,7 +35,7 @@ def create(
     as_json: AsJson = False,
     config: ConfigFile = None,
 ) -> None:
-    """Create a key and print it, this once. From the first key on, the server asks every caller for one."""
+    """Create a key and print it, this once."""
     from sopguard.web.auth.keyring import issue_key
 
     if role is Role.operator and tenant is not None:
@@ -44,7 +44,7 @@ def create(
         tenant = DEFAULT_TENANT
     if tenant == "" or any(len(text) > MAX_ID_LENGTH or not text.isprintable() for text in (tenant or "", name)):
         raise InputError(f"--tenant and --name must be 1 to {MAX_ID_LENGTH} printable characters")
-    key, secret = with_service(config, lambda service: issue_key(service, role.value, tenant, name))
+    key, secret = with_service(config, lambda service: issue_key(service, role.value, tenant, name), "write")
     if as_json:
         print_json(_public(key) | {"key": secret})
         return
@@ -61,7 +61,7 @@ def list_keys(as_json: AsJson = False, config: ConfigFile = None) -> None:
         for key in keys:
             print_json(_public(key))
     elif not keys:
-        console(stderr=True).print("There are no keys, so the server answers anyone on this machine, and no one else.")
+        console(stderr=True).print("There are no keys. `sopguard serve` makes the first, and prints it.")
     else:
         print_table(("id", "role", "tenant", "name", "created", "revoked"), list(map(_row, keys)))
 
@@ -75,7 +75,7 @@ def revoke(
     """Revoke a key. Running servers refuse it within a second or so."""
     from sopguard.web.auth.keyring import id_of
 
-    revoked = with_service(config, lambda service: service.keys.revoke(id_of(key)))
+    revoked = with_service(config, lambda service: service.keys.revoke(id_of(key)), "write")
     if as_json:
         print_json(_public(revoked))
     else:

@@ -84,7 +84,7 @@ def approve(
         seen = await _revision(service, tenant, chatbot, revision)
         return await service.review.approve(chatbot, tenant_id=tenant, by=_who(by), revision=seen, reason=reason)
 
-    _print_result(with_service(config, decide), as_json)
+    _print_result(with_service(config, decide, "write"), as_json)
 
 
 @app.command()
@@ -113,7 +113,7 @@ def correct(
             chatbot, tenant_id=tenant, timers=timers, remove=remove or (), by=_who(by), revision=seen, reason=reason
         )
 
-    _print_result(with_service(config, decide), as_json)
+    _print_result(with_service(config, decide, "write"), as_json)
 
 
 @app.command()
@@ -125,7 +125,9 @@ def withdraw(
     as_json: AsJson = False,
 ) -> None:
     """Take a decision back."""
-    result = with_service(config, lambda service: service.review.withdraw(chatbot, tenant_id=tenant, revision=revision))
+    result = with_service(
+        config, lambda service: service.review.withdraw(chatbot, tenant_id=tenant, revision=revision), "write"
+    )
     _print_result(result, as_json)
 
 
@@ -152,6 +154,7 @@ def alike(
         lambda service: service.review.settle_alike(
             chatbot, tenant_id=tenant, by=_who(by), revision=revision, all_tenants=all_tenants
         ),
+        "write",
     )
     _print_settled(settled, as_json)
     if any(each.error for each in settled):

@@ -14,6 +14,7 @@ from sopguard.cli.terminal import STYLES, console, plain, print_json
 if TYPE_CHECKING:
     from sopguard.configs.fleet import Chatbot
     from sopguard.configs.service import ConfigService
+    from sopguard.store.protocol import Access
 
 T = TypeVar("T")
 
@@ -24,14 +25,15 @@ Revision = Annotated[
 ]
 
 
-def with_service(config: Path | None, work: Callable[["ConfigService"], Awaitable[T]]) -> T:
+def with_service(config: Path | None, work: Callable[["ConfigService"], Awaitable[T]], access: "Access" = "read") -> T:
     """Run `work` on a service that calls no model, so that administering the store needs no provider key."""
     from sopguard.configs.service import ConfigService
     from sopguard.inputs.settings_file import load_settings
     from sopguard_pipeline.models.settings import ModelSettings
 
     async def run() -> T:
-        async with ConfigService.open(load_settings(config).model_copy(update={"model": ModelSettings()})) as service:
+        settings = load_settings(config).model_copy(update={"model": ModelSettings()})
+        async with ConfigService.open(settings, access=access) as service:
             return await work(service)
 
     return asyncio.run(run())

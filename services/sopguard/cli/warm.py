@@ -76,7 +76,7 @@ def warm(
     async def run() -> int:
         # A dry run needs the model's prices but not its key, so it gets a transport that takes no request.
         offline = ModelClient(settings.model, transport=ScriptedModel()) if dry_run and settings.model.name else None
-        async with ConfigService.open(settings, model=offline) as service:
+        async with ConfigService.open(settings, model=offline, access="read" if dry_run else "write") as service:
             if dry_run:
                 return await _estimate(service, raws, tenant, refresh, as_json)
             return await _warm(service, raws, tenant, save, refresh, as_json)

@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 
+from sopguard.store.records import ChatbotRecord
+from sopguard_validators.contract.config import RawConfig
 from sopguard_validators.contract.errors import InputError
 from sopguard_validators.contract.findings import Finding, quote
 
@@ -10,8 +12,19 @@ class NotFoundError(InputError):
     """There is no such chatbot, version or key."""
 
 
+class PurgedError(NotFoundError):
+    """The chatbot was purged while this call was under way."""
+
+    def __init__(self, chatbot: RawConfig | ChatbotRecord) -> None:
+        super().__init__(f"{quote(chatbot.chatbot_id)} has just been purged")
+
+
 class ConflictError(InputError):
     """Someone else changed the chatbot since the caller looked at it."""
+
+
+class VersionConflictError(ConflictError):
+    """The chatbot's current version is not the one that the caller meant to replace."""
 
 
 class DecisionError(InputError):

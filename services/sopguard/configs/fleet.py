@@ -86,14 +86,15 @@ class Fleet:
 
 
 async def read_page(
-    store: MonitoredStore, kind: type[R], query: Query, after: str | None, show: Callable[[R], T]
+    store: MonitoredStore, kind: type[R], query: Query, after: str | None, show: Callable[[R], T | None]
 ) -> Page[T]:
+    """A record for which `show` gives None is left out."""
     if not 1 <= query.limit <= LARGEST_PAGE:
         raise InputError(f"a page holds 1 to {LARGEST_PAGE} items, not {query.limit}")
     records = await store.find(kind, replace(query, limit=query.limit + 1, after=_position(after) if after else None))
     shown = records[: query.limit]
     cursor = urlsafe_b64encode(getattr(shown[-1], query.order).encode()).decode() if records != shown else None
-    return Page(items=tuple(map(show, shown)), next=cursor)
+    return Page(items=tuple(filter(None, map(show, shown))), next=cursor)
 
 
 def _position(cursor: str) -> str:

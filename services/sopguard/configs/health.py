@@ -9,7 +9,8 @@ from sopguard_validators.contract.shape import Shape
 
 
 class Health(Shape):
-    store: Literal["up", "down"]
+    store: Literal["up", "read_only", "down"]
+    """`read_only` while it answers reads and fails writes, as a full or locked one does."""
     store_kind: StoreKind
     migration: Migration
     provider: Literal["none", "up", "backing_off"]

@@ -1,37 +1,75 @@
-"""The records of chatbots and their versions. Every change to one goes through here."""
+"""The records of chatbots and their versions. Every change to one goes through here.
+
+A store has no transactions, so a purge and a write are ordered by the chatbot's count of purges. A purge raises the
+count, and then removes what was stored under an earlier one. A writer stores under the count that it saw, and then
+reads the count again: if it has risen, the purge may have missed the write, so the writer removes it.
+"""
 
 import asyncio
 import json
-from collections.abc import Callable
-from dataclasses import replace
+from collections.abc import Callable, Collection
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from typing import TypeAlias
+from weakref import WeakValueDictionary
 
-from sopguard.configs.errors import ConflictError, no_chatbot
-from sopguard.configs.memory import Memory
-from sopguard.configs.outcomes import digest
-from sopguard.configs.work import work_record
-from sopguard.store.errors import RecordRefusedError
+from sopguard.configs.errors import ConflictError, PurgedError, VersionConflictError, no_chatbot
+from sopguard.configs.results import digest
+from sopguard.store.errors import DamagedRecordError, RecordRefusedError
 from sopguard.store.monitor import MonitoredStore
 from sopguard.store.protocol import Query
-from sopguard.store.records import CachedRecord, ChatbotRecord, VersionRecord, WorkRecord, record_id
+from sopguard.store.records import (
+    CachedRecord,
+    ChatbotRecord,
+    Record,
+    VersionHead,
+    VersionRecord,
+    WorkRecord,
+    record_id,
+    version_id,
+)
 from sopguard_pipeline.enhance.assemble import timeout_passages
+from sopguard_pipeline.offload import offload, offload_json
 from sopguard_validators.contract.config import RawConfig
-from sopguard_validators.contract.errors import InputError, StoreError
+from sopguard_validators.contract.errors import InputError
 from sopguard_validators.contract.findings import Status, quote
 from sopguard_validators.contract.result import Result
 
 Clock: TypeAlias = Callable[[], datetime]
 Edit: TypeAlias = Callable[[ChatbotRecord], ChatbotRecord]
 
-_PURGE_BATCH = 50
+_PURGE_BATCH = 200
+
+
+@dataclass(frozen=True, slots=True)
+class Expected:
+    """What a save or a delete requires of the chatbot. None requires nothing."""
+
+    revision: int | None = None
+    """Nobody has changed it since this revision. What enhancing recorded does not count. With 0, it is new."""
+    versions: Collection[str] | None = None
+    """Its current config hash starts with one of these."""
+    purges: int | None = None
+
+    def check(self, record: ChatbotRecord) -> ChatbotRecord:
+        if self.purges not in (None, record.purges):
+            raise PurgedError(record)
+        if self.versions is not None and not (record.config_hash and record.config_hash.startswith((*self.versions,))):
+            raise VersionConflictError(f"{quote(record.chatbot_id)} is not at that version; look at it again")
+        is_new = self.revision == 0 and record.config_hash is None
+        if self.revision is None or is_new or record.edited <= self.revision < record.revision:
+            return record
+        return expect(record, self.revision)
 
 
 class Ledger:
-    def __init__(self, store: MonitoredStore, memory: Memory, clock: Clock) -> None:
+    """`on_write` is given each chatbot record that this process has written."""
+
+    def __init__(self, store: MonitoredStore, clock: Clock, on_write: Callable[[ChatbotRecord], None]) -> None:
         self.store = store
         self.clock = clock
-        self._memory = memory
+        self._on_write = on_write
+        self._writing: WeakValueDictionary[tuple[str, str], asyncio.Lock] = WeakValueDictionary()
 
     async def read(self, tenant_id: str, chatbot_id: str) -> ChatbotRecord:
         """The chatbot's record: a blank one if there is none."""
@@ -39,34 +77,34 @@ class Ledger:
             raise InputError(f"a tenant id and a chatbot id must be text, not {tenant_id!r} and {chatbot_id!r}")
         if not (tenant_id + chatbot_id).isprintable():
             raise no_chatbot(tenant_id, chatbot_id)
-        watch = self._memory.watch(tenant_id, chatbot_id)
-        known = watch.generation
-        record = await self.store.get(ChatbotRecord, record_id(tenant_id, chatbot_id)) or ChatbotRecord(
+        return await self.store.get(ChatbotRecord, record_id(tenant_id, chatbot_id)) or ChatbotRecord(
             tenant_id=tenant_id,
             chatbot_id=chatbot_id,
             search_text=f"{tenant_id}/{chatbot_id}".casefold(),
             updated_at="",
         )
-        watch.learn(record, known)
-        return record
 
     async def existing(self, tenant_id: str, chatbot_id: str) -> ChatbotRecord:
         return require(await self.read(tenant_id, chatbot_id))
 
     async def raw(self, record: ChatbotRecord, config_hash: str | None = None) -> RawConfig:
         """One of the chatbot's versions: by default the current one."""
-        config_hash = config_hash or require(record).config_hash
-        version = await self.store.get(VersionRecord, record_id(record.id, config_hash or ""))
-        if version is None or (raw := _parse(version)) is None:
-            raise StoreError(
-                f"version {config_hash} of {quote(record.chatbot_id)} is damaged or missing; save it again"
-            )
-        return raw
+        config_hash = config_hash or require(record).config_hash or ""
+        if raw := await self._raw_at(version_id(record.id, config_hash, record.purges)):
+            return raw
+        Expected(purges=record.purges).check(await self.read(record.tenant_id, record.chatbot_id))
+        name = quote(record.chatbot_id)
+        raise DamagedRecordError(f"version {config_hash} of {name} is damaged or missing; save it again")
+
+    async def instruction_hash(self, version: VersionHead) -> str | None:
+        """None if the version is damaged or gone."""
+        if version.instruction_hash is None and (raw := await self._raw_at(version.id)):
+            return digest(raw.instruction)
+        return version.instruction_hash
 
     async def update(self, tenant_id: str, chatbot_id: str, edit: Edit, *, announce: bool = False) -> ChatbotRecord:
         """Apply `edit` to the latest record. With `announce`, every replica drops what it has of the chatbot."""
-        watch = self._memory.watch(tenant_id, chatbot_id)
-        async with watch.writing:
+        async with self.store.queue_for(self._writing.setdefault((tenant_id, chatbot_id), asyncio.Lock())):
             while True:
                 record = await self.read(tenant_id, chatbot_id)
                 edited = edit(record)
@@ -76,66 +114,116 @@ class Ledger:
                     edited = edited.changed(edited=record.revision + 1)
                 edited = edited.changed(updated_at=self._now(), generation=record.generation + announce)
                 if written := await self.store.swap(edited, announce=announce):
-                    watch.learn(written, record.generation)
+                    self._on_write(written)
                     return written
 
-    async def keep_version(self, raw: RawConfig, status: Status | None = None, *, rewrite: bool = False) -> bool:
-        """Make sure that the history has this config. True for the one caller, fleet-wide, who changes its status."""
+    async def write_for(self, chatbot: ChatbotRecord, record: Record) -> bool:
+        """Swap in a record that holds the chatbot's text. If a purge has come since `chatbot` was read, undo that."""
+        written = await self.store.swap(record) is not None
+        if (latest := await self.read(chatbot.tenant_id, chatbot.chatbot_id)).purges != chatbot.purges:
+            await self.erase(latest)
+            raise PurgedError(chatbot)
+        return written
+
+    async def keep_version(
+        self, chatbot: ChatbotRecord, raw: RawConfig, status: Status | None = None, *, rewrite: bool = False
+    ) -> bool:
+        """Have this config in the history, as loaded today. True for the one caller who changes its status."""
+        if chatbot.status == "purging":  # the next write would hide that a purge is unfinished
+            await self.erase(chatbot)
         while True:
-            version = await self.store.get(VersionRecord, record_id(raw.tenant_id, raw.chatbot_id, raw.config_hash))
-            version = version or self._new_version(raw)
-            edited = version.changed(raw=raw.json_text, status=status or version.status)
-            if (version.revision and edited == version and not rewrite) or await self.store.swap(edited):
+            stored = await self.store.get(VersionHead, version_id(chatbot.id, raw.config_hash, chatbot.purges))
+            version = stored or self._new_version(chatbot, raw)
+            edited = version.changed(
+                status=status or version.status, instruction_hash=digest(raw.instruction), loaded_on=self.today()
+            )
+            if rewrite or not stored:
+                edited = VersionRecord(**edited.model_dump(), raw=raw.json_text)
+            if edited == stored or await self.write_for(chatbot, edited):
                 return edited.status != version.status
 
-    async def save(self, raw: RawConfig, revision: int | None) -> ChatbotRecord:
+    async def save(self, raw: RawConfig, expected: Expected) -> ChatbotRecord:
+        """A save that a purge overtakes starts again, and so comes after the purge."""
+        while True:
+            seen = expected.check(await self.read(raw.tenant_id, raw.chatbot_id))
+            try:
+                return await self._save(raw, seen, replace(expected, purges=seen.purges))
+            except PurgedError:
+                continue
+            except RecordRefusedError as error:
+                raise InputError(f"the config cannot be saved: {error}") from None
+
+    async def delete(self, tenant_id: str, chatbot_id: str, expected: Expected, *, purge: bool) -> None:
+        # A first save that was killed leaves a version and no chatbot.
+        has_versions = purge and await self.store.count(VersionHead, versions_of(tenant_id, chatbot_id).where)
+
+        def edit(record: ChatbotRecord) -> ChatbotRecord:
+            if not (purge and (record.revision or has_versions)):  # what was deleted can still be purged
+                require(record)
+            gone = unsettled(expected.check(record)).changed(saved=False, config_hash=None, settled_hash=None)
+            if purge:
+                return gone.changed(decision=None, purges=record.purges + 1, status="purging")
+            return gone.changed(status=None)
+
+        deleted = await self.update(tenant_id, chatbot_id, edit, announce=True)
+        if purge:
+            await self.erase(deleted)
+
+    async def erase(self, chatbot: ChatbotRecord) -> None:
+        """Remove all that was stored before the chatbot's latest purge. Any process may do so, at any time."""
+        tenant_id, chatbot_id = chatbot.tenant_id, chatbot.chatbot_id
+        async for version in self.store.scan(VersionHead, versions_of(tenant_id, chatbot_id)):
+            if version.purges < chatbot.purges:
+                if instruction := await self.instruction_hash(version):
+                    await self.store.remove_under(WorkRecord, record_id(tenant_id, instruction))
+                await self.store.remove(VersionHead, version.id)  # last, since it is how the work is found
+        await self.store.remove_under(CachedRecord, chatbot.id)
+        await self.store.erase_copies(tenant_id, chatbot_id)
+
+        def finish(record: ChatbotRecord) -> ChatbotRecord:
+            mine = (record.status, record.purges) == ("purging", chatbot.purges)
+            return record.changed(status=None) if mine else record
+
+        await self.update(tenant_id, chatbot_id, finish)
+
+    def today(self) -> str:
+        return self.clock().astimezone(UTC).date().isoformat()
+
+    async def _save(self, raw: RawConfig, seen: ChatbotRecord, expected: Expected) -> ChatbotRecord:
         """Both records are written even if they look right: an earlier, failed attempt may yet be rolled back."""
 
         def edit(record: ChatbotRecord) -> ChatbotRecord:
-            return make_current(_unedited(record, revision), raw).changed(saved=True)
+            return make_current(expected.check(record), raw).changed(saved=True)
 
         # A version that comes back is pending like a new one, so that the hooks hear if it is held again.
-        returns = _unedited(await self.read(raw.tenant_id, raw.chatbot_id), revision).config_hash != raw.config_hash
-        try:
-            await self.keep_version(raw, "pending" if returns else None, rewrite=True)
-        except RecordRefusedError as error:
-            raise InputError(f"the config cannot be saved: {error}") from None
-        watch = self._memory.watch(raw.tenant_id, raw.chatbot_id)  # held, or what the update learns dies with it
-        record = await self.update(raw.tenant_id, raw.chatbot_id, edit, announce=True)
-        self._memory.keep_saved(watch, raw, record.generation)
-        return record
+        await self.keep_version(seen, raw, None if seen.config_hash == raw.config_hash else "pending", rewrite=True)
+        return await self.update(raw.tenant_id, raw.chatbot_id, edit, announce=True)
 
-    async def delete(self, tenant_id: str, chatbot_id: str, *, purge: bool) -> None:
-        def edit(record: ChatbotRecord) -> ChatbotRecord:
-            if not (purge and record.revision):  # what was deleted can still be purged
-                require(record)
-            gone = unsettled(record).changed(saved=False, config_hash=None, settled_hash=None, status=None)
-            return gone.changed(decision=None) if purge else gone
+    async def _raw_at(self, version: str) -> RawConfig | None:
+        stored = await self.store.get(VersionRecord, version)
+        return await offload_json(len(stored.raw), _parse, stored) if stored else None
 
-        await self.update(tenant_id, chatbot_id, edit, announce=True)
-        if purge:
-            query = Query(_PURGE_BATCH, {"tenant_id": [tenant_id], "chatbot_id": [chatbot_id]}, order="position")
-            async for version in self.store.scan(VersionRecord, query):
-                if raw := _parse(version):
-                    await self.store.remove(WorkRecord, work_record(tenant_id, raw.instruction).id)
-                await self.store.remove(CachedRecord, version.id)
-                await self.store.remove(VersionRecord, version.id)
-                self._memory.discard(tenant_id, chatbot_id, version.config_hash)
-
-    def _new_version(self, raw: RawConfig) -> VersionRecord:
+    def _new_version(self, chatbot: ChatbotRecord, raw: RawConfig) -> VersionHead:
         now = self._now()
-        return VersionRecord(
+        return VersionHead(
             tenant_id=raw.tenant_id,
             chatbot_id=raw.chatbot_id,
             config_hash=raw.config_hash,
+            purges=chatbot.purges,
             first_seen=now,
             position=f"{now} {raw.config_hash}",
             status="pending",
-            raw=raw.json_text,
         )
 
     def _now(self) -> str:
         return self.clock().astimezone(UTC).isoformat(timespec="microseconds")
+
+
+def versions_of(tenant_id: str, chatbot_id: str, limit: int = _PURGE_BATCH) -> Query:
+    """Newest first."""
+    if not f"{tenant_id}{chatbot_id}".isprintable():
+        raise no_chatbot(tenant_id, chatbot_id)
+    return Query(limit, {"tenant_id": [tenant_id], "chatbot_id": [chatbot_id]}, order="position", descending=True)
 
 
 def require(record: ChatbotRecord) -> ChatbotRecord:
@@ -145,22 +233,13 @@ def require(record: ChatbotRecord) -> ChatbotRecord:
 
 
 def expect(record: ChatbotRecord, revision: int | None) -> ChatbotRecord:
+    """A decision rests on what enhancing came to, so it needs the exact revision."""
     if revision is not None and revision != record.revision:
         raise ConflictError(
             f"{quote(record.chatbot_id)} has changed since revision {revision}, and is now at {record.revision}; "
             "look at it again"
         )
     return record
-
-
-def _unedited(record: ChatbotRecord, revision: int | None) -> ChatbotRecord:
-    """Unlike a decision, a save does not rest on what enhancing came to, so it overlooks those revisions."""
-    is_new = revision == 0 and record.config_hash is None
-    return (
-        record
-        if revision is None or is_new or record.edited <= revision < record.revision
-        else expect(record, revision)
-    )
 
 
 def make_current(record: ChatbotRecord, raw: RawConfig) -> ChatbotRecord:
@@ -188,7 +267,7 @@ def unsettled(record: ChatbotRecord) -> ChatbotRecord:
 
 
 async def passages_hash(instruction: str) -> str | None:
-    passages = await asyncio.to_thread(timeout_passages, instruction)
+    passages = await offload(timeout_passages, instruction)
     return digest(*passages) if passages else None
 
 

@@ -1,149 +1,160 @@
-"""Loading: from memory if it is current, else by one flight that all who ask share, for as long as each will wait."""
+"""Where loads are coalesced: memory answers if it is current, and otherwise all who ask share one `Load`."""
 
 import asyncio
 import time
-from dataclasses import replace
 from typing import TypeAlias
 
 from sopguard.configs.errors import no_chatbot
-from sopguard.configs.health import Counters
-from sopguard.configs.ledger import Ledger
-from sopguard.configs.memory import Entry, Memory, Watch
-from sopguard.configs.resolver import Flight, Resolver
+from sopguard.configs.ledger import Expected
+from sopguard.configs.load import Load, Parts
+from sopguard.configs.memory import Entry
 from sopguard.configs.tasks import Tasks
-from sopguard.settings import Settings
 from sopguard.store.errors import StoreDownError
-from sopguard_pipeline.enhance.assemble import assemble
+from sopguard.store.records import ChatbotRecord
 from sopguard_validators.contract.config import RawConfig
 from sopguard_validators.contract.errors import InputError, StoreError
 from sopguard_validators.contract.result import Outcome, Result
 
 FOREVER = float("inf")
 _CLOSED = "the config service is closed"
+_LONGEST_UNASKED_RETRY_SECONDS = 86400
 
-_FlightKey: TypeAlias = tuple[str, str, str, bool, bool]
+_LoadKey: TypeAlias = tuple[str, str, str, int, bool, bool]
 
 
 class Loader:
-    def __init__(
-        self, memory: Memory, ledger: Ledger, resolver: Resolver, settings: Settings, counters: Counters
-    ) -> None:
-        self._memory = memory
-        self._ledger = ledger
-        self._resolver = resolver
-        self._settings = settings
-        self._counters = counters
+    """`purges` is as for `Load`: None for a config that the caller brought."""
+
+    def __init__(self, parts: Parts) -> None:
+        self._parts = parts
+        self._memory = parts.memory
         self._tasks = Tasks()
         self._closed = False
-        self._flights: dict[_FlightKey, tuple[Flight, asyncio.Task[Entry]]] = {}
+        self._running: dict[_LoadKey, tuple[Load, asyncio.Task[Entry]]] = {}
 
     async def load(
-        self, raw: RawConfig, *, wait: float | None = None, refresh: bool = False, by_value: bool = False
+        self, raw: RawConfig, purges: int | None, *, wait: float | None = None, refresh: bool = False
     ) -> Result:
         if wait is not None and not wait >= 0:
             raise InputError(f"wait must be 0 or more seconds, not {wait}")
-        entry = None if refresh else self._remembered(raw, by_value)
-        if entry and entry.made.outcome.final:
+        entry = None if refresh else self._remembered(raw, purges)
+        if entry and entry.final:
             return entry.result
         if entry and entry.recheck_at - time.monotonic() >= (wait or 0):
             result = entry.result
         else:
-            deadline = time.monotonic() + (self._settings.service.wait_seconds if wait is None else wait)
+            deadline = time.monotonic() + (self._parts.settings.wait_seconds if wait is None else wait)
             if entry:  # the caller will wait for longer than the back-off has to go
+                purges = entry.state.purges
                 await asyncio.sleep(entry.recheck_at - time.monotonic())
-            result, _ = await self._await_flight(raw, deadline, refresh, by_value)
-        self._counters.pending_served += result.status == "pending"
+            result, _ = await self._wait_for(raw, purges, deadline, refresh)
+        self._parts.counters.pending_served += result.status == "pending"
         return result
 
     async def load_by_id(self, tenant_id: str, chatbot_id: str, *, wait: float | None, refresh: bool) -> Result:
-        watch = self._memory.watch(tenant_id, chatbot_id)
-        raw = watch.saved
-        if raw is None or (watch.saved_generation != watch.generation and self._ledger.store.up):
-            raw = await self._read_saved(tenant_id, chatbot_id, watch)
-        return await self.load(raw, wait=wait, refresh=refresh)
+        """With the store down, the saved config is the one that was last seen."""
+        state = self._memory.state(tenant_id, chatbot_id)
+        if state.saved is None or (state.saved_generation != state.generation and self._parts.ledger.store.up):
+            try:
+                record = await self._parts.read_chatbot(tenant_id, chatbot_id)
+                if not record.saved:
+                    raise no_chatbot(tenant_id, chatbot_id, "saved chatbot")
+                return await self.load_stored(record, wait=wait, refresh=refresh)
+            except StoreDownError:
+                if state.saved is None:
+                    raise
+        return await self.load(state.saved, state.purges, wait=wait, refresh=refresh)
 
-    async def enhance(self, raw: RawConfig, *, refresh: bool = False, by_value: bool = False) -> tuple[Result, bool]:
+    async def load_stored(
+        self, record: ChatbotRecord, version: str | None = None, *, wait: float | None = None, refresh: bool = False
+    ) -> Result:
+        """The result of a version, by default the current one, as of `record` or later."""
+        return await self.load(await self._raw(record, version), record.purges, wait=wait, refresh=refresh)
+
+    async def enhance(self, raw: RawConfig, purges: int | None, *, refresh: bool = False) -> tuple[Result, bool]:
         """A result that is never pending, and whether it is final."""
-        entry = None if refresh else self._remembered(raw, by_value)
-        if entry and entry.made.outcome.final:
+        entry = None if refresh else self._remembered(raw, purges)
+        if entry and entry.final:
             return entry.result, True
-        result, outcome = await self._await_flight(raw, FOREVER, refresh, by_value)
+        result, outcome = await self._wait_for(raw, purges, FOREVER, refresh)
         if outcome and result.status == "pending":
-            result = assemble(raw, outcome, strict=self._settings.strict)
+            result = (await self._parts.serving.verdict(raw, outcome)).served
         return result, outcome is not None and outcome.final
+
+    async def settle(self, record: ChatbotRecord) -> None:
+        """Bring a pending chatbot to its verdict. Nobody waits, so each failure doubles the time to the next try."""
+        raw = await self._raw(record, None)
+        if (entry := self._memory.get(raw)) and not entry.final:
+            patience = self._parts.settings.recheck_seconds * (2 ** min(entry.failures, 30) - 1)
+            if time.monotonic() < entry.recheck_at + min(patience, _LONGEST_UNASKED_RETRY_SECONDS):
+                return
+        await self._wait_for(raw, record.purges, FOREVER, refresh=False)
+
+    async def save(self, raw: RawConfig, expected: Expected) -> ChatbotRecord:
+        state = self._memory.state(raw.tenant_id, raw.chatbot_id)  # memory learns only of a state that is in use
+        record = await self._parts.ledger.save(raw, expected)
+        self._memory.keep_saved(state, raw, record)
+        return record
 
     async def close(self) -> None:
         self._closed = True
         await self._tasks.close()
 
-    async def _read_saved(self, tenant_id: str, chatbot_id: str, watch: Watch) -> RawConfig:
-        """From the store; if that is down, as it was last seen."""
-        try:
-            record = await self._ledger.read(tenant_id, chatbot_id)
-            if not record.saved:
-                raise no_chatbot(tenant_id, chatbot_id, "saved chatbot")
-            raw = watch.saved
-            if raw is None or raw.config_hash != record.config_hash:
-                raw = await self._ledger.raw(record)
-        except StoreDownError:
-            if watch.saved is None:
-                raise
-            return watch.saved
-        watch.learn_saved(raw, record.generation)
+    async def _raw(self, record: ChatbotRecord, version: str | None) -> RawConfig:
+        state = self._memory.state(record.tenant_id, record.chatbot_id)
+        self._memory.learn(record)
+        if state.saved and state.saved.config_hash == (version or record.config_hash):
+            return state.saved
+        raw = await self._parts.ledger.raw(record, version)
+        state.learn_saved(raw, record)
         return raw
 
-    def _remembered(self, raw: RawConfig, by_value: bool) -> Entry | None:
+    def _remembered(self, raw: RawConfig, purges: int | None) -> Entry | None:
+        """A current entry. A final one that is due for its recheck is served while that runs."""
         entry = self._memory.get(raw)
-        if entry is None or entry.generation != entry.watch.generation:
+        if entry is None or entry.generation != entry.state.generation:
             return None
         if entry.recheck_at <= time.monotonic():
-            if not entry.made.outcome.final:
+            if not entry.final:
                 return None
-            self._flight(raw, False, by_value)
-        self._counters.memory_hits += 1
+            self._join(raw, purges, refresh=False)
+        self._parts.counters.memory_hits += 1
         return entry
 
-    async def _await_flight(
-        self, raw: RawConfig, deadline: float, refresh: bool, by_value: bool
+    async def _wait_for(
+        self, raw: RawConfig, purges: int | None, deadline: float, refresh: bool
     ) -> tuple[Result, Outcome | None]:
         """Past the deadline, an interim result and no outcome. The deadline is for the model, not the store."""
         while True:
-            flight, task = self._flight(raw, refresh, by_value)
-            generation = flight.watch.generation
-            await flight.answerable.wait()
+            load, task = self._join(raw, purges, refresh)
+            generation = load.state.generation
+            await load.answerable.wait()
             if not task.done() and (remaining := deadline - time.monotonic()) > 0:
                 await asyncio.wait([task], timeout=None if remaining == FOREVER else remaining)
             if not task.done():
-                return await self._resolver.interim(flight), None
+                return await load.interim(), None
             if task.cancelled():
                 raise StoreError(_CLOSED)
-            # A flight that was already under way may not know of a change that this caller does.
-            if (entry := task.result()).generation >= min(generation, flight.watch.generation):
-                return entry.result, entry.made.outcome
-            refresh = by_value = False
+            # A load that was already under way may not know of a change that this caller does.
+            if (entry := task.result()).generation >= min(generation, load.state.generation):
+                return entry.result, entry.enhancement.outcome
+            refresh, purges = False, load.purges
 
-    def _flight(self, raw: RawConfig, refresh: bool, by_value: bool) -> tuple[Flight, asyncio.Task[Entry]]:
-        key = raw.tenant_id, raw.chatbot_id, raw.config_hash, refresh, by_value
+    def _join(self, raw: RawConfig, purges: int | None, refresh: bool) -> tuple[Load, asyncio.Task[Entry]]:
+        """The load of this config that is under way, or a new one. One from before a purge is not joined."""
         if self._closed:
             raise StoreError(_CLOSED)
-        if key not in self._flights:
-            watch = self._memory.watch(raw.tenant_id, raw.chatbot_id)
-            flight = Flight(raw, watch, self._memory.get(raw), refresh, by_value)
-            task = self._tasks.start(self._fly(key, flight))
-            task.add_done_callback(lambda _: flight.answerable.set())
-            self._flights[key] = flight, task
-        return self._flights[key]
+        known = self._memory.state(raw.tenant_id, raw.chatbot_id).purges if purges is None else purges
+        key = raw.tenant_id, raw.chatbot_id, raw.config_hash, known, purges is None, refresh
+        if key not in self._running:
+            load = Load(self._parts, raw, purges, refresh=refresh)
+            task = self._tasks.start(self._run(key, load))
+            task.add_done_callback(lambda _: load.answerable.set())
+            self._running[key] = load, task
+        return self._running[key]
 
-    async def _fly(self, key: _FlightKey, flight: Flight) -> Entry:
+    async def _run(self, key: _LoadKey, load: Load) -> Entry:
         try:
-            entry = await self._resolver.resolve(flight)
+            return await load.run()
         finally:
-            del self._flights[key]
-        known = flight.known
-        if known and known.result == entry.result:
-            entry = replace(entry, result=known.result)
-        if entry.made.outcome.final:
-            flight.watch.last = entry.result
-        if entry.made.outcome.final or not flight.refresh:  # a refresh that fails leaves what there was
-            self._memory.put(entry)
-        return entry
+            del self._running[key]

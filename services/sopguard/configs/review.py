@@ -1,23 +1,23 @@
 """The queue of `held` and `review` configs, and an admin's ways to settle them."""
 
-import asyncio
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 from sopguard.configs.decision import DECIDED, Decision, judge, objections, with_copies
 from sopguard.configs.errors import DecisionError
-from sopguard.configs.fleet import LARGEST_PAGE, PAGE_SIZE, Chatbot, Fleet, Page
+from sopguard.configs.fleet import LARGEST_PAGE, PAGE_SIZE, Chatbot, Fleet, Page, read_page
 from sopguard.configs.ledger import Ledger, expect, listing, passages_hash, require, unsettled
 from sopguard.configs.loader import Loader
-from sopguard.store.protocol import Query
+from sopguard.store.protocol import Query, Where
 from sopguard.store.records import ChatbotRecord
 from sopguard_pipeline.enhance.assemble import timeout_passages
+from sopguard_pipeline.offload import offload
 from sopguard_validators.checks.constraints import find_constraints
 from sopguard_validators.contract.config import DEFAULT_TENANT, MAX_ID_LENGTH, Draft, Timer
 from sopguard_validators.contract.errors import InputError
 from sopguard_validators.contract.findings import Finding, Status, quote
-from sopguard_validators.contract.result import Result
+from sopguard_validators.contract.result import RULES_ENGINE, Result
 from sopguard_validators.contract.shape import JsonObject, Shape
 from sopguard_validators.text.alignment import align
 from sopguard_validators.text.cutting import cut
@@ -63,6 +63,11 @@ class Settled(Shape):
     """Why it was left in the queue."""
 
 
+class AlikePage(Page[Chatbot]):
+    total: int
+    """On all pages."""
+
+
 class Review:
     """`ConfigService.review`. `revision` is the chatbot's as the admin saw it; any other raises ConflictError."""
 
@@ -79,10 +84,10 @@ class Review:
     async def case(self, chatbot_id: str, *, tenant_id: str = DEFAULT_TENANT) -> Case:
         record = await self._ledger.existing(tenant_id, chatbot_id)
         while True:
-            result = await self._loader.load(await self._ledger.raw(record))
+            result = await self._loader.load_stored(record)
             before, record = record, await self._ledger.existing(tenant_id, chatbot_id)
             if record == before:
-                return await asyncio.to_thread(_case, record, result)
+                return await offload(_case, record, result)
 
     async def approve(
         self, chatbot_id: str, *, tenant_id: str = DEFAULT_TENANT, by: str, revision: int, reason: str | None = None
@@ -107,7 +112,7 @@ class Review:
     ) -> Result:
         """Serve these timers, and the SOP without the passages in `remove`."""
         case = await self._case_at(tenant_id, chatbot_id, revision)
-        draft = await asyncio.to_thread(_entered, case, timers, [remove] if isinstance(remove, str) else remove)
+        draft = await offload(_entered, case, timers, [remove] if isinstance(remove, str) else remove)
         return await self._decide(case, draft, by, reason)
 
     async def withdraw(self, chatbot_id: str, *, tenant_id: str = DEFAULT_TENANT, revision: int) -> Result:
@@ -119,18 +124,34 @@ class Review:
             return unsettled(record).changed(decision=None)
 
         record = await self._ledger.update(tenant_id, chatbot_id, edit, announce=True)
-        return await self._loader.load(await self._ledger.raw(record))
+        return await self._loader.load_stored(record)
 
     async def alike(
         self, chatbot_id: str, *, tenant_id: str = DEFAULT_TENANT, all_tenants: bool = False
     ) -> tuple[Chatbot, ...]:
         """The other queued chatbots whose timeout passages are identical to this one's."""
-        own = await self._ledger.existing(tenant_id, chatbot_id)
-        if (passages := await passages_hash((await self._ledger.raw(own)).instruction)) is None:
-            return ()
-        where = {"passages_hash": [passages]} | ({} if all_tenants else {"tenant_id": [tenant_id]})
+        own, where = await self._alike(tenant_id, chatbot_id, all_tenants)
         records = self._ledger.store.scan(ChatbotRecord, Query(LARGEST_PAGE, where))
         return tuple([Chatbot.of(record) async for record in records if record.id != own.id])
+
+    async def alike_page(
+        self,
+        chatbot_id: str,
+        *,
+        tenant_id: str = DEFAULT_TENANT,
+        all_tenants: bool = False,
+        after: str | None = None,
+        limit: int = PAGE_SIZE,
+    ) -> AlikePage:
+        """One page of `alike`. The page where this chatbot itself would stand is one short."""
+        own, where = await self._alike(tenant_id, chatbot_id, all_tenants)
+
+        def show(record: ChatbotRecord) -> Chatbot | None:
+            return None if record.id == own.id else Chatbot.of(record)
+
+        page = await read_page(self._ledger.store, ChatbotRecord, Query(limit, where), after, show)
+        total = await self._ledger.store.count(ChatbotRecord, where) - (own.passages_hash in where["passages_hash"])
+        return AlikePage(items=page.items, next=page.next, total=total)
 
     async def settle_alike(
         self,
@@ -140,13 +161,19 @@ class Review:
         by: str,
         revision: int | None = None,
         all_tenants: bool = False,
+        only: Sequence[Chatbot] | None = None,
     ) -> tuple[Settled, ...]:
-        """Make this chatbot's decision for each of `alike` too. Each is checked against its own SOP."""
+        """Make this chatbot's decision for each of `alike` too, or for `only` those, as they were listed.
+
+        Each is checked against its own SOP.
+        """
         decision = (await self._case_at(tenant_id, chatbot_id, revision)).decision
         if decision is None:
             raise DecisionError(f"{quote(chatbot_id)} has no decision to copy; approve or correct it first")
         settled = []
-        for other in await self.alike(chatbot_id, tenant_id=tenant_id, all_tenants=all_tenants):
+        if only is None:
+            only = await self.alike(chatbot_id, tenant_id=tenant_id, all_tenants=all_tenants)
+        for other in only:
             error = None
             # What one tenant's admin wrote is not for another tenant's eyes.
             reason = decision.reason if other.tenant_id == tenant_id or decision.by == by else _SETTLED_IN_BULK
@@ -157,17 +184,28 @@ class Review:
             settled.append(Settled(tenant_id=other.tenant_id, chatbot_id=other.chatbot_id, error=error))
         return tuple(settled)
 
+    async def _alike(self, tenant_id: str, chatbot_id: str, all_tenants: bool) -> tuple[ChatbotRecord, Where]:
+        own = await self._ledger.existing(tenant_id, chatbot_id)
+        passages = await passages_hash((await self._ledger.raw(own)).instruction)
+        where = {"passages_hash": [passages] if passages else []}
+        return own, where if all_tenants else where | {"tenant_id": [tenant_id]}
+
     async def _copy(self, decision: Decision, chatbot: Chatbot, by: str, reason: str | None) -> None:
         case = await self._case_at(chatbot.tenant_id, chatbot.chatbot_id, chatbot.revision)
         source = case.result.raw.instruction
-        if not await asyncio.to_thread(decision.stands_for, source, case.result):
+        if not await offload(decision.stands_for, source, case.result):
             raise DecisionError("its SOP lacks a rule that one of the timers rests on, or may have another")
-        draft = await asyncio.to_thread(decision.carried_to, source, case.draft)
+        draft = await offload(decision.carried_to, source, case.draft)
         await self._decide(case, draft, by, reason)
 
     async def _case_at(self, tenant_id: str, chatbot_id: str, revision: int | None) -> Case:
         record = expect(await self._ledger.existing(tenant_id, chatbot_id), revision)
-        return await asyncio.to_thread(_case, record, await self._loader.load(await self._ledger.raw(record)))
+        result = await self._loader.load_stored(record)
+        if record.status == "pending":
+            # A command that only reads shows the rules engine's verdict without recording it. This load just has.
+            latest = await self._ledger.existing(tenant_id, chatbot_id)
+            record = latest if (latest.edited, latest.engine) == (record.edited, RULES_ENGINE) else record
+        return await offload(_case, record, result)
 
     async def _decide(
         self, case: Case, draft: Draft, by: str, reason: str | None, doubts: Sequence[Finding] = ()
@@ -175,7 +213,7 @@ class Review:
         raw, reason = case.result.raw, (reason or "").strip() or None
         if not (by.strip() and by.isprintable() and len(by) <= MAX_ID_LENGTH):
             raise InputError(f"`by` must say who decides, in 1 to {MAX_ID_LENGTH} printable characters")
-        draft, overruled = await asyncio.to_thread(judge, raw.instruction, draft, reason, doubts)
+        draft, overruled = await offload(judge, raw.instruction, draft, reason, doubts)
         decision = Decision(
             by=by.strip(),
             at=self._ledger.clock(),
@@ -185,13 +223,13 @@ class Review:
             overruled=overruled,
             engine=case.result.engine,
         )
-        fields = await listing(await asyncio.to_thread(decision.serve, raw, None), decided=True)
+        fields = await listing(await offload(decision.serve, raw, None), decided=True)
 
         def edit(record: ChatbotRecord) -> ChatbotRecord:
             return expect(record, case.chatbot.revision).changed(decision=decision.to_json(), **fields)
 
-        await self._ledger.update(raw.tenant_id, raw.chatbot_id, edit, announce=True)
-        return await self._loader.load(raw, wait=0)
+        record = await self._ledger.update(raw.tenant_id, raw.chatbot_id, edit, announce=True)
+        return await self._loader.load(raw, record.purges, wait=0)
 
 
 def _case(record: ChatbotRecord, result: Result) -> Case:

@@ -1,8 +1,7 @@
 """The config service, as a host application uses it."""
 
-import asyncio
-from collections.abc import AsyncIterator, Iterable, Mapping
-from contextlib import AsyncExitStack, asynccontextmanager, suppress
+from collections.abc import AsyncIterator, Collection, Iterable, Mapping
+from contextlib import AsyncExitStack, asynccontextmanager
 from datetime import UTC, datetime
 from functools import partial
 from typing import TYPE_CHECKING, Any, Self
@@ -11,25 +10,23 @@ from sopguard.configs.fleet import Chatbot, Fleet
 from sopguard.configs.health import Counters, Health
 from sopguard.configs.history import History
 from sopguard.configs.hooks import Hook, Hooks
-from sopguard.configs.ledger import Clock, Ledger
+from sopguard.configs.ledger import Clock, Expected, Ledger
+from sopguard.configs.load import Parts
 from sopguard.configs.loader import Loader
 from sopguard.configs.memory import Memory
-from sopguard.configs.resolver import Resolver
 from sopguard.configs.review import Review
-from sopguard.configs.tasks import Tasks
+from sopguard.configs.serving import Serving
+from sopguard.configs.upkeep import Upkeep
 from sopguard.configs.warming import Estimate, Warmed, Warming
 from sopguard.configs.work import Work
 from sopguard.settings import Settings
-from sopguard.store.errors import NewerStoreError
 from sopguard.store.keys import Keys
 from sopguard.store.monitor import MonitoredStore
 from sopguard.store.opening import open_store
-from sopguard.store.protocol import Store
-from sopguard_pipeline.enhance.assemble import assemble
+from sopguard.store.protocol import Access, Store
 from sopguard_pipeline.enhance.enhancer import Enhancer
 from sopguard_pipeline.models.client import Model, ModelClient, connect
 from sopguard_validators.contract.config import DEFAULT_TENANT, RawConfig
-from sopguard_validators.contract.errors import StoreError
 from sopguard_validators.contract.result import Result
 
 if TYPE_CHECKING:
@@ -43,24 +40,31 @@ class ConfigService:
     """
 
     def __init__(
-        self, settings: Settings, store: Store, client: ModelClient | None, on_flagged: Hook | None, clock: Clock
+        self,
+        settings: Settings,
+        store: Store,
+        access: Access,
+        client: ModelClient | None,
+        on_flagged: Hook | None,
+        clock: Clock,
     ) -> None:
         self.settings = settings
         self.counters = counters = Counters()
-        self._store = MonitoredStore(store, counters.count_store_failure)
-        self._memory = Memory(settings.service)
-        self._ledger = ledger = Ledger(self._store, self._memory, clock)
-        self._hooks = Hooks(on_flagged, settings.service.webhook_url, counters)
+        self._store = MonitoredStore(store, counters.count_store_failure, access)
+        self._memory = memory = Memory(settings.service)
+        self._ledger = ledger = Ledger(self._store, clock, on_write=memory.learn)
+        self._hooks = hooks = Hooks(on_flagged, settings.service.webhook_url, counters)
         enhancer = Enhancer(client, settings.enhance)
-        self._work = Work(self._store, enhancer, client is not None, settings.service, counters)
-        resolver = Resolver(ledger, self._work, self._hooks, settings, counters)
-        self._loader = loader = Loader(self._memory, ledger, resolver, settings, counters)
-        self._tasks = Tasks()
+        self._work = work = Work(self._store, enhancer, client is not None, settings.service, counters)
+        self._serving = Serving(settings)
+        parts = Parts(ledger, memory, work, self._serving, hooks, counters, settings.service)
+        self._loader = loader = Loader(parts)
+        self._upkeep = Upkeep(parts, loader)
         self.fleet = Fleet(ledger)
         self.history = History(ledger, loader)
         self.review = Review(ledger, loader, self.fleet)
         self.keys = Keys(self._store, clock)
-        self._warming = Warming(ledger, self.fleet, loader, resolver, self._work)
+        self._warming = Warming(parts, self.fleet, loader)
 
     @classmethod
     @asynccontextmanager
@@ -72,22 +76,24 @@ class ConfigService:
         model: Model | None = None,
         on_flagged: Hook | None = None,
         clock: Clock | None = None,
+        access: Access = "migrate",
     ) -> AsyncIterator[Self]:
         """Migrate the store and start the service. A store that is down does not stop it; a newer one does.
 
         `store` is a URL, or a database of Motor or of PyMongo's async client; by default `SOPGUARD_STORE`, or else
         SQLite in the user's data folder. With no `model`, here or in the settings, the rules engine drafts.
         `on_flagged` is called, in one process of the fleet, with each result that turns `held` or `review`.
+        `access="write"` leaves a MongoDB database unmigrated and does no upkeep; `"read"` writes nothing at all.
         """
         settings = settings or Settings()
         async with AsyncExitStack() as stack:
             client = connect(model, settings.model, settings.agent.empty_response_guard)
             if client and client is not model:
                 stack.push_async_callback(client.aclose)
-            opened = await stack.enter_async_context(open_store(store, settings.store))
-            service = cls(settings, opened, client, on_flagged, clock or partial(datetime.now, UTC))
+            opened = await stack.enter_async_context(open_store(store, settings.store, read_only=access == "read"))
+            service = cls(settings, opened, access, client, on_flagged, clock or partial(datetime.now, UTC))
             stack.push_async_callback(service._close)
-            await service._start()
+            await service._upkeep.start(maintains=access == "migrate")
             yield service
 
     async def load(
@@ -98,7 +104,7 @@ class ConfigService:
         After `wait` seconds (by default `service.wait_seconds`) the result is `pending`, and the work goes on.
         `refresh` has the work done again, whatever is cached.
         """
-        return await self._loader.load(_parsed(config), wait=wait, refresh=refresh, by_value=True)
+        return await self._loader.load(_parsed(config), None, wait=wait, refresh=refresh)
 
     async def load_by_id(
         self, chatbot_id: str, *, tenant_id: str = DEFAULT_TENANT, wait: float | None = None, refresh: bool = False
@@ -111,24 +117,45 @@ class ConfigService:
 
     async def enhance(self, config: RawConfig | Mapping[str, Any], *, refresh: bool = False) -> Result:
         """Like `load`, but never `pending`: it waits, and in an outage uses a sure rules draft or holds."""
-        result, _ = await self._loader.enhance(_parsed(config), refresh=refresh, by_value=True)
+        result, _ = await self._loader.enhance(_parsed(config), None, refresh=refresh)
         return result
 
     async def preview(self, config: RawConfig | Mapping[str, Any]) -> Result:
         """Like `enhance`, and under the same caps on model calls, but nothing is stored, listed or flagged."""
         raw = _parsed(config)
-        return assemble(raw, await self._work.try_out(raw), strict=self.settings.strict)
+        return (await self._serving.verdict(raw, await self._work.preview(raw))).served
 
-    async def save(self, config: RawConfig | Mapping[str, Any], *, revision: int | None = None) -> Chatbot:
-        """Make this the config that `load_by_id` serves, durably, or raise StoreError. It is enhanced when loaded.
+    async def save(
+        self,
+        config: RawConfig | Mapping[str, Any],
+        *,
+        revision: int | None = None,
+        replaces: Collection[str] | None = None,
+    ) -> Chatbot:
+        """Make this the config that `load_by_id` serves, durably, or raise StoreError. Its verdict follows.
 
         With `revision`, raise ConflictError if someone has changed the chatbot since; 0 means that it must be new.
+        With `replaces`, raise it unless the current config hash starts with one of these.
         """
-        return Chatbot.of(await self._ledger.save(_parsed(config), revision))
+        record = await self._loader.save(_parsed(config), Expected(revision, replaces))
+        self._upkeep.settle_soon(record.tenant_id, record.chatbot_id)
+        return Chatbot.of(record)
 
-    async def delete(self, chatbot_id: str, *, tenant_id: str = DEFAULT_TENANT, purge: bool = False) -> None:
+    async def delete(
+        self,
+        chatbot_id: str,
+        *,
+        tenant_id: str = DEFAULT_TENANT,
+        purge: bool = False,
+        revision: int | None = None,
+        replaces: Collection[str] | None = None,
+    ) -> None:
         """Stop serving and listing a chatbot. `purge` also erases its history, results and decision."""
-        await self._ledger.delete(tenant_id, chatbot_id, purge=purge)
+        await self._ledger.delete(tenant_id, chatbot_id, Expected(revision, replaces), purge=purge)
+
+    async def prune(self) -> int:
+        """Remove the results and work that nobody loads any more, and count the results. It also runs daily."""
+        return await self._upkeep.prune()
 
     def warm(
         self,
@@ -156,36 +183,17 @@ class ConfigService:
     def health(self) -> Health:
         """As last seen: this asks nothing of the store or the provider."""
         return Health(
-            store="up" if self._store.up else "down",
+            store="up" if self._store.writable else "read_only" if self._store.up else "down",
             store_kind=self._store.kind,
             migration=self._store.migration,
-            provider="backing_off" if self._work.throttle.backing_off else "up" if self._work.has_model else "none",
+            provider="backing_off" if self._work.throttle.failing else "up" if self._work.has_model else "none",
             engine=self._work.enhancer.engine,
             cached=len(self._memory),
             enhancing=self._work.running,
         )
 
-    async def _start(self) -> None:
-        cursor = None
-        try:
-            _, cursor = await self._store.changes(None)
-        except NewerStoreError:
-            raise
-        except StoreError:
-            pass  # logged, and shown by health
-        self._tasks.start(self._follow_changes(cursor))
-
-    async def _follow_changes(self, cursor: float | None) -> None:
-        """This is also how the service learns that the store is down, or back."""
-        while True:
-            await asyncio.sleep(self.settings.service.poll_seconds)
-            with suppress(StoreError):
-                changes, cursor = await self._store.changes(cursor)
-                for change in changes:
-                    self._memory.hear(change)
-
     async def _close(self) -> None:
-        for part in (self._tasks, self._loader, self._work, self._hooks, self._store):
+        for part in (self._upkeep, self._loader, self._work, self._hooks, self._store):
             await part.close()
 
 

@@ -22,7 +22,10 @@ class ServiceSettings(Shape):
     poll_seconds: _Seconds = 0.5
     """How often each process asks the store for saves, decisions and deletes made elsewhere."""
     recheck_seconds: _Seconds = 60.0
-    """A result older than this is still served from memory, and compared with the store in the background."""
+    """A result older than this is still served from memory, and compared with the store in the background.
+    Unfinished purges and `pending` chatbots are looked for as often."""
+    keep_unused_days: Annotated[int, Field(ge=1, le=36500)] = 30
+    """The result of a version that is not current is removed when nobody has loaded it for this long."""
     lease_seconds: _Seconds = 10.0
     """How long a process may be silent before another takes over its enhancement. Give every process the same."""
     max_model_calls: _Count = 8
@@ -30,7 +33,7 @@ class ServiceSettings(Shape):
     max_model_calls_per_tenant: _Count = 4
     """How many of those may be for one tenant."""
     backoff_seconds: _Seconds = 1.0
-    """The pause after a provider failure. It doubles with each failure in a row."""
+    """The pause after the provider has failed. It doubles with each failure in a row."""
     max_backoff_seconds: _Seconds = 30.0
     """The longest such pause, unless the provider asks for more."""
     webhook_url: Annotated[str, Field(pattern=r"^https?://[^\s/]+\S*$")] | None = None

@@ -6,6 +6,8 @@ import traceback
 from collections.abc import Coroutine
 from typing import Any, TypeVar
 
+from sopguard.configs.errors import PurgedError
+
 T = TypeVar("T")
 
 log = logging.getLogger(__name__)
@@ -33,7 +35,7 @@ class Tasks:
 
     def _finished(self, task: asyncio.Task[Any]) -> None:
         self._running.discard(task)
-        if not task.cancelled() and (error := task.exception()):
+        if not task.cancelled() and (error := task.exception()) and not isinstance(error, PurgedError):
             log.error("a background task failed with %s", describe(error))
 
 

@@ -3,16 +3,18 @@
 import asyncio
 from collections import deque
 from collections.abc import AsyncIterator, Iterable
+from contextlib import suppress
 from dataclasses import dataclass
 
+from sopguard.configs.errors import PurgedError
 from sopguard.configs.fleet import Fleet
-from sopguard.configs.ledger import Ledger
+from sopguard.configs.ledger import Expected
+from sopguard.configs.load import Parts
 from sopguard.configs.loader import Loader
-from sopguard.configs.outcomes import causes, digest
-from sopguard.configs.resolver import Resolver
+from sopguard.configs.results import causes, digest
 from sopguard.configs.tasks import Tasks
-from sopguard.configs.work import Work
 from sopguard.store.errors import StoreDownError
+from sopguard.store.records import CachedRecord, record_id
 from sopguard_validators.contract.config import RawConfig
 from sopguard_validators.contract.result import Result, Usage
 from sopguard_validators.contract.shape import Shape
@@ -47,29 +49,32 @@ class Estimate(Shape):
 
 
 class Warming:
-    def __init__(self, ledger: Ledger, fleet: Fleet, loader: Loader, resolver: Resolver, work: Work) -> None:
-        self._ledger = ledger
+    def __init__(self, parts: Parts, fleet: Fleet, loader: Loader) -> None:
+        self._ledger = parts.ledger
+        self._work = parts.work
+        self._serving = parts.serving
         self._fleet = fleet
         self._loader = loader
-        self._resolver = resolver
-        self._work = work
 
     async def run(
         self, configs: Iterable[RawConfig] | None, tenant_id: str | None, *, save: bool, refresh: bool
     ) -> AsyncIterator[Warmed]:
+        """A chatbot that is purged meanwhile is left out."""
         tasks = Tasks()
         running: deque[asyncio.Task[tuple[Result, bool]]] = deque()
         try:
-            async for raw in self._each(configs, tenant_id):
+            async for raw, purges in self._each(configs, tenant_id):
                 if save:
-                    await self._ledger.save(raw, None)
-                elif not self._ledger.store.up:  # work that cannot be kept would be paid for twice
+                    purges = (await self._loader.save(raw, Expected(purges=purges))).purges
+                elif not self._ledger.store.up:  # this raises, since work that cannot be kept would be paid for twice
                     await self._ledger.read(raw.tenant_id, raw.chatbot_id)
-                running.append(tasks.start(self._loader.enhance(raw, refresh=refresh, by_value=configs is not None)))
+                running.append(tasks.start(self._loader.enhance(raw, purges, refresh=refresh)))
                 if len(running) >= _AT_ONCE:
-                    yield await self._finished(running.popleft())
+                    with suppress(PurgedError):
+                        yield await self._finished(running.popleft())
             while running:
-                yield await self._finished(running.popleft())
+                with suppress(PurgedError):
+                    yield await self._finished(running.popleft())
         finally:
             await tasks.close()
 
@@ -77,33 +82,41 @@ class Warming:
         total, cached, usage = 0, 0, Usage()
         texts: set[str] = set()
         held = []
-        async for raw in self._each(configs, tenant_id):
+        async for raw, _ in self._each(configs, tenant_id):
             total += 1
-            made = None if refresh else (await self._resolver.stored(raw))[1]
-            cached += made is not None
-            made = made or (None if refresh else await self._work.stored(raw))
-            outcome = made.outcome if made else None
-            if made is None and (text := digest(raw.tenant_id, raw.instruction)) not in texts:
+            chatbot = await self._ledger.read(raw.tenant_id, raw.chatbot_id)
+            stored = None
+            if not refresh:
+                record = await self._ledger.store.get(CachedRecord, record_id(chatbot.id, raw.config_hash))
+                stored = await self._work.reusable(record, raw)
+                cached += stored is not None
+                stored = stored or await self._work.stored(raw)
+            outcome = stored.outcome if stored else None
+            if stored is None and (text := digest(raw.tenant_id, raw.instruction)) not in texts:
                 texts.add(text)
                 usage += self._work.enhancer.estimate(raw.instruction)
             if outcome is None and not self._work.has_model:
                 outcome = await self._work.enhancer.enhance(raw.instruction)
-            if outcome and await self._resolver.would_hold(raw, outcome):
+            if outcome and (await self._serving.verdict(raw, outcome, chatbot.decision)).served.status == "held":
                 held.append((raw.tenant_id, raw.chatbot_id))
         return Estimate(configs=total, cached=cached, texts=len(texts), usage=usage, held=tuple(held))
 
     async def _finished(self, task: asyncio.Task[tuple[Result, bool]]) -> Warmed:
         result, final = await task
-        if not self._ledger.store.up:
+        if not self._ledger.store.writable:
             raise StoreDownError("the store went down, so warming stopped; run it again to go on")
         return Warmed(result, final)
 
-    async def _each(self, configs: Iterable[RawConfig] | None, tenant_id: str | None) -> AsyncIterator[RawConfig]:
+    async def _each(
+        self, configs: Iterable[RawConfig] | None, tenant_id: str | None
+    ) -> AsyncIterator[tuple[RawConfig, int | None]]:
+        """Each config, with its chatbot's count of purges if it comes from the store."""
         if configs is not None:
             for raw in configs:
-                yield raw
+                yield raw, None
             return
         async for chatbot in self._fleet.scan(tenant_id=tenant_id):
             record = await self._ledger.read(chatbot.tenant_id, chatbot.chatbot_id)
             if record.config_hash:
-                yield await self._ledger.raw(record)
+                with suppress(PurgedError):
+                    yield await self._ledger.raw(record), record.purges

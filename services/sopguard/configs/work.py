@@ -1,33 +1,43 @@
 """Getting the outcome for an instruction text, with the model paid once per tenant and text across the fleet."""
 
 import asyncio
-from contextlib import suppress
-from typing import NamedTuple
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import asynccontextmanager, suppress
+from functools import partial
+from typing import NamedTuple, TypeAlias
 
+from sopguard.configs.bounded import bounded_cache
+from sopguard.configs.errors import PurgedError
 from sopguard.configs.health import Counters
 from sopguard.configs.lease import Lease
-from sopguard.configs.outcomes import Made, digest, usable
-from sopguard.configs.recent import Recent
+from sopguard.configs.results import Enhancement, digest, usable
 from sopguard.configs.settings import ServiceSettings
 from sopguard.configs.tasks import Tasks
 from sopguard.configs.throttle import Throttle
 from sopguard.store.monitor import MonitoredStore
-from sopguard.store.records import WorkRecord
+from sopguard.store.records import CachedRecord, WorkRecord
+from sopguard_pipeline.enhance.drafting import Gate
 from sopguard_pipeline.enhance.enhancer import Enhancer
 from sopguard_validators.contract.config import RawConfig
 from sopguard_validators.contract.errors import StoreError
 from sopguard_validators.contract.result import CONFIG_CACHE_VERSION, Outcome
 
 _FIRST_PAUSE, _LONGEST_PAUSE = 0.02, 0.25
-_TRIALS_KEPT, _TRIAL_BYTES_KEPT = 64, 10_000_000
+_PREVIEWS_KEPT, _PREVIEW_BYTES_KEPT = 64, 10_000_000
+
+IsWanted: TypeAlias = Callable[[], Awaitable[bool]]
 
 
 class _Job(NamedTuple):
     tenant_id: str
     instruction: str
     refresh: bool
-    spoiled: str | None
-    """A run of the model whose outcome will not do."""
+    rejected_run: str | None
+    """A run of the model whose stored result could not be used, so its stored work is not used either."""
+
+
+class _Unwanted(Exception):
+    """Every chatbot that waits for the job has been purged."""
 
 
 class Work:
@@ -41,79 +51,115 @@ class Work:
         self._settings = settings
         self._counters = counters
         self._tasks = Tasks()
-        self._jobs: dict[_Job, asyncio.Task[Made]] = {}
-        self._tried = Recent[tuple[str, str], Outcome](_TRIALS_KEPT, _TRIAL_BYTES_KEPT)
+        self._jobs: dict[_Job, tuple[asyncio.Task[Enhancement | None], list[IsWanted]]] = {}
+        self._previews = bounded_cache(_PREVIEWS_KEPT, _PREVIEW_BYTES_KEPT, _size)
 
     @property
     def running(self) -> int:
         return len(self._jobs)
 
-    async def obtain(self, raw: RawConfig, *, refresh: bool = False, spoiled: str | None = None) -> Made:
-        job = _Job(raw.tenant_id, raw.instruction, refresh, spoiled)
-        if (task := self._jobs.get(job)) is None:
-            task = self._jobs[job] = self._tasks.start(self._run(job))
-        return await asyncio.shield(task)
+    async def obtain(
+        self, raw: RawConfig, is_wanted: IsWanted, *, refresh: bool = False, rejected_run: str | None = None
+    ) -> Enhancement:
+        """Raises PurgedError if the work stopped because `is_wanted` said no for everyone who shares it."""
+        job = _Job(raw.tenant_id, raw.instruction, refresh, rejected_run)
+        while True:
+            task, askers = self._jobs[job] = self._jobs.get(job) or (self._tasks.start(self._run(job)), [])
+            askers.append(is_wanted)
+            if enhancement := await asyncio.shield(task):
+                return enhancement
+            if not await is_wanted():  # else it joined while the job was ending
+                raise PurgedError(raw)
 
-    async def try_out(self, raw: RawConfig) -> Outcome:
+    async def preview(self, raw: RawConfig) -> Outcome:
         """Work that stays out of the store. The latest is remembered, so that looking at it again costs nothing."""
-        key = raw.tenant_id, raw.instruction
-        if (outcome := self._tried.get(key)) is None:
-            async with self.throttle.slot(raw.tenant_id):
-                outcome = self._tried.get(key) or await self._enhance(raw.instruction)
+        key = raw.tenant_id, digest(raw.instruction)
+        if (outcome := self._previews.get(key)) is None:
+            async with self.throttle.slots.take(raw.tenant_id):
+                gate = partial(self.throttle.gate, raw.tenant_id, raw.instruction)
+                outcome = self._previews.get(key) or await self._enhance(raw.instruction, gate)
             if outcome.final:
-                self._tried.put(key, outcome, 2 * len(raw.instruction))
+                self._previews[key] = outcome
         return outcome
 
-    async def stored(self, raw: RawConfig) -> Made | None:
-        """The outcome that `obtain` would reuse."""
+    async def reusable(self, cached: CachedRecord | None, raw: RawConfig) -> Enhancement | None:
+        """What a stored result holds, if it will do. One that was made with no model will not, once there is one."""
+        stored = await usable(cached, raw.instruction)
+        return None if stored and stored.work_id is None and self.has_model else stored
+
+    async def stored(self, raw: RawConfig) -> Enhancement | None:
+        """What `obtain` would reuse."""
         return await usable(await self._read(raw.tenant_id, raw.instruction), raw.instruction)
 
     async def close(self) -> None:
         await self._tasks.close()
 
-    async def _run(self, job: _Job) -> Made:
+    async def _run(self, job: _Job) -> Enhancement | None:
+        """None if nobody wants it any more."""
         lease = Lease(self._store, self._settings.lease_seconds)
         try:
             if self._store.up:
                 with suppress(StoreError):
                     return await self._share(job, lease)
-            # With no store there is no lease: paying once in each process is better than serving nothing.
-            async with self.throttle.slot(job.tenant_id):
-                return await self._make(job, lease)
+            return await self._make_alone(job, lease)
+        except _Unwanted:
+            return None
         finally:
             del self._jobs[job]
 
-    async def _share(self, job: _Job, lease: Lease) -> Made:
+    async def _share(self, job: _Job, lease: Lease) -> Enhancement:
         record = await self._read(job.tenant_id, job.instruction)
-        spoiled = record.work_id if job.refresh else job.spoiled
+        rejected_run = record.work_id if job.refresh else job.rejected_run
         pause = _FIRST_PAUSE
         while True:
-            if record.work_id != spoiled and (made := await usable(record, job.instruction)):
-                return made
-            if not self.has_model:
-                return await self._make(job, lease)
-            if lease.free(record) and (made := await self._enhance_under(lease, record, job)):
+            if record.work_id != rejected_run and (stored := await usable(record, job.instruction)):
+                return stored
+            if not (self.has_model and self._store.writable):
+                return await self._make_alone(job, lease)
+            if lease.free(record) and (made := await self._make_under(lease, record, job)):
                 return made
             await asyncio.sleep(pause)
             pause = min(pause * 2, _LONGEST_PAUSE)
             record = await self._read(job.tenant_id, job.instruction)
 
-    async def _enhance_under(self, lease: Lease, record: WorkRecord, job: _Job) -> Made | None:
+    async def _make_under(self, lease: Lease, record: WorkRecord, job: _Job) -> Enhancement | None:
         """None if another process won the lease, or took it over. The slot comes first: a queue holds no leases."""
-        async with self.throttle.slot(job.tenant_id), lease.take(record) as won:
-            if not won:
-                return None
-            made = await self._make(job, lease)
-            with suppress(StoreError):
-                if made.outcome.final and not await lease.release(record.id, made.fields(job.instruction)):
+        async with self.throttle.slots.take(job.tenant_id):
+            await self._require_wanted(job)
+            async with lease.take(record) as won:
+                if not won:
                     return None
-            return made
+                made = await self._make(job, lease)
+                with suppress(StoreError):
+                    if made.outcome.final and not await lease.release(record.id, made.fields(job.instruction)):
+                        return None
+                return made
 
-    async def _make(self, job: _Job, lease: Lease) -> Made:
-        return Made(await self._enhance(job.instruction), lease.holder if self.has_model else None)
+    async def _make_alone(self, job: _Job, lease: Lease) -> Enhancement:
+        """With no lease to be had, paying once in each process is better than serving nothing."""
+        if not self.has_model:
+            return await self._make(job, lease)
+        async with self.throttle.slots.take(job.tenant_id):
+            return await self._make(job, lease)
 
-    async def _enhance(self, instruction: str) -> Outcome:
-        outcome = await self.enhancer.enhance(instruction, gate=self.throttle.gate)
+    async def _make(self, job: _Job, lease: Lease) -> Enhancement:
+        outcome = await self._enhance(job.instruction, partial(self._gate, job))
+        return Enhancement(outcome, lease.holder if self.has_model else None)
+
+    @asynccontextmanager
+    async def _gate(self, job: _Job) -> AsyncIterator[None]:
+        async with self.throttle.gate(job.tenant_id, job.instruction):
+            await self._require_wanted(job)
+            yield
+
+    async def _require_wanted(self, job: _Job) -> None:
+        for is_wanted in self._jobs[job][1]:
+            if await is_wanted():
+                return
+        raise _Unwanted
+
+    async def _enhance(self, instruction: str, gate: Gate) -> Outcome:
+        outcome = await self.enhancer.enhance(instruction, gate=gate)
         self._counters.enhancements += 1
         self._counters.model_calls += outcome.usage.model_calls
         self._counters.input_tokens += outcome.usage.input_tokens
@@ -121,10 +167,12 @@ class Work:
         return outcome
 
     async def _read(self, tenant_id: str, instruction: str) -> WorkRecord:
-        blank = work_record(tenant_id, instruction)
+        """The cache version is part of the key, so that two releases in one fleet do not undo each other's work."""
+        blank = WorkRecord(
+            tenant_id=tenant_id, instruction_hash=digest(instruction), cache_version=CONFIG_CACHE_VERSION
+        )
         return await self._store.get(WorkRecord, blank.id) or blank
 
 
-def work_record(tenant_id: str, instruction: str) -> WorkRecord:
-    """The cache version is part of the key, so that two releases in one fleet do not undo each other's work."""
-    return WorkRecord(tenant_id=tenant_id, instruction_hash=digest(instruction), cache_version=CONFIG_CACHE_VERSION)
+def _size(outcome: Outcome) -> int:
+    return 2 * len(outcome.draft.instructions) if outcome.draft else 0

@@ -17,5 +17,9 @@ class NewerStoreError(StoreError):
         )
 
 
+class DamagedRecordError(StoreError):
+    """A stored record has a field that sopguard would not have written."""
+
+
 class RecordRefusedError(StoreError):
-    """The store is well, but will never take this record."""
+    """The store is up, but will never take this record."""

@@ -1,12 +1,14 @@
 """Where API keys are kept. A key's secret never comes here; only its hash does."""
 
+import logging
 import secrets
 from typing import Annotated, Literal, Self, TypeAlias
 
-from pydantic import AwareDatetime, Field, model_validator
+from pydantic import AwareDatetime, Field, ValidationError, model_validator
 
 from sopguard.configs.errors import ConflictError, NotFoundError
 from sopguard.configs.ledger import Clock
+from sopguard.store.errors import DamagedRecordError
 from sopguard.store.monitor import MonitoredStore
 from sopguard.store.protocol import Query
 from sopguard.store.records import KeyRecord
@@ -14,6 +16,8 @@ from sopguard_validators.contract.findings import quote
 from sopguard_validators.contract.shape import Shape
 
 Role: TypeAlias = Literal["read", "admin", "operator"]
+
+log = logging.getLogger(__name__)
 
 _BATCH = 1000
 
@@ -52,14 +56,18 @@ class Keys:
             raise ConflictError(f"there is already a key {quote(key.key_id)}")
 
     async def all(self) -> tuple[ApiKey, ...]:
-        """Oldest first. Revoked keys stay, so that revoking the last one does not open a server to everyone."""
-        keys = [_key(record) async for record in self._store.scan(KeyRecord, Query(_BATCH))]
+        """Oldest first, revoked ones too. A damaged one is logged and left out, so it opens nothing."""
+        keys = []
+        async for record in self._store.scan(KeyRecord, Query(_BATCH)):
+            try:
+                keys.append(_key(record))
+            except DamagedRecordError as error:
+                log.error("%s, and is left out", error)
         return tuple(sorted(keys, key=lambda key: key.created_at))
 
     async def counts(self) -> tuple[int, int]:
-        """The live keys and the revoked ones. Any change to the keys changes this, which costs far less than `all`."""
-        live = await self._store.count(KeyRecord, {"state": ["live"]})
-        return live, await self._store.count(KeyRecord, {"state": ["revoked"]})
+        """All keys, damaged ones too, and the revoked ones. Creating or revoking a key changes one of these."""
+        return await self._store.count(KeyRecord, {}), await self._store.count(KeyRecord, {"state": ["revoked"]})
 
     async def revoke(self, key_id: str) -> ApiKey:
         while key_id.isprintable() and (record := await self._store.get(KeyRecord, key_id)):
@@ -70,4 +78,7 @@ class Keys:
 
 
 def _key(record: KeyRecord) -> ApiKey:
-    return ApiKey.model_validate(record.model_dump(), extra="ignore")
+    try:
+        return ApiKey.model_validate(record.model_dump(), extra="ignore")
+    except ValidationError:
+        raise DamagedRecordError(f"the API key {quote(record.key_id)} is damaged") from None

@@ -2,6 +2,7 @@
 
 import logging
 
+from sopguard.plural import count_of
 from sopguard.store.errors import NewerStoreError
 from sopguard.store.protocol import Store
 from sopguard_validators.contract.errors import StoreError
@@ -16,7 +17,13 @@ class MigrationStep(Shape):
     version: int
     summary: str
     documents: int
-    caution: str | None = None
+    """How many documents it changed."""
+    kept: int = 0
+    """For how many of them it first kept a copy of what it removed."""
+
+    def describe(self, verb: str = "changed") -> str:
+        counts = f": {count_of(self.documents, 'document')} {verb}, {self.kept:,} with a copy kept"
+        return f"{self.version}. {self.summary}{counts if self.documents else ''}"
 
 
 class Migration(Shape):
@@ -29,28 +36,27 @@ class Migration(Shape):
     steps: tuple[MigrationStep, ...] = ()
 
 
-async def migrate(store: Store, *, dry_run: bool = False) -> Migration:
-    """Run what is due, in order. A failure is logged and reported, and leaves the version where it was."""
-    latest = len(store.steps)
-    stored = await store.versions()
-    version = max(stored, default=0)
+async def read_version(store: Store) -> Migration:
+    """Writes nothing. Raises NewerStoreError if a later release has migrated the store."""
+    version, latest = await store.version(), len(store.steps)
     if version > latest:
         raise NewerStoreError(version, latest)
+    return Migration(version=version, latest=latest)
+
+
+async def migrate(store: Store, *, dry_run: bool = False) -> Migration:
+    """Run what is due, in order. A failure is reported in the result, and leaves the version where it was."""
+    version, failure = (await read_version(store)).version or 0, None
     done: list[MigrationStep] = []
     try:
-        if len(stored) > 1 and not dry_run:
-            log.warning("the store holds several version numbers, %s; keeping %d", sorted(stored), version)
-            await store.advance(version)
         for number, step in enumerate(store.steps[version:], start=version + 1):
-            if dry_run:
-                documents = await step.count() if step.count else 0
-            else:
-                documents = await step.run()
+            documents, kept = await step.run(dry_run)
+            done.append(MigrationStep(version=number, summary=step.summary, documents=documents, kept=kept))
+            if not dry_run:
+                # A warning is shown even where the host has not set up logging.
+                log.log(logging.WARNING if documents else logging.INFO, "migration %s", done[-1].describe())
                 await store.advance(number)
                 version = number
-                log.info("migration %d is done and changed %d documents", number, documents)
-            done.append(MigrationStep(version=number, summary=step.summary, documents=documents, caution=step.caution))
     except StoreError as error:
-        log.error("migrating the store failed at version %d; the next start tries again: %s", version, error)
-        return Migration(version=version, latest=latest, error=str(error), steps=tuple(done))
-    return Migration(version=version, latest=latest, steps=tuple(done))
+        failure = str(error)
+    return Migration(version=version, latest=len(store.steps), error=failure, steps=tuple(done))

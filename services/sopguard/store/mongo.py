@@ -13,8 +13,8 @@ from pymongo.read_concern import ReadConcern
 from sopguard.store.errors import RecordRefusedError
 from sopguard.store.mongo_connection import Database, reaching
 from sopguard.store.mongo_schema import MongoSchema
-from sopguard.store.protocol import Change, Query, R, StoreKind, Where
-from sopguard.store.records import ChatbotRecord, Record
+from sopguard.store.protocol import Change, Query, R, Row, StoreKind, Where
+from sopguard.store.records import SEPARATOR, ChatbotRecord, Record
 from sopguard.store.settings import StoreSettings
 from sopguard_validators.contract.shape import JsonObject
 
@@ -37,15 +37,11 @@ class MongoStore:
         self._collections = {kind: self._database[name] for kind, name in settings.collections}
         self._durable: WriteConcern | None = None
         schema = MongoSchema(self._database, settings)
-        self.steps, self.versions, self.advance = schema.steps, schema.versions, schema.advance
+        self.steps, self.version, self.advance = schema.steps, schema.version, schema.advance
 
-    async def get(self, kind: type[R], record_id: str) -> R | None:
+    async def get(self, kind: type[Record], record_id: str) -> Row | None:
         with reaching(self._settings):
-            document = await self._collections[kind.KIND].find_one({"_id": record_id}, list(kind.model_fields))
-        record = kind.parse(document) if document else None
-        if document and record is None:
-            await self.remove(kind, record_id)
-        return record
+            return await self._collections[kind.KIND].find_one({"_id": record_id}, list(kind.model_fields))
 
     async def swap(self, record: R, *, announce: bool = False) -> R | None:
         written = record.changed(revision=record.revision + 1)
@@ -71,7 +67,20 @@ class MongoStore:
         with reaching(self._settings):
             await (await self._for_writing(kind.KIND)).delete_one({"_id": record_id})
 
-    async def find(self, kind: type[R], query: Query) -> list[R]:
+    async def remove_under(self, kind: type[Record], key_start: str) -> None:
+        # A range of ids would follow the host's collation, and could take in the host's documents.
+        wanted = {"_id": {"$regex": f"^{re.escape(key_start + SEPARATOR)}"}}
+        with reaching(self._settings):
+            await (await self._for_writing(kind.KIND)).delete_many(wanted)
+
+    async def erase_copies(self, tenant_id: str, chatbot_id: str) -> None:
+        with reaching(self._settings):
+            await (await self._for_writing("originals")).delete_many({"tenant_id": tenant_id, "chatbot_id": chatbot_id})
+
+    async def compact(self) -> None:
+        """MongoDB's files are the server's own business."""
+
+    async def find(self, kind: type[Record], query: Query) -> list[Row]:
         order = "_id" if query.order == "id" else query.order
         wanted = _filter(query.where)
         if query.search:
@@ -81,8 +90,7 @@ class MongoStore:
         sort = [(order, DESCENDING if query.descending else ASCENDING)]
         with reaching(self._settings):
             found = self._collections[kind.KIND].find(wanted, list(kind.model_fields), sort=sort, limit=query.limit)
-            documents = await found.to_list(None)
-        return [record for document in documents if (record := kind.parse(document))]
+            return [document | {"id": document["_id"]} for document in await found.to_list(None)]
 
     async def count(self, kind: type[Record], where: Where) -> int:
         with reaching(self._settings):

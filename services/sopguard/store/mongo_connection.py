@@ -33,6 +33,7 @@ async def connect(url: str, settings: StoreSettings) -> AsyncIterator[Database]:
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("error", UserWarning)  # else a bad option is ignored, and printed with its value
+            warnings.filterwarnings("ignore", "You appear to be connected to", UserWarning)  # DocumentDB, Cosmos DB
             client = driver(url, connect=False)
         database = client.get_default_database(settings.database)
     except (PyMongoError, ValueError, OSError, UserWarning) as error:

@@ -1,79 +1,104 @@
-"""The migrations of a MongoDB store, and its version document. Once released, a step is never edited: add another."""
+"""The migrations of a MongoDB store, and its version document. A change of schema is a new step."""
 
 from collections.abc import AsyncIterator
 from contextlib import suppress
 
 from pymongo import IndexModel
+from pymongo.asynchronous.collection import AsyncCollection
 from pymongo.errors import DuplicateKeyError
 
 from sopguard.store.mongo_connection import Database, reaching
-from sopguard.store.protocol import Step
+from sopguard.store.protocol import Changed, Step
 from sopguard.store.settings import StoreSettings
 from sopguard_validators.contract.errors import StoreError
 from sopguard_validators.contract.shape import JsonObject
 
 BATCH = 1000
+OWN_VERSIONS = "sopguard_versions"
+"""Where the version document is if the collection that the settings name holds the host's."""
+_ONLY_ONE = "only_one"
+"""No document has this field, so a unique index on it admits one document. That index marks the counter as ours."""
 _PATIENCE = 20
 """A batch or an index build may take this many times as long as an ordinary operation."""
+_REPEATS_ITS_DOCUMENT = {
+    "$cond": [
+        {"$eq": [{"$type": "$original_config"}, "object"]},
+        {"$setIsSubset": [{"$objectToArray": "$original_config"}, {"$objectToArray": "$$ROOT"}]},
+        {"$eq": ["$original_config", None]},
+    ]
+}
+_EXACTLY = {"locale": "simple"}
+"""The host's collection may compare texts without their case or accents."""
 
 
 class MongoSchema:
     def __init__(self, database: Database, settings: StoreSettings) -> None:
+        self._database = database
         self._settings = settings
-        names = settings.collections
-        self._versions, self._configs = database[names.versions], database[names.configs]
-        self._chatbots, self._history = database[names.chatbots], database[names.history]
+        self._names = names = settings.collections
+        removal = f"Remove original_config from {names.configs}, keeping in {names.originals} any that is an only copy"
         self.steps = (
-            Step(
-                f"Remove original_config from the documents of {names.configs}",
-                self._remove_originals,
-                self._count_originals,
-                caution="original_config may be the only copy of a legacy document's unrewritten skills. "
-                "Run `sopguard audit` and take a backup first.",
-            ),
+            Step(removal, self._remove_originals),
             Step(f"Index {names.chatbots} and {names.history}", self._create_indexes),
         )
 
-    async def versions(self) -> list[int]:
+    async def version(self) -> int:
         with reaching(self._settings):
-            documents = await self._versions.find({}, {"version": True, "_id": False}, limit=BATCH).to_list(None)
-        numbers = [document.get("version") for document in documents]
-        # A shell writes 1 as 1.0.
-        whole = [int(n) for n in numbers if isinstance(n, int | float) and n >= 0 and float(n).is_integer()]
-        if len(whole) < len(numbers):
-            raise StoreError(
-                f'the collection {self._versions.name!r} holds something other than {{"version": N}}; '
-                "if it is the host's own, set store.collections.versions to another name"
-            )
-        return whole
+            counter = await self._counter()
+            number = (await counter.find_one() or {}).get("version", 0)
+        if not (isinstance(number, int | float) and number >= 0 and float(number).is_integer()):  # a shell writes 1.0
+            raise StoreError(f"the version in the collection {counter.name!r} is not a whole number")
+        return int(number)
 
     async def advance(self, version: int) -> None:
         while True:
-            stored = await self.versions()
-            version = max([version, *stored])
             with reaching(self._settings, patience=_PATIENCE), suppress(DuplicateKeyError):
-                if len(stored) > 1:
-                    lowest = min(stored)
-                    await self._versions.delete_one({"version": lowest})
-                    continue
-                # No document has this field, so the index admits one document, whatever its _id.
-                await self._versions.create_index("only_one", unique=True)
-                await self._versions.update_one({}, {"$max": {"version": version}}, upsert=True)
+                counter = await self._counter()
+                await counter.create_index(_ONLY_ONE, unique=True)
+                await counter.update_one({}, {"$max": {"version": version}}, upsert=True)
                 return
 
-    async def _remove_originals(self) -> int:
-        changed = 0
-        async for batch in self._batches_with_original():
-            with reaching(self._settings, patience=_PATIENCE):
-                changed += (await self._configs.update_many(batch, {"$unset": {"original_config": ""}})).modified_count
-        return changed
+    async def _counter(self) -> AsyncCollection[JsonObject]:
+        """The collection of our version document. The index is made before the document, so it is read after it."""
+        named, own = self._database[self._names.versions], self._database[OWN_VERSIONS]
+        if await own.find_one():
+            return own
+        if (document := await named.find_one()) is None:
+            return named
+        ours = document.keys() == {"_id", "version"} and f"{_ONLY_ONE}_1" in await named.index_information()
+        return named if ours else own
 
-    async def _count_originals(self) -> int:
-        found = 0
+    async def _remove_originals(self, dry_run: bool) -> Changed:
+        configs = self._database[self._names.configs]
+        documents = kept = 0
         async for batch in self._batches_with_original():
+            only_copies = batch | {"$expr": {"$not": [_REPEATS_ITS_DOCUMENT]}}
             with reaching(self._settings, patience=_PATIENCE):
-                found += await self._configs.count_documents(batch)
-        return found
+                kept += (to_keep := await configs.count_documents(only_copies, collation=_EXACTLY))
+                if dry_run:
+                    documents += await configs.count_documents(batch)
+                    continue
+                if to_keep:
+                    await self._keep_originals(only_copies)
+                documents += (await configs.update_many(batch, {"$unset": {"original_config": ""}})).modified_count
+        return Changed(documents, kept)
+
+    async def _keep_originals(self, wanted: JsonObject) -> None:
+        """The server copies them, so no driver decodes and changes a value on the way."""
+        await self._database[self._names.originals].create_index(["tenant_id", "chatbot_id"])
+        stages = [
+            {"$match": wanted},
+            {"$project": {"tenant_id": True, "chatbot_id": True, "original_config": True}},
+            {"$merge": {"into": self._names.originals, "whenMatched": "replace"}},
+        ]
+        await self._database.command(
+            "aggregate",
+            self._names.configs,
+            pipeline=stages,
+            cursor={},
+            collation=_EXACTLY,
+            writeConcern=self._database.write_concern.document,
+        )
 
     async def _batches_with_original(self) -> AsyncIterator[JsonObject]:
         """Filters that cover the collection in one pass over its `_id` index.
@@ -81,7 +106,7 @@ class MongoSchema:
         Asking afresh for documents that have the field would rescan the finished ones each time, and paging by
         `_id > last` would skip every `_id` of another type.
         """
-        cursor = self._configs.find({}, ["_id"], hint=[("_id", 1)], batch_size=BATCH)
+        cursor = self._database[self._names.configs].find({}, ["_id"], hint=[("_id", 1)], batch_size=BATCH)
         while True:
             with reaching(self._settings, patience=_PATIENCE):
                 ids = [document["_id"] for document in await cursor.to_list(BATCH)]
@@ -89,9 +114,11 @@ class MongoSchema:
                 return
             yield {"_id": {"$in": ids}, "original_config": {"$exists": True}}
 
-    async def _create_indexes(self) -> int:
+    async def _create_indexes(self, dry_run: bool) -> Changed:
         listings = [IndexModel([*fields, "_id"]) for fields in (["tenant_id", "status"], ["status"], ["passages_hash"])]
-        with reaching(self._settings, patience=_PATIENCE):
-            await self._chatbots.create_indexes([*listings, IndexModel("announced", sparse=True)])
-            await self._history.create_index(["tenant_id", "chatbot_id", "position"])
-        return 0
+        chatbots, history = self._database[self._names.chatbots], self._database[self._names.history]
+        if not dry_run:
+            with reaching(self._settings, patience=_PATIENCE):
+                await chatbots.create_indexes([*listings, IndexModel("announced", sparse=True)])
+                await history.create_index(["tenant_id", "chatbot_id", "position"])
+        return Changed()

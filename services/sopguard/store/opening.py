@@ -28,19 +28,21 @@ def default_url() -> str:
 
 
 @asynccontextmanager
-async def open_store(address: "StoreAddress | None", settings: StoreSettings) -> AsyncIterator[Store]:
+async def open_store(
+    address: "StoreAddress | None", settings: StoreSettings, *, read_only: bool = False
+) -> AsyncIterator[Store]:
     """Nothing is read or written yet. A host's handle is left open afterwards."""
     address = default_url() if address is None else address
     async with AsyncExitStack() as stack:
         if isinstance(address, str) and not address.startswith(MONGODB):
-            store = SqliteStore(_sqlite_path(address), settings)
+            store = SqliteStore(sqlite_path(address), settings, read_only=read_only)
             stack.push_async_callback(store.close)
             yield store
         else:
             yield await _open_mongo(address, settings, stack)
 
 
-def _sqlite_path(url: str) -> str:
+def sqlite_path(url: str) -> str:
     path = url.removeprefix(_SQLITE)
     if path == url or not path or "\0" in path:
         # The URL is not quoted: a mistyped one still holds its password.

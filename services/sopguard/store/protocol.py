@@ -2,13 +2,17 @@
 
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Literal, NamedTuple, Protocol, TypeAlias, TypeVar
+from typing import Any, Literal, NamedTuple, Protocol, TypeAlias, TypeVar
 
 from sopguard.store.records import Record
 
 R = TypeVar("R", bound=Record)
 
 StoreKind: TypeAlias = Literal["sqlite", "mongodb"]
+Access: TypeAlias = Literal["migrate", "write", "read"]
+"""What a service may do to its store. With `write`, a MongoDB database, which may be a host's, is not migrated."""
+Row: TypeAlias = dict[str, Any]
+"""A record's `id` and fields, as they are stored."""
 Where: TypeAlias = Mapping[str, Sequence[str]]
 """For each field, the values that it may have."""
 
@@ -33,16 +37,20 @@ class Change(NamedTuple):
     generation: int
 
 
+class Changed(NamedTuple):
+    """How many documents a migration changed, and for how many of them it first kept a copy."""
+
+    documents: int = 0
+    kept: int = 0
+
+
 @dataclass(frozen=True, slots=True)
 class Step:
     """One migration. It must be safe to run twice, in two processes at once, and again after being killed."""
 
     summary: str
-    run: Callable[[], Awaitable[int]]
-    """Gives the number of documents that it changed."""
-    count: Callable[[], Awaitable[int]] | None = None
-    """How many documents it would change."""
-    caution: str | None = None
+    run: Callable[[bool], Awaitable[Changed]]
+    """Given true, it is a dry run, and only counts."""
 
 
 class Store(Protocol):
@@ -55,14 +63,13 @@ class Store(Protocol):
     def steps(self) -> Sequence[Step]:
         """Migration N is at index N - 1."""
 
-    async def versions(self) -> list[int]:
-        """The stored version numbers, without a write: none, one, or several if something raced."""
+    async def version(self) -> int:
+        """The number of the last migration, or 0. Reading it writes nothing."""
 
     async def advance(self, version: int) -> None:
-        """Leave one version number, which is at least `version`."""
+        """Raise the version to at least this."""
 
-    async def get(self, kind: type[R], record_id: str) -> R | None:
-        """A damaged record that is disposable is dropped."""
+    async def get(self, kind: type[Record], record_id: str) -> Row | None: ...
 
     async def swap(self, record: R, *, announce: bool = False) -> R | None:
         """Write the record's next revision and return it, or None if the stored revision is no longer the record's.
@@ -72,7 +79,16 @@ class Store(Protocol):
 
     async def remove(self, kind: type[Record], record_id: str) -> None: ...
 
-    async def find(self, kind: type[R], query: Query) -> list[R]: ...
+    async def remove_under(self, kind: type[Record], key_start: str) -> None:
+        """Remove the records whose key begins with the parts of this id."""
+
+    async def erase_copies(self, tenant_id: str, chatbot_id: str) -> None:
+        """Erase what the store holds of a purged chatbot beside its records."""
+
+    async def compact(self) -> None:
+        """Do the part of `erase_copies` that was too slow to do at once."""
+
+    async def find(self, kind: type[Record], query: Query) -> list[Row]: ...
 
     async def count(self, kind: type[Record], where: Where) -> int: ...
 

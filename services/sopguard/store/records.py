@@ -5,22 +5,22 @@ from typing import Any, ClassVar, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
-from sopguard_validators.contract.errors import StoreError
+from sopguard.store.errors import DamagedRecordError
 from sopguard_validators.contract.findings import Status
 
-_SEPARATOR = "\x1f"  # no id holds a control character, and this one sorts before all that an id can hold
+SEPARATOR = "\x1f"  # no id holds a control character, and this one sorts before all that an id can hold
 
 
 def record_id(*key: str) -> str:
-    return _SEPARATOR.join(key)
+    return SEPARATOR.join(key)
 
 
 def record_key(record_id: str) -> tuple[str, ...]:
-    return tuple(record_id.split(_SEPARATOR))
+    return tuple(record_id.split(SEPARATOR))
 
 
 class Record(BaseModel):
-    """A row or a document. Fields that this release does not declare are neither read nor removed."""
+    """A row or a document. Fields that a class does not declare are neither read nor removed."""
 
     model_config = ConfigDict(frozen=True, extra="ignore", hide_input_in_errors=True)
 
@@ -41,15 +41,13 @@ class Record(BaseModel):
         return self.model_copy(update=fields)
 
     @classmethod
-    def parse(cls, fields: Mapping[str, Any]) -> Self | None:
-        """None if the record is damaged and disposable."""
+    def parse(cls, fields: Mapping[str, Any]) -> Self:
         try:
             return cls.model_validate({"revision": None, **fields})
         except ValidationError as error:
-            if cls.DISPOSABLE:
-                return None
             key = "/".join(str(fields.get(name)) for name in cls.KEY)
-            raise StoreError(f"the record {key} in {cls.KIND} has a damaged {error.errors()[0]['loc'][0]}") from None
+            field = error.errors()[0]["loc"][0]
+            raise DamagedRecordError(f"the record {key} in {cls.KIND} has a damaged {field}") from None
 
 
 class ChatbotRecord(Record):
@@ -66,12 +64,15 @@ class ChatbotRecord(Record):
     """Counts the changes that outdate what a replica has in memory: saves, decisions, refreshes and deletes."""
     edited: int = 0
     """The revision of the latest change that someone made. Later ones only recorded what enhancing came to."""
+    purges: int = 0
+    """How often it has been purged. Work that began under an earlier count may store nothing."""
     saved: bool = False
     config_hash: str | None = None
     """The current version; None once deleted."""
     settled_hash: str | None = None
     """The latest version that a model or an admin settled. A pending result may keep its timers."""
-    status: Status | None = None
+    status: Status | Literal["purging"] | None = None
+    """None once deleted; `purging` until a purge has removed everything."""
     engine: str | None = None
     codes: str = ""
     """The codes of the errors and warnings, separated by spaces."""
@@ -81,8 +82,13 @@ class ChatbotRecord(Record):
     decision: str | None = None
 
 
-class VersionRecord(Record):
-    """One raw config."""
+def version_id(chatbot: str, config_hash: str, purges: int) -> str:
+    """A version that is saved again after a purge gets a new id, so a purge that is still running cannot remove it."""
+    return record_id(chatbot, f"{config_hash}.{purges}" if purges else config_hash)
+
+
+class VersionHead(Record):
+    """A version without its raw config, which may be large."""
 
     KIND = "history"
     KEY = ("tenant_id", "chatbot_id", "config_hash")
@@ -90,10 +96,25 @@ class VersionRecord(Record):
     tenant_id: str
     chatbot_id: str
     config_hash: str
+    purges: int = 0
+    """The chatbot's count of purges when this was stored."""
     first_seen: str
     position: str
     """Sorts by time, and is unique within a chatbot."""
     status: Status
+    instruction_hash: str | None = None
+    """Names the model's work on it. Release 0.1.0 did not write it."""
+    loaded_on: str | None = None
+    """The day of its latest load; empty once its result has been pruned. Release 0.1.0 did not write it."""
+
+    @property
+    def id(self) -> str:
+        return version_id(record_id(self.tenant_id, self.chatbot_id), self.config_hash, self.purges)
+
+
+class VersionRecord(VersionHead):
+    """One raw config."""
+
     raw: str
 
 
@@ -122,8 +143,8 @@ class CachedRecord(Record):
     """The run of the model that made it; None if no model was configured."""
 
 
-class WorkRecord(Record):
-    """The model's work on one instruction text. Lease and outcome share a record, so that one write guards both."""
+class WorkKey(Record):
+    """What the model's work belongs to."""
 
     KIND = "work"
     KEY = ("tenant_id", "instruction_hash", "cache_version")
@@ -132,6 +153,11 @@ class WorkRecord(Record):
     tenant_id: str
     instruction_hash: str
     cache_version: str
+
+
+class WorkRecord(WorkKey):
+    """The model's work on one instruction text. Lease and outcome share a record, so that one write guards both."""
+
     holder: str | None = None
     work_id: str | None = None
     outcome: str | None = None
@@ -148,7 +174,6 @@ class KeyRecord(Record):
     secret_hash: str
     cookie_secret: str
     state: Literal["live", "revoked"]
-    """Keys are only added and revoked, so counting by this tells whether any has changed."""
     role: str
     tenant_id: str | None = None
     name: str

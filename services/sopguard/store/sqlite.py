@@ -1,61 +1,72 @@
 """The store in one SQLite file, which several processes on one machine may share."""
 
-import asyncio
 import sqlite3
 import time
-from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from collections.abc import Sequence
 from functools import partial
-from pathlib import Path
-from typing import Any, TypeVar
 
-from sopguard.store.errors import RecordRefusedError, StoreDownError
-from sopguard.store.protocol import Change, Query, R, Step, StoreKind, Where
-from sopguard.store.records import ChatbotRecord, Record
+from sopguard.store.protocol import Change, Changed, Query, R, Row, Step, StoreKind, Where
+from sopguard.store.records import SEPARATOR, ChatbotRecord, Record
 from sopguard.store.settings import StoreSettings
+from sopguard.store.sqlite_connection import IN_MEMORY, Connection
 from sopguard.store.sqlite_schema import SCRIPTS
 
-T = TypeVar("T")
-
-IN_MEMORY = ":memory:"
 _NEXT_ANNOUNCEMENT = "(SELECT coalesce(max(announced), 0) + 1 FROM chatbots)"
+_AFTER_SEPARATOR = chr(ord(SEPARATOR) + 1)
+_REBUILT_AT_ONCE = 64_000_000
+"""Rebuilding keeps every writer waiting, so a file of more bytes than this is left to `compact`."""
 
 
 class SqliteStore:
-    """One connection on one thread, so that the event loop never waits for the disk. It connects on first use."""
+    """Reads have a connection of their own, so they wait neither for a large write nor for another process's lock."""
 
     kind: StoreKind = "sqlite"
 
-    def __init__(self, path: str, settings: StoreSettings) -> None:
-        self._path = path
+    def __init__(self, path: str, settings: StoreSettings, *, read_only: bool = False) -> None:
+        connect = partial(Connection, path, settings.timeout_seconds, read_only=read_only)
         self._timeout = settings.timeout_seconds
-        self._thread = ThreadPoolExecutor(1, thread_name_prefix="sopguard-sqlite")
-        self._connection: sqlite3.Connection | None = None
-        self.steps = tuple(Step(summary, partial(self._migrate, script)) for summary, script in SCRIPTS)
+        self._read_only = read_only
+        self._writer = connect()
+        self._reader = self._writer if path == IN_MEMORY else connect()
+        self.steps = tuple(
+            Step(summary, partial(self._migrate, number, script)) for number, (summary, script) in enumerate(SCRIPTS, 1)
+        )
 
     async def close(self) -> None:
-        await asyncio.wrap_future(self._thread.submit(self._disconnect))
-        self._thread.shutdown()
+        for connection in {self._reader, self._writer}:
+            await connection.close()
 
-    async def versions(self) -> list[int]:
-        return [row["user_version"] for row in await self._rows("PRAGMA user_version")]
+    async def version(self) -> int:
+        return await self._reader.run(partial(_pragma, "user_version"))
 
     async def advance(self, version: int) -> None:
-        def write(db: sqlite3.Connection) -> None:
-            with db:
-                db.execute("BEGIN IMMEDIATE")
-                if db.execute("PRAGMA user_version").fetchone()[0] < version:
-                    db.execute(f"PRAGMA user_version = {version:d}")
+        """Each step has set the version in its own transaction."""
 
-        await self._run(write)
+    async def get(self, kind: type[Record], record_id: str) -> Row | None:
+        return next(iter(await self._select(kind, "id = ?", [record_id])), None)
 
-    async def get(self, kind: type[R], record_id: str) -> R | None:
-        rows = await self._rows(f"{_select(kind)} WHERE id = ?", [record_id])
-        record = kind.parse(rows[0]) if rows else None
-        if rows and record is None:
-            await self.remove(kind, record_id)
-        return record
+    async def find(self, kind: type[Record], query: Query) -> list[Row]:
+        condition, values = _condition(query.where)
+        if query.search:
+            condition += " AND instr(search_text, ?)"
+            values.append(query.search)
+        if query.after is not None:
+            condition += f" AND {query.order} {'<' if query.descending else '>'} ?"
+            values.append(query.after)
+        order = f"{query.order} {'DESC' if query.descending else 'ASC'}"
+        return await self._select(kind, f"{condition} ORDER BY {order} LIMIT ?", [*values, query.limit])
+
+    async def count(self, kind: type[Record], where: Where) -> int:
+        rows = await self._select(kind, *_condition(where), columns="count(*) AS total")
+        return int(rows[0]["total"]) if rows else 0
+
+    async def changes(self, cursor: float | None) -> tuple[list[Change], float]:
+        if cursor is None:
+            rows = await self._select(ChatbotRecord, "1", [], columns="coalesce(max(announced), 0) AS announced")
+            return [], rows[0]["announced"] if rows else 0
+        rows = await self._select(ChatbotRecord, "announced > ?", [cursor], columns="id, generation, announced")
+        changes = [Change(row["id"], row["generation"]) for row in rows]
+        return changes, max((row["announced"] for row in rows), default=cursor)
 
     async def swap(self, record: R, *, announce: bool = False) -> R | None:
         written = record.changed(revision=record.revision + 1)
@@ -74,44 +85,55 @@ class SqliteStore:
             db.execute(f"PRAGMA synchronous = {'FULL' if announce else 'NORMAL'}")
             return db.execute(sql, fields).rowcount
 
-        return written if await self._run(write) else None
+        return written if await self._writer.run(write) else None
 
     async def remove(self, kind: type[Record], record_id: str) -> None:
-        await self._rows(f"DELETE FROM {kind.KIND} WHERE id = ?", [record_id])
+        await self._writer.run(lambda db: db.execute(f"DELETE FROM {kind.KIND} WHERE id = ?", [record_id]).rowcount)
 
-    async def find(self, kind: type[R], query: Query) -> list[R]:
-        condition, values = _condition(query.where)
-        if query.search:
-            condition += " AND instr(search_text, ?)"
-            values.append(query.search)
-        if query.after is not None:
-            condition += f" AND {query.order} {'<' if query.descending else '>'} ?"
-            values.append(query.after)
-        order = f"{query.order} {'DESC' if query.descending else 'ASC'}"
-        rows = await self._rows(f"{_select(kind)} WHERE {condition} ORDER BY {order} LIMIT ?", [*values, query.limit])
-        return [record for row in rows if (record := kind.parse(row))]
+    async def remove_under(self, kind: type[Record], key_start: str) -> None:
+        sql, bounds = f"DELETE FROM {kind.KIND} WHERE id > ? AND id < ?", [key_start, key_start + _AFTER_SEPARATOR]
+        await self._writer.run(lambda db: db.execute(sql, bounds).rowcount)
 
-    async def count(self, kind: type[Record], where: Where) -> int:
-        condition, values = _condition(where)
-        [row] = await self._rows(f"SELECT count(*) AS total FROM {kind.KIND} WHERE {condition}", values)
-        return int(row["total"])
+    async def erase_copies(self, tenant_id: str, chatbot_id: str) -> None:
+        """A removed row is overwritten, but the log has copies of it, and a page that was once split may have one."""
 
-    async def changes(self, cursor: float | None) -> tuple[list[Change], float]:
-        if cursor is None:
-            [row] = await self._rows(f"SELECT {_NEXT_ANNOUNCEMENT} - 1 AS announced")
-            return [], row["announced"]
-        rows = await self._rows("SELECT id, generation, announced FROM chatbots WHERE announced > ?", [cursor])
-        changes = [Change(row["id"], row["generation"]) for row in rows]
-        return changes, max((row["announced"] for row in rows), default=cursor)
+        def erase(db: sqlite3.Connection) -> None:
+            db.execute("INSERT OR IGNORE INTO upkeep VALUES ('rebuild')")
+            if _pragma("page_count", db) * _pragma("page_size", db) <= _REBUILT_AT_ONCE:
+                _rebuild(db)
+            else:
+                _empty_log(db)
 
-    async def _migrate(self, script: str) -> int:
+        await self._writer.run(erase)
+
+    async def compact(self) -> None:
+        await self._writer.run(_rebuild)
+
+    async def _select(
+        self, kind: type[Record], condition: str, values: Sequence[object], columns: str | None = None
+    ) -> list[Row]:
+        def read(db: sqlite3.Connection) -> list[Row]:
+            names = ["id", *kind.model_fields]
+            if self._read_only:  # the file is not migrated, so it may lack a column or the whole table
+                present = {column["name"] for column in db.execute(f"PRAGMA table_info({kind.KIND})")}
+                names = [name for name in names if name in present]
+            sql = f"SELECT {columns or ', '.join(names)} FROM {kind.KIND} WHERE {condition}"
+            return [dict(row) for row in db.execute(sql, values)] if names else []
+
+        return await self._reader.run(read)
+
+    async def _migrate(self, number: int, script: str, dry_run: bool) -> Changed:
         def run(db: sqlite3.Connection) -> None:
             self._log_ahead(db)
             with db:
-                db.executescript(f"BEGIN IMMEDIATE; {script}")
+                db.execute("BEGIN IMMEDIATE")
+                if _pragma("user_version", db) < number:
+                    for statement in [*script.split(";"), f"PRAGMA user_version = {number}"]:
+                        db.execute(statement)
 
-        await self._run(run)
-        return 0
+        if not dry_run:
+            await self._writer.run(run)
+        return Changed()
 
     def _log_ahead(self, db: sqlite3.Connection) -> None:
         """Let readers and a writer work at once. This one statement ignores the busy timeout, so it needs its own."""
@@ -126,40 +148,26 @@ class SqliteStore:
             else:
                 return
 
-    async def _rows(self, sql: str, values: Sequence[object] = ()) -> list[dict[str, Any]]:
-        return await self._run(lambda db: [dict(row) for row in db.execute(sql, values)])
 
-    async def _run(self, work: Callable[[sqlite3.Connection], T]) -> T:
-        with self._reaching():
-            return await asyncio.wrap_future(self._thread.submit(lambda: work(self._connect())))
-
-    @contextmanager
-    def _reaching(self) -> Iterator[None]:
-        try:
-            yield
-        except sqlite3.DataError as error:
-            raise RecordRefusedError(f"the record is too large for SQLite: {error}") from None
-        except (sqlite3.Error, OSError) as error:
-            raise StoreDownError(f"the SQLite store {self._path} cannot be used: {error}") from None
-
-    def _connect(self) -> sqlite3.Connection:
-        if self._connection is None:
-            if self._path != IN_MEMORY and not (file := Path(self._path)).exists():
-                file.parent.mkdir(parents=True, exist_ok=True)
-                file.touch(mode=0o600)  # it will hold SOPs, and any credentials in skills
-            self._connection = sqlite3.connect(self._path, timeout=self._timeout, isolation_level=None)
-            self._connection.row_factory = sqlite3.Row
-            # A damaged byte then spoils its own record, and not the query with its text in the error.
-            self._connection.text_factory = partial(bytes.decode, errors="replace")
-        return self._connection
-
-    def _disconnect(self) -> None:
-        if self._connection is not None:
-            self._connection.close()
+def _rebuild(db: sqlite3.Connection) -> None:
+    """Write the file afresh, if a purge has asked for that."""
+    if db.execute("SELECT 1 FROM upkeep WHERE task = 'rebuild'").fetchone():
+        db.execute("VACUUM")
+        db.execute("DELETE FROM upkeep WHERE task = 'rebuild'")
+    _empty_log(db)
 
 
-def _select(kind: type[Record]) -> str:
-    return f"SELECT {', '.join(kind.model_fields)} FROM {kind.KIND}"
+def _empty_log(db: sqlite3.Connection) -> None:
+    """A checkpoint does not wait for one that another connection is making, so it is tried until the timeout."""
+    deadline = time.monotonic() + _pragma("busy_timeout", db) / 1000
+    while _pragma("wal_checkpoint(TRUNCATE)", db):
+        if time.monotonic() > deadline:
+            raise sqlite3.OperationalError("another process keeps its write-ahead log from being emptied")
+        time.sleep(0.01)
+
+
+def _pragma(name: str, db: sqlite3.Connection) -> int:
+    return int(db.execute(f"PRAGMA {name}").fetchall()[0][0])
 
 
 def _condition(where: Where) -> tuple[str, list[str]]:

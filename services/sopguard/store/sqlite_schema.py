@@ -34,4 +34,15 @@ CREATE TABLE IF NOT EXISTS api_keys (
 );
 """
 
-SCRIPTS = (("Create the tables and their indexes", CREATE_TABLES),)
+TRACK_PURGES_AND_USE = """
+ALTER TABLE chatbots ADD COLUMN purges INTEGER DEFAULT 0;
+ALTER TABLE history ADD COLUMN purges INTEGER DEFAULT 0;
+ALTER TABLE history ADD COLUMN instruction_hash TEXT;
+ALTER TABLE history ADD COLUMN loaded_on TEXT;
+CREATE TABLE upkeep (task TEXT PRIMARY KEY);
+"""
+
+SCRIPTS = (
+    ("Create the tables and their indexes", CREATE_TABLES),
+    ("Add the columns that count purges and date each version's last load", TRACK_PURGES_AND_USE),
+)

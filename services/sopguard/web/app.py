@@ -12,17 +12,21 @@ from starlette.exceptions import HTTPException
 
 from sopguard.configs.service import ConfigService
 from sopguard.settings import Settings
+from sopguard.store.keys import ApiKey
 from sopguard.web.console import routes as console
+from sopguard.web.console.signin import print_first_key
 from sopguard.web.context import authenticate
+from sopguard.web.disconnects import StopOnDisconnect
 from sopguard.web.gateway import Gateway
+from sopguard.web.lazy import LazyContext
 from sopguard.web.openapi import describe_keys_and_problems
 from sopguard.web.problems import problem_for
-from sopguard.web.resident import Resident
 from sopguard.web.responses import AsciiJson
 from sopguard.web.routes import chat, configs, evaluation, ground, health, history, review
 from sopguard.web.runtime import Runtime, open_runtime
 from sopguard.web.shortcut import Shortcut
 from sopguard.web.telemetry.metrics import Metrics
+from sopguard.web.workers import Workers
 from sopguard_pipeline.agent.controls.control import Control
 from sopguard_pipeline.agent.tools.tool import ToolLike
 from sopguard_pipeline.models.client import Model
@@ -43,16 +47,20 @@ def create_app(
     service: ConfigService | None = None,
     tools: Sequence[ToolLike] = (),
     controls: Sequence[Control] = (),
+    open: bool = False,
 ) -> FastAPI:
     """The app that `sopguard serve` runs, for any ASGI server or to mount in another app.
 
     `store` and `model` are as for `ConfigService.open`. A host that has a service open already passes it as `service`,
     and closes it itself. `tools` and `controls` join those that the settings declare.
+    It needs a key, and on a store that has none it makes one and prints it. `open` is the setting `server.open`.
     """
     if service is not None and store is not None:
         raise InputError("pass `service` or `store`, not both: a service has its store")
     settings = settings or (service.settings if service else Settings())
-    metrics = Metrics()
+    if open:
+        settings = settings.model_copy(update={"server": settings.server.model_copy(update={"open": True})})
+    metrics, workers = Metrics(), Workers(settings.server)
     app = _App(
         title="sopguard",
         summary="The bot runs the SOP as written, or someone is told why it cannot.",
@@ -64,15 +72,18 @@ def create_app(
         redoc_url=None,
         telemetry={"logs": False, "operation_spans": False},  # both record errors' text, which may quote an SOP
     )
-    app.state.runtime = Resident(
-        partial(
-            open_runtime, settings, metrics, service=service, store=store, model=model, tools=tools, controls=controls
-        )
-    )
+    app.state.url = ""  # where the app is reached, if whoever runs it knows
+
+    def announce(key: ApiKey, secret: str) -> None:
+        print_first_key(key, secret, app.state.url)
+
+    opening = partial(open_runtime, service=service, store=store, model=model, tools=tools, controls=controls)
+    app.state.runtime = LazyContext(partial(opening, settings, metrics, workers, announce))
     load_route = configs.load_route(PREFIX)
     app.router.routes.append(load_route)
+    app.add_middleware(StopOnDisconnect)
     app.add_middleware(Shortcut, route=load_route, refuse=_refuse)
-    app.add_middleware(Gateway, metrics=metrics)
+    app.add_middleware(Gateway, metrics=metrics, workers=workers)
     for kind in (SopguardError, HTTPException, RequestValidationError):
         app.add_exception_handler(kind, _refuse)
 
@@ -91,13 +102,13 @@ class _App(FastAPI):
 
 @asynccontextmanager
 async def _lifespan(app: FastAPI) -> AsyncIterator[None]:
-    resident: Resident[Runtime] = app.state.runtime
+    lazy: LazyContext[Runtime] = app.state.runtime
     try:
-        runtime = await resident.get()
+        runtime = await lazy.get()
         await runtime.part(chat.open_agents)  # a bad tool or control stops the start, not the first conversation
         yield
     finally:
-        await resident.close()
+        await lazy.close()
 
 
 async def _refuse(request: Request, error: Exception) -> Response:

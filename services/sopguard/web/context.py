@@ -6,18 +6,22 @@ from typing import Annotated
 from urllib.parse import unquote
 
 from fastapi import Depends, Header, Path, Query, Request
+from fastapi.dependencies.models import Dependant
+from starlette.types import Scope
 
 from sopguard.web.auth.access import Caller, checked_id, identify
-from sopguard.web.resident import Resident
+from sopguard.web.lazy import LazyContext
+from sopguard.web.problems import Problem
 from sopguard.web.runtime import Runtime
 from sopguard_validators.contract.config import DEFAULT_TENANT, MAX_ID_LENGTH
+from sopguard_validators.contract.findings import quote
 
 __all__ = ["ADMIN", "ChatbotId", "Running", "Runtime", "Tenant", "TenantFilter", "Wait", "Who"]
 
 
 def runtime_of(request: Request) -> Awaitable[Runtime]:
-    resident: Resident[Runtime] = request.app.state.runtime
-    return resident.get()
+    lazy: LazyContext[Runtime] = request.app.state.runtime
+    return lazy.get()
 
 
 def tenant_of(request: Request, caller: Caller) -> str | None:
@@ -28,6 +32,12 @@ def tenant_of(request: Request, caller: Caller) -> str | None:
             named = named.encode("latin-1").decode()
     request.scope["sopguard.tenant"] = tenant = caller.tenant(named)
     return tenant
+
+
+def tenant_at_work(scope: Scope) -> str:
+    """Whose share of the server a request uses, as far as it is known yet. Nobody's, before a key has been checked."""
+    caller = scope.get("sopguard.caller")
+    return scope.get("sopguard.tenant") or (caller.tenant_id or DEFAULT_TENANT if caller else "")
 
 
 def chatbot_named(segment: str) -> str:
@@ -43,7 +53,9 @@ Running = Annotated[Runtime, Depends(_runtime)]
 
 
 async def authenticate(request: Request, runtime: Running) -> Caller:
-    return await identify(request, runtime.keyring)
+    caller = await identify(request, runtime.keyring)
+    tenant_of(request, caller)
+    return caller
 
 
 Who = Annotated[Caller, Depends(authenticate)]
@@ -53,10 +65,25 @@ async def _require_admin(caller: Who) -> None:
     caller.require("admin")
 
 
-ADMIN = (Depends(_require_admin),)
-"""The `dependencies` of a route that a read key may not call."""
+async def _refuse_stray_parameters(request: Request) -> None:
+    """A misspelt `purge` or `revision` must not pass for a request without it."""
+    known = _query_parameters(request.scope["route"].dependant)
+    for name in request.query_params if request.method != "GET" else ():
+        if name not in known:
+            takes = ", ".join(sorted(known)) or "none"
+            raise Problem(422, "invalid-input", f"there is no parameter {quote(name)}; this route takes {takes}")
+        if len(request.query_params.getlist(name)) > 1:
+            raise Problem(422, "invalid-input", f"{name} is given twice")
 
-TENANT_HELP = "The tenant, for an operator key or a server without keys. Any other key has its own."
+
+def _query_parameters(route: Dependant) -> set[str]:
+    return {field.alias for field in route.query_params}.union(*map(_query_parameters, route.dependencies))
+
+
+ADMIN = (Depends(_require_admin), Depends(_refuse_stray_parameters))
+"""The `dependencies` of a route that a read key may not call, which every write is."""
+
+TENANT_HELP = "The tenant, for an operator key or an open server. Any other key has its own."
 
 
 async def _tenant_filter(

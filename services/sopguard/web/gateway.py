@@ -1,4 +1,4 @@
-"""What every request passes through: it gets an id, is measured and logged, and never ends in a bare 500."""
+"""What every request passes through: it gets an id and workers, is timed and logged, and never ends in a bare 500."""
 
 import logging
 import os
@@ -8,10 +8,13 @@ from urllib.parse import unquote
 
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from sopguard.web.context import tenant_at_work
 from sopguard.web.problems import problem_for
 from sopguard.web.telemetry.logs import place_of
 from sopguard.web.telemetry.metrics import Metrics
 from sopguard.web.telemetry.traces import trace_id
+from sopguard.web.workers import Workers
+from sopguard_pipeline.offload import runner
 
 log = logging.getLogger("sopguard.requests")
 
@@ -23,9 +26,10 @@ _ROUTINE = frozenset({"load_config", "health", "metrics", "static_file"})
 class Gateway:
     """Plain ASGI middleware, since a warm read costs little more than this does."""
 
-    def __init__(self, app: ASGIApp, metrics: Metrics) -> None:
+    def __init__(self, app: ASGIApp, metrics: Metrics, workers: Workers) -> None:
         self.app = app
         self._metrics = metrics
+        self._workers = workers
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
@@ -43,6 +47,7 @@ class Gateway:
                 message["headers"] = [*message.get("headers", ()), (b"x-request-id", request_id)]
             await send(message)
 
+        outer_runner = runner.set(lambda call: self._workers.run(tenant_at_work(scope), call))
         try:
             await self.app(scope, receive, send_with_id)
         except Exception as error:
@@ -50,6 +55,7 @@ class Gateway:
             if not status:
                 await problem_for(error).response()(scope, receive, send_with_id)
         finally:
+            runner.reset(outer_runner)
             self._record(scope, request_id, status, perf_counter() - started)
 
     def _record(self, scope: Scope, request_id: bytes, status: int, seconds: float) -> None:

@@ -9,7 +9,7 @@ from fastapi.exceptions import RequestValidationError
 from starlette.exceptions import HTTPException
 from starlette.responses import Response
 
-from sopguard.configs.errors import ConflictError, DecisionError, NotFoundError
+from sopguard.configs.errors import ConflictError, DecisionError, NotFoundError, VersionConflictError
 from sopguard.store.errors import StoreDownError
 from sopguard.web.responses import AsciiJson
 from sopguard_pipeline.models.errors import OutageError
@@ -31,6 +31,10 @@ class Problem(SopguardError):
         self.detail = detail
         self.headers = headers
         self.members = members
+
+    def __reduce__(self) -> tuple[object, ...]:
+        """So that a worker process can raise one."""
+        return type(self), (self.status, self.code, self.detail), vars(self)
 
     @property
     def title(self) -> str:
@@ -79,6 +83,8 @@ def _callers_mistake(error: InputError) -> Problem:
     match error:
         case NotFoundError():
             return Problem(404, "not-found", str(error))
+        case VersionConflictError():
+            return Problem(412, "precondition-failed", str(error))
         case ConflictError():
             return Problem(409, "conflict", str(error))
         case DecisionError():

@@ -1,22 +1,36 @@
-"""JSON responses, and results kept ready to send."""
+"""JSON responses, results kept ready to send, and their entity tags."""
 
 import hashlib
 import json
+import re
 from dataclasses import dataclass, replace
 
 from starlette.responses import JSONResponse, Response
 
-from sopguard.configs.recent import Recent
+from sopguard.configs.bounded import bounded_cache
+from sopguard.configs.review import Case
+from sopguard.diff.shapes import Diff
+from sopguard_pipeline.offload import offload_json
 from sopguard_validators.contract.result import Result, Usage
 
-_MOST_RESULTS, _MOST_BYTES = 100_000, 32_000_000
+_MOST_RESULTS, _MOST_BYTES = 100_000, 64_000_000
+_TAGGED_VERSION = re.compile(r'"([0-9a-f]{32})(?:-[0-9a-f]+)?"')
+
+
+def encode(content: object) -> bytes:
+    """JSON in ASCII, which carries any string that a customer can send, half a surrogate pair included."""
+    return json.dumps(content, separators=(",", ":"), allow_nan=False).encode()
+
+
+def encode_dict(value: Case | Diff) -> bytes:
+    return encode(value.to_dict())
 
 
 class AsciiJson(JSONResponse):
-    """JSON in ASCII, which carries any string that a customer can send, half a surrogate pair included."""
+    """Bytes are taken as JSON that is encoded already."""
 
     def render(self, content: object) -> bytes:
-        return json.dumps(content, separators=(",", ":"), allow_nan=False).encode()
+        return content if isinstance(content, bytes) else encode(content)
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,24 +44,35 @@ class ResultResponses:
     """Encodes a result once. The service hands out one instance until the result changes, so identity is the test."""
 
     def __init__(self) -> None:
-        self._encoded = Recent[tuple[str, str], _Encoded](_MOST_RESULTS, _MOST_BYTES)
+        self._encoded = bounded_cache(_MOST_RESULTS, _MOST_BYTES, _size)
 
-    def respond(self, result: Result, if_none_match: str | None = None) -> Response:
-        encoded = self._encode(result)
+    async def respond(self, result: Result, if_none_match: str | None = None) -> Response:
+        key = result.tenant_id, result.chatbot_id
+        encoded = self._encoded.get(key)
+        if encoded is None or encoded.result is not result:
+            body, tag = await offload_json(len(result.raw.json_text), _body_and_tag, result)
+            encoded = self._encoded[key] = _Encoded(result, body, tag)
         headers = {"etag": f"W/{encoded.tag}", "cache-control": "private, no-cache"}
         if if_none_match and (if_none_match == "*" or encoded.tag in if_none_match):
             return Response(status_code=304, headers=headers)
         return Response(encoded.body, headers=headers, media_type="application/json")
 
-    def _encode(self, result: Result) -> _Encoded:
-        key = result.tenant_id, result.chatbot_id
-        encoded = self._encoded.get(key)
-        if encoded is None or encoded.result is not result:
-            encoded = _Encoded(result, result.to_json().encode(), _tag(result))
-            self._encoded.put(key, encoded, len(encoded.body))
-        return encoded
+
+def version_tag(config_hash: str, suffix: str = "") -> str:
+    """A tag starts with the version, which is all that `If-Match` compares: a verdict that comes is nobody's edit."""
+    return f'"{config_hash[:32]}{suffix}"'
 
 
-def _tag(result: Result) -> str:
+def versions_in(if_match: str) -> list[str]:
+    """The starts of the config hashes that an `If-Match` header allows."""
+    return [""] if if_match.strip() == "*" else _TAGGED_VERSION.findall(if_match)
+
+
+def _body_and_tag(result: Result) -> tuple[bytes, str]:
     """Replicas agree on everything but who paid for the model, so the tag leaves `usage` out, and is weak."""
-    return f'"{hashlib.sha256(replace(result, usage=Usage()).to_json().encode()).hexdigest()[:32]}"'
+    content = hashlib.sha256(replace(result, usage=Usage()).to_json().encode()).hexdigest()
+    return result.to_json().encode(), version_tag(result.config_hash, f"-{content[:32]}")
+
+
+def _size(encoded: _Encoded) -> int:
+    return len(encoded.body)

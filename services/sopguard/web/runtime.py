@@ -5,18 +5,23 @@ import logging
 from collections.abc import AsyncIterator, Callable, Sequence
 from contextlib import AbstractAsyncContextManager, AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass, field
+from functools import partial
 from typing import TYPE_CHECKING, Any, Self, TypeVar
 
+from sopguard.configs.bounded import FairSlots
 from sopguard.configs.service import ConfigService
 from sopguard.settings import Settings
+from sopguard.store.keys import ApiKey
 from sopguard.web.auth.keyring import Keyring
-from sopguard.web.resident import Resident
+from sopguard.web.lazy import LazyContext
 from sopguard.web.responses import ResultResponses
 from sopguard.web.telemetry.metrics import Metrics
+from sopguard.web.workers import Workers
 from sopguard_pipeline.agent.controls.control import Control
 from sopguard_pipeline.agent.tools.tool import ToolLike
 from sopguard_pipeline.answers.checker import AnswerChecker
 from sopguard_pipeline.models.client import Model, ModelClient, connect
+from sopguard_pipeline.offload import runner
 
 if TYPE_CHECKING:
     from sopguard.store.opening import StoreAddress
@@ -39,13 +44,14 @@ class Runtime:
     tools: Sequence[ToolLike]
     controls: Sequence[Control]
     results: ResultResponses = field(default_factory=ResultResponses)
-    _parts: dict[object, Resident[Any]] = field(default_factory=dict)
+    large_bodies: FairSlots = field(default_factory=lambda: FairSlots(32, 4))
+    _parts: dict[object, LazyContext[Any]] = field(default_factory=dict)
 
     async def part(self, open_part: Callable[[Self], AbstractAsyncContextManager[T]]) -> T:
         """State that some routes keep for the life of the app. `open_part` is entered once, on first use."""
         if open_part not in self._parts:
-            self._parts[open_part] = Resident(lambda: open_part(self))
-        part: Resident[T] = self._parts[open_part]
+            self._parts[open_part] = LazyContext(lambda: open_part(self))
+        part: LazyContext[T] = self._parts[open_part]
         return await part.get()
 
     def bounded(self, wait: float | None) -> float | None:
@@ -78,6 +84,8 @@ class Runtime:
 async def open_runtime(
     settings: Settings,
     metrics: Metrics,
+    workers: Workers,
+    on_first_key: Callable[[ApiKey, str], None],
     *,
     service: ConfigService | None,
     store: "StoreAddress | None",
@@ -87,6 +95,8 @@ async def open_runtime(
 ) -> AsyncIterator[Runtime]:
     """Opens what the host did not pass in, and closes only that."""
     async with AsyncExitStack() as stack:
+        await stack.enter_async_context(workers.running())
+        runner.set(partial(workers.run, ""))  # for what the service does unasked
         guard = settings.agent.empty_response_guard
         client = connect(model, settings.model, guard)
         if client is not None and client is not model:
@@ -96,6 +106,7 @@ async def open_runtime(
         checker = AnswerChecker(settings.grounding, model_settings=settings.model, guard=guard)
         await stack.enter_async_context(checker)
         await checker.prepare()
-        runtime = Runtime(settings, service, client, checker, Keyring(service), metrics, tools, controls)
+        keyring = Keyring(service, on_first_key, may_be_open=settings.server.open)
+        runtime = Runtime(settings, service, client, checker, keyring, metrics, tools, controls)
         async with runtime.running():
             yield runtime

@@ -17,7 +17,6 @@ from uvicorn.supervisors import Multiprocess
 from sopguard.settings import Settings
 from sopguard.web.app import create_app
 from sopguard.web.auth.access import is_loopback
-from sopguard.web.runtime import Runtime
 from sopguard.web.telemetry.logs import configure_logging
 from sopguard.web.telemetry.metrics import SHARED_FOLDER_VARIABLE
 from sopguard.web.telemetry.traces import export_spans
@@ -31,8 +30,9 @@ def serve(settings: Settings, store: str | None) -> None:
     server = settings.server
     for stop in (signal.SIGINT, signal.SIGTERM):  # uvicorn raises the signal again once it has shut down
         signal.signal(stop, lambda *_: sys.exit(0))
+    if server.open and not is_loopback(server.host):
+        raise InputError(f"an open server listens on loopback only, not on {server.host or 'every address'}")
     app = _app_for_process(settings, store)
-    asyncio.run(_rehearse(app, server.host))
     config = uvicorn.Config(
         partial(_app_for_process, settings, store) if server.workers > 1 else lambda: app,
         factory=True,
@@ -48,7 +48,9 @@ def serve(settings: Settings, store: str | None) -> None:
     )
     with _bind(server.host, server.port) as listener:
         host = f"[{server.host}]" if ":" in server.host else server.host
-        url = f"http://{host}:{listener.getsockname()[1]}"
+        url = app.state.url = f"http://{host}:{listener.getsockname()[1]}"
+        asyncio.run(_rehearse(app))
+        listener.listen()
         log.info("listening", extra={"url": url, "console": f"{url}/console", "workers": server.workers})
         try:
             if server.workers > 1:
@@ -66,16 +68,10 @@ def _app_for_process(settings: Settings, store: str | None) -> FastAPI:
     return create_app(settings, store=store)
 
 
-async def _rehearse(app: FastAPI, host: str) -> None:
+async def _rehearse(app: FastAPI) -> None:
     """Start the app once before listening: migrations then run once, and a bad setting is one line, not a crash."""
     async with app.router.lifespan_context(app):
-        runtime: Runtime = await app.state.runtime.get()
-        # With the store down nobody can tell. The app then refuses every caller until it can.
-        if runtime.keyring.loaded and not runtime.keyring.required and not is_loopback(host):
-            raise InputError(
-                f"there is no API key yet, so the server listens on loopback only, not on {host or 'every address'}; "
-                "create one with `sopguard keys create --role operator`"
-            )
+        pass
 
 
 def _bind(host: str, port: int) -> socket.socket:
@@ -85,7 +81,6 @@ def _bind(host: str, port: int) -> socket.socket:
         listener.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
     try:
         listener.bind((host, port))
-        listener.listen()
     except OSError as error:
         listener.close()
         raise InputError(f"cannot listen on {host} port {port}: {error.strerror}") from None

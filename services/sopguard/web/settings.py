@@ -11,15 +11,25 @@ class ServerSettings(Shape):
     """The `server` section of the settings file."""
 
     host: str = "127.0.0.1"
-    """The address to listen on. Anything but loopback needs an API key to exist."""
+    """The address to listen on."""
+    open: bool = False
+    """Make every caller on this machine an operator, with no key. Loopback only, and never behind a proxy."""
     port: Annotated[int, Field(ge=0, le=65535)] = 8000
     """The port to listen on. With 0, the system picks one, and the log names it."""
     workers: Annotated[int, Field(ge=1)] = 1
     """How many processes serve. Each has a memory cache of its own."""
+    work_processes: Annotated[int, Field(ge=0)] = 2
+    """Each of those checks small inputs in this many processes, and large ones in as many more. With 0, in threads."""
+    work_seconds: Annotated[float, Field(gt=0, allow_inf_nan=False)] = 120
+    """A computation that takes longer is stopped."""
     trusted_proxies: tuple[str, ...] = ("127.0.0.1", "::1")
     """The addresses or networks whose `X-Forwarded-For` and `X-Forwarded-Proto` headers are believed."""
     max_body_bytes: Annotated[int, Field(ge=1)] = 8 * 1024 * 1024
     """A larger request body is refused with 413."""
+    max_answer_characters: Annotated[int, Field(ge=1)] = 100_000
+    """A longer answer is not checked, but refused with 413."""
+    max_source_characters: Annotated[int, Field(ge=1)] = 1_000_000
+    """The same for its sources, the user's message and the history together."""
     max_wait_seconds: Annotated[float, Field(ge=0)] = 300
     """A longer `?wait=` is cut to this."""
     shutdown_seconds: Annotated[int, Field(ge=0)] = 20

@@ -15,12 +15,12 @@ MAX_NAME_LENGTH = 200
 
 _RANKS = ("read", "admin", "operator")
 _PROXY_HEADERS = ("forwarded", "x-forwarded-for", "x-forwarded-host", "x-real-ip")
-_MAKE_A_KEY = "create one with `sopguard keys create`"
+_MAKE_A_KEY = "create a key with `sopguard keys create`"
 
 
 @dataclass(frozen=True, slots=True)
 class Caller:
-    """The holder of a key; or, while there are no keys, whoever is on this machine."""
+    """The holder of a key; or, on an open server, whoever is on this machine."""
 
     role: Role
     tenant_id: str | None = None
@@ -57,7 +57,7 @@ def checked_id(value: str, what: str) -> str:
 async def identify(request: Request, keyring: Keyring, *, session: str = "") -> Caller:
     """The caller, by the key in the headers or else the console's `session`."""
     secret = _presented(request)
-    # Clients such as openai's always send some key, so a server without keys overlooks any that is not one of ours.
+    # Clients such as openai's always send some key, so an open server overlooks any that is not one of ours.
     ours = secret.startswith(KEY_PREFIX)
     if key := await (keyring.find(digest(secret)) if ours else keyring.find_session(session)):
         caller = Caller(key.role, key.tenant_id, key.key_id, key.name)
@@ -79,16 +79,16 @@ def _presented(request: Request) -> str:
 
 
 def _require_local(request: Request) -> None:
-    """Listening on loopback is not enough: a proxy, or any page in the user's browser, can send requests there."""
+    """Listening on loopback is not enough: any page in the user's browser can send requests there."""
     peer = request.client.host if request.client else ""
     if any(name in request.headers for name in _PROXY_HEADERS) or (_is_address(peer) and not is_loopback(peer)):
-        raise Problem(403, "local-only", f"with no API key, only this machine is served, by no proxy; {_MAKE_A_KEY}")
+        raise Problem(403, "local-only", f"on an open server, only this machine is served, by no proxy; {_MAKE_A_KEY}")
     host = _host_name(request.headers.get("host", ""))
     listening_on = (request.scope.get("server") or ("",))[0]
     if not is_loopback(host) and host != listening_on:
-        raise Problem(403, "local-only", f"with no API key, the Host header must name this machine; {_MAKE_A_KEY}")
+        raise Problem(403, "local-only", f"on an open server, the Host header must name this machine; {_MAKE_A_KEY}")
     if is_cross_site(request) and not _follows_a_link(request):
-        raise Problem(403, "cross-site-request", f"with no API key, other sites' pages are refused; {_MAKE_A_KEY}")
+        raise Problem(403, "cross-site-request", f"on an open server, other sites' pages are refused; {_MAKE_A_KEY}")
 
 
 def is_cross_site(request: Request) -> bool:

@@ -11,8 +11,11 @@ import logging
 import re
 import secrets
 import time
+from collections.abc import Callable
+from contextlib import suppress
 from datetime import UTC, datetime
 
+from sopguard.configs.errors import ConflictError
 from sopguard.configs.service import ConfigService
 from sopguard.store.errors import StoreDownError
 from sopguard.store.keys import ApiKey, Role
@@ -21,6 +24,10 @@ from sopguard_validators.contract.errors import StoreError
 log = logging.getLogger(__name__)
 
 KEY_PREFIX = "sg_"
+FIRST_KEY_ID = "000000000000"
+"""The key that a server makes for an empty store. The id is fixed, so replicas that start together make one."""
+_READ_ALL_SECONDS = 30
+"""Counting the keys misses an edit that was made by hand, so they are all read this often anyway."""
 _SESSION = re.compile(r"(?P<token>[0-9a-f]{64})\.(?P<ends_at>[0-9]{1,12})\.[0-9a-f]{64}")
 
 
@@ -29,9 +36,11 @@ def digest(secret: str) -> str:
     return hashlib.sha256(secret.encode(errors="replace")).hexdigest()
 
 
-async def issue_key(service: ConfigService, role: Role, tenant_id: str | None, name: str = "") -> tuple[ApiKey, str]:
+async def issue_key(
+    service: ConfigService, role: Role, tenant_id: str | None, name: str = "", key_id: str | None = None
+) -> tuple[ApiKey, str]:
     """Store a new key, and return its record with the secret, which is kept nowhere."""
-    key_id = secrets.token_hex(6)
+    key_id = key_id or secrets.token_hex(6)
     secret = f"{KEY_PREFIX}{key_id}_{secrets.token_hex(32)}"
     key = ApiKey(
         key_id=key_id,
@@ -58,16 +67,20 @@ def session_for(key: ApiKey, token: str, ends_at: int) -> str:
 class Keyring:
     """The keys as the store last gave them. While it is down, they stand."""
 
-    def __init__(self, service: ConfigService) -> None:
+    def __init__(
+        self, service: ConfigService, on_first_key: Callable[[ApiKey, str], None], *, may_be_open: bool = False
+    ) -> None:
         self._service = service
+        self._on_first_key = on_first_key
         self._by_hash: dict[str, ApiKey] = {}
         self._reading = asyncio.Lock()
         self._reads = 0
         self._counts: tuple[int, int] | None = None
+        self._read_all_at = 0.0
         self._reachable = True
         self.loaded = False
-        self.required = False
-        """Whether a key has ever been seen, revoked or not. It never goes back, so a server cannot fall open."""
+        self.required = not may_be_open
+        """An open server is locked for good once someone creates a key, even if that is revoked or damaged."""
 
     async def refresh(self) -> None:
         """Read the keys. Callers who arrive during one read share the next."""
@@ -98,9 +111,15 @@ class Keyring:
         return key if key and hmac.compare_digest(session, session_for(key, parts["token"], ends_at)) else None
 
     async def _read(self) -> None:
-        if await self._service.keys.counts() != self._counts:
+        counts = await self._service.keys.counts()
+        if counts != self._counts or time.monotonic() > self._read_all_at:
             keys = await self._service.keys.all()
             self._by_hash = {key.secret_hash: key for key in keys if key.revoked_at is None}
-            self._counts = len(self._by_hash), len(keys) - len(self._by_hash)
-            self.required = self.required or bool(keys)
+            self._counts, self._read_all_at = counts, time.monotonic() + _READ_ALL_SECONDS
+            if not self.required and counts[0] > sum(key.key_id == FIRST_KEY_ID for key in keys):
+                log.warning("the store has an API key, so the server asks for one although it was started open")
+                self.required = True
         self._reachable = self.loaded = True
+        if self.required and not counts[0]:
+            with suppress(ConflictError):  # another replica has made it, and printed it
+                self._on_first_key(*await issue_key(self._service, "operator", None, "first key", FIRST_KEY_ID))

@@ -64,20 +64,20 @@ Close the conversation after 15 minutes of inactivity.
 
 async def add_examples(store: str) -> None:
     first_loans = LOANS.replace("20 minutes", "15 minutes").replace("2 business days", "3 business days")
-    enhanced = (
+    examples = (
         _config("default", "loans", first_loans, _LOAN_SKILLS[:1]),
         _config("default", "loans", LOANS, _LOAN_SKILLS),
         _config("default", "returns", _RETURNS),
         _config("default", "bookings", _BOOKINGS),
         _config("default", "快递客服", _DELIVERY),
         _config("default", "عيادة-الأسنان", _CLINIC),
+        _config("default", "warranty", _WARRANTY),
         _config("outlet", "returns", _RETURNS.replace("30 days", "14 days")),
     )
     async with ConfigService.open(store=store) as service:
-        for raw in enhanced:
+        for raw in examples:
             await service.save(raw)
             await service.enhance(raw)
-        await service.save(_config("default", "warranty", _WARRANTY))  # pending until it is first loaded
 
 
 def _config(tenant_id: str, chatbot_id: str, sop: str, skills: Sequence[JsonObject] = ()) -> RawConfig:

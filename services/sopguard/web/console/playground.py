@@ -1,7 +1,5 @@
 """The playground: an SOP's result, a trace on its timers, and a verdict on an answer. Nothing here is stored."""
 
-import asyncio
-
 from fastapi import APIRouter, Request, Response
 
 from sopguard.diff.compare import diff_result
@@ -9,6 +7,8 @@ from sopguard.web.console.demo import LOANS
 from sopguard.web.console.trace import play
 from sopguard.web.console.visit import Admin, Console, Form, address
 from sopguard.web.context import Running
+from sopguard.web.routes.ground import require_checkable
+from sopguard_pipeline.offload import offload
 from sopguard_validators.claims.shapes import Answer, Source
 from sopguard_validators.contract.config import DEFAULT_TENANT, RawConfig
 from sopguard_validators.contract.errors import InputError
@@ -44,7 +44,7 @@ async def run_playground(pages: Console, runtime: Running, caller: Admin, form: 
     except InputError as error:
         errors["sop"] = str(error)
     else:
-        diff = await asyncio.to_thread(diff_result, result)
+        diff = await offload(diff_result, result)
         try:
             trace = play(result.timers, typed["activity"])
         except InputError as error:
@@ -52,7 +52,8 @@ async def run_playground(pages: Console, runtime: Running, caller: Admin, form: 
         if typed["answer"].strip():
             sources = [Source(kind="instruction", text=result.instructions)]
             sources += [Source(kind="tool", text=typed["facts"])] if typed["facts"].strip() else []
-            grounding = await runtime.checker.check(Answer(answer=typed["answer"], sources=tuple(sources)))
+            answer = Answer(answer=typed["answer"], sources=tuple(sources))
+            grounding = await runtime.checker.check(require_checkable(answer, runtime.settings.server))
     status = 422 if errors else 200
     return pages.show(
         "playground.html", status, typed=typed, errors=errors, diff=diff, trace=trace, grounding=grounding

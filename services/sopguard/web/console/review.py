@@ -1,6 +1,5 @@
 """The review page: approve a draft, enter the timers, withdraw a decision, or copy it to the chatbots alike."""
 
-import asyncio
 from dataclasses import replace
 
 from fastapi import APIRouter, Response
@@ -16,6 +15,7 @@ from sopguard.web.console.visit import Address, Addressed, Admin, Console, Form,
 from sopguard.web.context import Running
 from sopguard.web.problems import Problem, problem_for
 from sopguard.web.routes.review import Approval
+from sopguard_pipeline.offload import offload
 from sopguard_validators.contract.errors import InputError
 
 router = APIRouter()
@@ -81,14 +81,14 @@ async def _show(
     # A stale revision is replaced only together with the notice that someone else was here.
     if conflict := isinstance(refusal, ConflictError):
         form = replace(form, revision=fresh.revision)
-    alike = await service.review.alike(at.chatbot, tenant_id=at.tenant, all_tenants=caller.role == "operator")
+    alike = await service.review.alike_page(at.chatbot, tenant_id=at.tenant, all_tenants=caller.role == "operator")
     return pages.show(
         "review.html",
         problem_for(refusal).status if refusal else 200,
         at=at,
         case=case,
-        diff=await asyncio.to_thread(diff_result, case.result),
-        draft_timers=timeline(case.result.raw.instruction, case.draft.timers if case.draft else ()),
+        diff=await offload(diff_result, case.result),
+        draft_timers=await offload(timeline, case.result.raw.instruction, case.draft.timers if case.draft else ()),
         alike=alike,
         offered=offered_passages(case),
         units=[(unit, unit) for unit in UNITS],

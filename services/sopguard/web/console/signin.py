@@ -5,7 +5,8 @@ from urllib.parse import parse_qsl
 
 from fastapi import APIRouter, Response
 
-from sopguard.web.auth.keyring import digest, session_for
+from sopguard.store.keys import ApiKey
+from sopguard.web.auth.keyring import FIRST_KEY_ID, digest, session_for
 from sopguard.web.console.visit import SESSION_COOKIE, Console, Form
 from sopguard.web.context import Running
 
@@ -15,11 +16,26 @@ _DESTINATIONS = ("diff", "review", "history", "playground")
 router = APIRouter()
 
 
+def print_first_key(key: ApiKey, secret: str, url: str) -> None:
+    """To standard output, apart from the log. The link holds a session, which ends, and not the key."""
+    link = f"{url}/console/sign-in?session={_new_session(key, digest(secret))}"
+    print(
+        f"The store had no API key, so sopguard made an operator key. It is not shown again:\n\n    {secret}\n\n"
+        f"For {_SESSION_SECONDS // 3600} hours, this link signs you in to the console:\n\n    {link}\n",
+        flush=True,
+    )
+
+
 @router.get("/sign-in")
-async def sign_in_page(pages: Console, runtime: Running, next: str = "") -> Response:
+async def sign_in_page(pages: Console, runtime: Running, next: str = "", session: str = "") -> Response:
+    # Only the first key has a link. With any key's, one tenant could sign another's admin in to its own console.
+    if (key := await runtime.keyring.find_session(session)) and key.key_id == FIRST_KEY_ID:
+        response = pages.redirect()
+        pages.set_cookie(response, SESSION_COOKIE, session, _SESSION_SECONDS)
+        return response
     if not runtime.keyring.required:
         return pages.redirect()
-    return pages.show("sign_in.html", next=next, error=None)
+    return pages.show("sign_in.html", next=next, error="That link has ended. Enter the key." if session else None)
 
 
 @router.post("/sign-in")
@@ -32,8 +48,7 @@ async def sign_in(pages: Console, runtime: Running, form: Form) -> Response:
     # The destination is built anew from a known page, so a link to this form cannot send anyone elsewhere.
     page, _, query = form.get("next", "").partition("?")
     response = pages.redirect(page if page in _DESTINATIONS else "", **dict(parse_qsl(query)))
-    session = session_for(key, token, ends_at=int(time.time()) + _SESSION_SECONDS)
-    pages.set_cookie(response, SESSION_COOKIE, session, _SESSION_SECONDS)
+    pages.set_cookie(response, SESSION_COOKIE, _new_session(key, token), _SESSION_SECONDS)
     return response
 
 
@@ -42,3 +57,7 @@ async def sign_out(pages: Console, _: Form) -> Response:
     response = pages.redirect("sign-in")
     pages.set_cookie(response, SESSION_COOKIE, "", seconds=0)
     return response
+
+
+def _new_session(key: ApiKey, token: str) -> str:
+    return session_for(key, token, ends_at=int(time.time()) + _SESSION_SECONDS)

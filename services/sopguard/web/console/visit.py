@@ -11,15 +11,17 @@ from starlette.datastructures import ImmutableMultiDict
 from starlette.responses import HTMLResponse, RedirectResponse, Response
 
 from sopguard.web.auth.access import Caller, checked_id, identify, is_cross_site
-from sopguard.web.body import read_text
+from sopguard.web.body import Body, text_of
 from sopguard.web.console.rendering import STYLESHEETS, render
 from sopguard.web.context import Running
 from sopguard.web.problems import Problem
+from sopguard_pipeline.offload import offload_json
 from sopguard_validators.contract.config import DEFAULT_TENANT
 
 SESSION_COOKIE = "sopguard_session"
 _FORM_COOKIE = "sopguard_form"
 _MAX_FIELDS = 2000
+_MAX_STRANGERS_BYTES = 16_000
 _PAGE_HEADERS = {
     "content-security-policy": (
         "default-src 'none'; style-src 'self'; script-src 'self'; img-src 'self'; "
@@ -87,14 +89,16 @@ async def admit(request: Request, runtime: Running) -> Caller:
 Admin = Annotated[Caller, Depends(admit)]
 
 
-async def _form(request: Request, runtime: Running) -> Fields:
+async def _form(request: Request, body: Body) -> Fields:
     """The fields of one of our own forms: the browser says so, and the form repeats a cookie that only we can read."""
     forged = Problem(403, "cross-site-request", "this form did not come from the console; reload the page and retry")
     if is_cross_site(request):
         raise forged
-    text = await read_text(request, runtime.settings.server.max_body_bytes)
+    if "sopguard.caller" not in request.scope and len(body) > _MAX_STRANGERS_BYTES:
+        raise Problem(413, "body-too-large", f"this form may have {_MAX_STRANGERS_BYTES:,} bytes at most")
+    text = text_of(body)
     try:
-        pairs = parse_qsl(text, keep_blank_values=True, max_num_fields=_MAX_FIELDS)
+        pairs = await offload_json(len(body), parse_qsl, text, keep_blank_values=True, max_num_fields=_MAX_FIELDS)
     except ValueError:
         raise Problem(413, "body-too-large", f"a form may have {_MAX_FIELDS:,} fields at most") from None
     fields = Fields([(name, value.replace("\r\n", "\n")) for name, value in pairs])

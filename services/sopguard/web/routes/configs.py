@@ -1,20 +1,19 @@
 """Saving, loading and comparing configs."""
 
-import asyncio
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
-from fastapi import APIRouter, Query, Request, Response
+from fastapi import APIRouter, Depends, Header, Query, Request, Response
 from fastapi.routing import APIRoute
 from pydantic import Field
 
-from sopguard.configs.errors import NotFoundError
+from sopguard.configs.errors import ConflictError, NotFoundError, VersionConflictError
 from sopguard.configs.fleet import Chatbot
 from sopguard.configs.service import ConfigService
 from sopguard.diff.compare import diff_result, diff_versions
 from sopguard.diff.shapes import Diff
 from sopguard.web import openapi
-from sopguard.web.auth.access import Caller, identify
-from sopguard.web.body import JsonBody, documented, parse
+from sopguard.web.auth.access import identify
+from sopguard.web.body import Body, documented, json_object, parse
 from sopguard.web.context import (
     ADMIN,
     CHATBOT_HELP,
@@ -25,16 +24,16 @@ from sopguard.web.context import (
     Tenant,
     TenantFilter,
     Wait,
-    Who,
     chatbot_named,
     runtime_of,
     tenant_of,
 )
 from sopguard.web.problems import Problem
-from sopguard.web.responses import AsciiJson
+from sopguard.web.responses import AsciiJson, encode, encode_dict, version_tag, versions_in
 from sopguard.web.telemetry.traces import describe_result
+from sopguard_pipeline.offload import offload, offload_json
 from sopguard_validators.contract.config import DEFAULT_CHATBOT, DEFAULT_TENANT, RawConfig
-from sopguard_validators.contract.shape import JsonObject, Shape
+from sopguard_validators.contract.shape import Shape
 
 router = APIRouter(tags=["Configs"])
 
@@ -42,6 +41,17 @@ Refresh = Annotated[bool, Query(description="Enhance again, whatever is cached. 
 Revision = Annotated[
     int | None, Query(ge=0, lt=2**63, description="Answer 409 if someone has changed the chatbot since this revision.")
 ]
+
+
+async def _if_match(
+    if_match: Annotated[
+        list[str] | None, Header(description="Answer 412 unless this `ETag`'s version is current.")
+    ] = None,
+) -> list[str] | None:
+    return None if if_match is None else versions_in(",".join(if_match))
+
+
+IfMatch = Annotated[list[str] | None, Depends(_if_match)]
 
 
 class _LoadOptions(Shape, extra="ignore"):
@@ -66,7 +76,7 @@ async def load_config(request: Request) -> Response:
         refresh=options.refresh,
     )
     describe_result(result)
-    return runtime.results.respond(result, request.headers.get("if-none-match"))
+    return await runtime.results.respond(result, request.headers.get("if-none-match"))
 
 
 def load_route(prefix: str) -> APIRoute:
@@ -97,24 +107,29 @@ def load_route(prefix: str) -> APIRoute:
     openapi_extra=documented(openapi.RawConfig),
 )
 async def save_config(
+    request: Request,
     runtime: Running,
-    caller: Who,
-    tenant: TenantFilter,
     chatbot_id: ChatbotId,
-    body: JsonBody,
+    tenant: TenantFilter,
+    body: Body,
     wait: Wait,
+    replaces: IfMatch,
     revision: Revision = None,
+    if_none_match: Annotated[Literal["*"] | None, Header(description="Answer 412 if the chatbot exists.")] = None,
 ) -> Response:
-    """Save a raw config. With `wait`, enhance it at once and return its Result."""
-    raw = _raw_config(body, caller, tenant, chatbot_id)
+    """Save a raw config, which is then enhanced. With `wait`, return its Result."""
+    raw = await _raw_config(request, body, tenant, chatbot_id)
     if raw.chatbot_id != chatbot_id:
         raise Problem(422, "invalid-input", "the body's chatbot_id is not the one in the path")
-    chatbot = await runtime.service.save(raw, revision=revision)
+    try:
+        chatbot = await runtime.service.save(raw, revision=0 if if_none_match else revision, replaces=replaces)
+    except ConflictError as error:
+        raise VersionConflictError(error.cause) if if_none_match else error from None
     if wait is None:
-        return AsciiJson(chatbot.model_dump(mode="json"))
-    result = await runtime.service.load(raw, wait=wait)
+        return AsciiJson(chatbot.model_dump(mode="json"), headers={"etag": f"W/{version_tag(raw.config_hash)}"})
+    result = await runtime.service.history.result(chatbot_id, raw.config_hash, tenant_id=raw.tenant_id, wait=wait)
     describe_result(result)
-    return runtime.results.respond(result)
+    return await runtime.results.respond(result)
 
 
 @router.delete("/config/{chatbot_id}", dependencies=ADMIN, status_code=204)
@@ -122,29 +137,36 @@ async def delete_config(
     runtime: Running,
     tenant: Tenant,
     chatbot_id: ChatbotId,
+    replaces: IfMatch,
     purge: Annotated[bool, Query(description="Erase its history too.")] = False,
+    revision: Revision = None,
 ) -> None:
     """Stop serving a chatbot. Its versions can be restored, unless `purge` is set."""
-    await runtime.service.delete(chatbot_id, tenant_id=tenant, purge=purge)
+    await runtime.service.delete(chatbot_id, tenant_id=tenant, purge=purge, revision=revision, replaces=replaces)
 
 
 @router.post("/enhance", dependencies=ADMIN, response_model=openapi.Result, openapi_extra=documented(openapi.RawConfig))
 async def enhance_config(
-    runtime: Running, caller: Who, tenant: TenantFilter, body: JsonBody, wait: Wait, refresh: Refresh = False
+    request: Request, runtime: Running, tenant: TenantFilter, body: Body, wait: Wait, refresh: Refresh = False
 ) -> Response:
     """The Result for a raw config that the caller keeps, through the same cache."""
-    result = await runtime.service.load(_raw_config(body, caller, tenant, DEFAULT_CHATBOT), wait=wait, refresh=refresh)
+    raw = await _raw_config(request, body, tenant, DEFAULT_CHATBOT)
+    result = await runtime.service.load(raw, wait=wait, refresh=refresh)
     describe_result(result)
-    return runtime.results.respond(result)
+    return await runtime.results.respond(result)
 
 
-def _raw_config(body: JsonObject, caller: Caller, tenant: str | None, chatbot_id: str) -> RawConfig:
+async def _raw_config(request: Request, body: bytes, tenant: str | None, chatbot_id: str) -> RawConfig:
     """A body may name its tenant, but not against the key or the header."""
-    raw = RawConfig.from_dict(body, tenant_id=tenant or DEFAULT_TENANT, chatbot_id=chatbot_id)
-    caller.tenant(raw.tenant_id)
+    raw = await offload_json(len(body), _parse_config, body, tenant or DEFAULT_TENANT, chatbot_id)
+    request.scope["sopguard.tenant"] = request.scope["sopguard.caller"].tenant(raw.tenant_id)
     if tenant not in (None, raw.tenant_id):
         raise Problem(422, "invalid-input", "the body's tenant_id is not the one in X-Tenant-ID")
     return raw
+
+
+def _parse_config(body: bytes, tenant_id: str, chatbot_id: str) -> RawConfig:
+    return RawConfig.from_dict(json_object(body, is_config=True), tenant_id=tenant_id, chatbot_id=chatbot_id)
 
 
 @router.get("/config/{chatbot_id}/diff", response_model=Diff)
@@ -158,18 +180,17 @@ async def diff_config(
 ) -> Response:
     """Raw against enhanced; or, with `against`, one version against another."""
     diff = await stored_diff(runtime.service, tenant, chatbot_id, version, against, wait)
-    return AsciiJson(diff.to_dict())
+    return AsciiJson(await offload(encode_dict, diff))
 
 
 async def stored_diff(
     service: ConfigService, tenant: str, chatbot_id: str, version: str | None, against: str | None, wait: float | None
 ) -> Diff:
-    """Comparing a long SOP takes a while, so it is done off the event loop."""
     after = await service.history.result(chatbot_id, version or None, tenant_id=tenant, wait=wait)
     if not against:
-        return await asyncio.to_thread(diff_result, after)
+        return await offload(diff_result, after)
     before = await service.history.result(chatbot_id, against, tenant_id=tenant, wait=wait)
-    return await asyncio.to_thread(diff_versions, before, after)
+    return await offload(diff_versions, before, after)
 
 
 class AgentConfig(Shape):
@@ -191,7 +212,11 @@ async def original_agent_config(runtime: Running, tenant: Tenant, chatbot_id: Ch
         raw = (await runtime.service.load_by_id(chatbot_id, tenant_id=tenant, wait=0)).raw
     except NotFoundError:  # not saved, but it may have been loaded by value
         raw = await runtime.service.history.raw(chatbot_id, tenant_id=tenant)
+    return AsciiJson(await offload_json(len(raw.json_text), _performance, raw))
+
+
+def _performance(raw: RawConfig) -> bytes:
     skills = raw.to_dict().get("skills")
     original = {"instruction": raw.instruction, "skills": [] if skills is None else skills}
     ids = {"tenant_id": raw.tenant_id, "chatbot_id": raw.chatbot_id, "config_hash": raw.config_hash}
-    return AsciiJson(ids | {"originalAgentConfig": original})
+    return encode(ids | {"originalAgentConfig": original})

@@ -6,11 +6,14 @@ from contextlib import asynccontextmanager
 from fastapi import APIRouter, Response
 
 from sopguard.agents.roster import in_process
-from sopguard.web.body import JsonBody, documented, parse
+from sopguard.web.body import Body, documented, json_object, parse
 from sopguard.web.context import Running, Runtime
 from sopguard.web.responses import AsciiJson
+from sopguard.web.routes.ground import require_within_limits
+from sopguard.web.settings import ServerSettings
 from sopguard_pipeline.agent.controls.evaluator import Controls
 from sopguard_pipeline.agent.controls.step import Step
+from sopguard_pipeline.offload import offload_json
 
 router = APIRouter(tags=["Controls"])
 
@@ -23,11 +26,19 @@ async def open_controls(runtime: Runtime) -> AsyncIterator[Controls]:
 
 
 @router.post("/evaluation", openapi_extra=documented(Step))
-async def evaluate(runtime: Running, body: JsonBody) -> Response:
+async def evaluate(runtime: Running, body: Body) -> Response:
     """Evaluate the server's controls that apply to one step. A denial is a 200 whose `action` is `deny`."""
-    step = parse(Step, body)
+    step = await offload_json(len(body), _step_in, body, runtime.settings.server)
     controls = await runtime.part(open_controls)
     return AsciiJson((await controls.evaluate(step)).model_dump())
+
+
+def _step_in(body: bytes, limits: ServerSettings) -> Step:
+    """Only a step with sources is an answer to check. Any other text may be as long as sources may."""
+    step = parse(Step, json_object(body))
+    sources = [source.text for source in step.sources]
+    require_within_limits(step.texts if sources else (), sources or [step.text], limits)
+    return step
 
 
 @router.get("/controls")

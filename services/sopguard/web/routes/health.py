@@ -25,7 +25,7 @@ class HealthReport(Shape):
     """Anyone may read it, so it says nothing of tenants, and quotes no error."""
 
     status: Literal["ok", "degraded", "unavailable"]
-    store: Literal["up", "down"]
+    store: Literal["up", "read_only", "down"]
     migration: MigrationState
     provider: Literal["none", "up", "backing_off"]
 
@@ -55,5 +55,6 @@ async def metrics(request: Request, runtime: Running) -> Response:
     """Prometheus metrics. They cover every tenant, so they need an operator key, unless `server.public_metrics`."""
     if not runtime.settings.server.public_metrics:
         (await identify(request, runtime.keyring)).require("operator")
+    await runtime.metrics.count_chatbots(runtime.service)
     runtime.metrics.sample(runtime.service)
     return Response(await asyncio.to_thread(runtime.metrics.render), media_type=CONTENT_TYPE_LATEST)

@@ -8,7 +8,7 @@ from sopguard.configs.fleet import Chatbot, Page
 from sopguard.configs.history import Version
 from sopguard.web import openapi
 from sopguard.web.context import ADMIN, After, ChatbotId, Limit, Running, Search, Tenant, TenantFilter
-from sopguard.web.routes.configs import Revision
+from sopguard.web.routes.configs import IfMatch, Revision
 from sopguard_validators.contract.findings import Status
 
 router = APIRouter(tags=["Chatbots and versions"])
@@ -44,7 +44,9 @@ async def read_version(runtime: Running, tenant: Tenant, chatbot_id: ChatbotId, 
 
 @router.post("/config/{chatbot_id}/versions/{version}/restore", dependencies=ADMIN)
 async def restore_version(
-    runtime: Running, tenant: Tenant, chatbot_id: ChatbotId, version: str, revision: Revision = None
+    runtime: Running, tenant: Tenant, chatbot_id: ChatbotId, version: str, replaces: IfMatch, revision: Revision = None
 ) -> Chatbot:
     """Save an earlier version again. This also undoes a delete."""
-    return await runtime.service.history.restore(chatbot_id, version, tenant_id=tenant, revision=revision)
+    return await runtime.service.history.restore(
+        chatbot_id, version, tenant_id=tenant, revision=revision, replaces=replaces
+    )

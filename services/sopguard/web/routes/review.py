@@ -6,12 +6,13 @@ from fastapi import APIRouter, Response
 from pydantic import Field
 
 from sopguard.configs.fleet import Chatbot, Page
-from sopguard.configs.review import Settled
+from sopguard.configs.review import AlikePage, Settled
 from sopguard.web import openapi
 from sopguard.web.auth.access import MAX_NAME_LENGTH
 from sopguard.web.body import JsonBody, documented, parse
 from sopguard.web.context import ADMIN, After, ChatbotId, Limit, Running, Search, Tenant, TenantFilter, Who
-from sopguard.web.responses import AsciiJson
+from sopguard.web.responses import AsciiJson, encode_dict
+from sopguard_pipeline.offload import offload_json
 from sopguard_validators.contract.config import Timer
 from sopguard_validators.contract.shape import Shape
 
@@ -56,7 +57,8 @@ async def review_queue(
 @router.get("/review/{chatbot_id}")
 async def review_case(runtime: Running, tenant: Tenant, chatbot_id: ChatbotId) -> Response:
     """What a decision needs: the Result, the draft, the timeout passages, the revision and any standing decision."""
-    return AsciiJson((await runtime.service.review.case(chatbot_id, tenant_id=tenant)).to_dict())
+    case = await runtime.service.review.case(chatbot_id, tenant_id=tenant)
+    return AsciiJson(await offload_json(len(case.result.raw.json_text), encode_dict, case))
 
 
 @router.post("/review/{chatbot_id}/approve", response_model=openapi.Result, openapi_extra=documented(Approval))
@@ -66,7 +68,7 @@ async def approve(runtime: Running, caller: Who, tenant: Tenant, chatbot_id: Cha
     result = await runtime.service.review.approve(
         chatbot_id, tenant_id=tenant, by=caller.signature(given.by), revision=given.revision, reason=given.reason
     )
-    return runtime.results.respond(result)
+    return await runtime.results.respond(result)
 
 
 @router.post("/review/{chatbot_id}/correct", response_model=openapi.Result, openapi_extra=documented(Correction))
@@ -82,41 +84,51 @@ async def correct(runtime: Running, caller: Who, tenant: Tenant, chatbot_id: Cha
         revision=given.revision,
         reason=given.reason,
     )
-    return runtime.results.respond(result)
+    return await runtime.results.respond(result)
 
 
 @router.post("/review/{chatbot_id}/withdraw", response_model=openapi.Result, openapi_extra=documented(Seen))
 async def withdraw(runtime: Running, tenant: Tenant, chatbot_id: ChatbotId, body: JsonBody) -> Response:
     """Drop the standing decision."""
     result = await runtime.service.review.withdraw(chatbot_id, tenant_id=tenant, revision=parse(Seen, body).revision)
-    return runtime.results.respond(result)
+    return await runtime.results.respond(result)
 
 
 @router.get("/review/{chatbot_id}/alike")
 async def list_alike(
-    runtime: Running, caller: Who, tenant: Tenant, chatbot_id: ChatbotId, all_tenants: bool = False
-) -> Page[Chatbot]:
-    """The other queued chatbots whose timeout passages are identical. `all_tenants` needs an operator key."""
+    runtime: Running,
+    caller: Who,
+    tenant: Tenant,
+    chatbot_id: ChatbotId,
+    all_tenants: bool = False,
+    after: After = None,
+    limit: Limit = 50,
+) -> AlikePage:
+    """One page of the other queued chatbots whose timeout passages are identical. `all_tenants` needs an operator."""
     if all_tenants:
         caller.require("operator")
-    return Page(
-        items=await runtime.service.review.alike(chatbot_id, tenant_id=tenant, all_tenants=all_tenants), next=None
-    )
+    review = runtime.service.review
+    return await review.alike_page(chatbot_id, tenant_id=tenant, all_tenants=all_tenants, after=after, limit=limit)
 
 
 @router.post("/review/{chatbot_id}/alike", openapi_extra=documented(Settlement))
 async def settle_alike(
-    runtime: Running, caller: Who, tenant: Tenant, chatbot_id: ChatbotId, body: JsonBody
+    runtime: Running,
+    caller: Who,
+    tenant: Tenant,
+    chatbot_id: ChatbotId,
+    body: JsonBody,
+    after: After = None,
+    limit: Limit = 500,
 ) -> Page[Settled]:
-    """Copy this chatbot's standing decision to each of those. An item's `error` says why it was left as it was."""
+    """Copy this chatbot's standing decision to a page of those. An item's `error` says why it was left as it was."""
     given = parse(Settlement, body)
-    if given.all_tenants:
-        caller.require("operator")
+    page = await list_alike(runtime, caller, tenant, chatbot_id, given.all_tenants, after, limit)
     settled = await runtime.service.review.settle_alike(
         chatbot_id,
         tenant_id=tenant,
         by=caller.signature(given.by),
         revision=given.revision,
-        all_tenants=given.all_tenants,
+        only=page.items,
     )
-    return Page(items=settled, next=None)
+    return Page(items=settled, next=page.next)

@@ -9,6 +9,8 @@ from pathlib import Path
 from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, generate_latest, multiprocess
 
 from sopguard.configs.service import ConfigService
+from sopguard_validators.contract.errors import StoreError
+from sopguard_validators.contract.result import Usage
 
 SHARED_FOLDER_VARIABLE = "PROMETHEUS_MULTIPROC_DIR"
 """Where this is set, the library keeps each process's values in files, and a scrape of any worker adds them up."""
@@ -45,15 +47,20 @@ class Metrics:
         )
         self._series: dict[tuple[str, str, int], Histogram] = {}
         self._verdicts = Counter("sopguard_answers", "Answers checked by /ground.", ("verdict",), registry=registry)
+        self._chats = Counter("sopguard_chats", "Chat turns.", ("outcome",), registry=registry)
+        self._chat_tokens = Counter("sopguard_chat_tokens", "Tokens of chat turns.", ("direction",), registry=registry)
         self._counters = {
             name: Counter(f"sopguard_{name}", meaning, registry=registry) for name, meaning in _SERVICE_COUNTERS.items()
         }
         self._counted = dict.fromkeys(_SERVICE_COUNTERS, 0)
         gauge = partial(Gauge, registry=registry)
-        self._store_up = gauge("sopguard_store_up", "1 if the store answers.", multiprocess_mode="livemin")
+        self._store_up = gauge("sopguard_store_up", "1 if the store reads and writes.", multiprocess_mode="livemin")
         self._backing_off = gauge("sopguard_provider_backing_off", "1 during a back-off.", multiprocess_mode="livemax")
         self._cached = gauge("sopguard_cached_results", "Results held in memory.", multiprocess_mode="livesum")
         self._enhancing = gauge("sopguard_enhancing", "Enhancements under way.", multiprocess_mode="livesum")
+        self._chatbots = gauge(
+            "sopguard_chatbots", "Chatbots in the store.", ["status"], multiprocess_mode="mostrecent"
+        )
 
     def count_request(self, method: str, route: str, status: int, seconds: float) -> None:
         labels = method if method in _METHODS else "other", route, status
@@ -63,6 +70,19 @@ class Metrics:
 
     def count_answer(self, verdict: str) -> None:
         self._verdicts.labels(verdict).inc()
+
+    def count_chat(self, outcome: str, usage: Usage | None = None) -> None:
+        self._chats.labels(outcome).inc()
+        if usage:
+            self._chat_tokens.labels("input").inc(usage.input_tokens)
+            self._chat_tokens.labels("output").inc(usage.output_tokens)
+
+    async def count_chatbots(self, service: ConfigService) -> None:
+        """While the store is down, the last counts stand."""
+        if service.health().store != "down":
+            with suppress(StoreError):
+                for status, count in (await service.fleet.counts()).items():
+                    self._chatbots.labels(status).set(count)
 
     def sample(self, service: ConfigService) -> None:
         """Copy the service's plain counters, which cost a warm load nothing, into the metrics."""

@@ -9,7 +9,7 @@ from typing import Generic, TypeVar
 T = TypeVar("T")
 
 
-class Resident(Generic[T]):
+class LazyContext(Generic[T]):
     """Holds a context manager open in a task of its own.
 
     An app that is mounted in another gets no lifespan events, and a request that opens something may be cancelled

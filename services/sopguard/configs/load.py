@@ -1,0 +1,245 @@
+"""One load that memory cannot answer: read the store, get the work done, and record what came of it."""
+
+import asyncio
+import logging
+import time
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+
+from sopguard.configs.bounded import FairSlots
+from sopguard.configs.errors import PurgedError
+from sopguard.configs.health import Counters
+from sopguard.configs.hooks import Hooks
+from sopguard.configs.ledger import Expected, Ledger, listing, make_current
+from sopguard.configs.memory import Entry, Memory
+from sopguard.configs.results import Enhancement, cached_record, causes, stored_in
+from sopguard.configs.serving import Serving, Verdict
+from sopguard.configs.settings import ServiceSettings
+from sopguard.configs.work import Work
+from sopguard.store.errors import RecordRefusedError, StoreDownError
+from sopguard.store.records import CachedRecord, ChatbotRecord, record_id
+from sopguard_pipeline.enhance.codes import PENDING
+from sopguard_pipeline.offload import offload_json
+from sopguard_validators.contract.config import RawConfig
+from sopguard_validators.contract.errors import StoreError
+from sopguard_validators.contract.findings import Status
+from sopguard_validators.contract.result import Result
+
+log = logging.getLogger(__name__)
+
+_LONGEST_RETRY_SECONDS = 300
+
+
+@dataclass(frozen=True, slots=True)
+class Parts:
+    """What all the loads of one service share."""
+
+    ledger: Ledger
+    memory: Memory
+    work: Work
+    serving: Serving
+    hooks: Hooks
+    counters: Counters
+    settings: ServiceSettings
+    store_turns: FairSlots = field(default_factory=lambda: FairSlots(16, 12))
+    """When a whole fleet misses at once, loads take turns, so saves and lease renewals do not queue behind them."""
+
+    async def read_chatbot(self, tenant_id: str, chatbot_id: str) -> ChatbotRecord:
+        """Read the record, and bring memory up to date with it."""
+        state = self.memory.state(tenant_id, chatbot_id)
+        known = state.generation
+        record = await self.ledger.read(tenant_id, chatbot_id)
+        self.memory.learn(record, known)
+        return record
+
+
+class Load:
+    """Owns everything about one load, which any number of callers may wait for.
+
+    `purges` is the chatbot's count when `raw` was read from the store. With None, the caller brought the config: it
+    is recorded, and becomes the current one unless another is saved.
+    """
+
+    def __init__(self, parts: Parts, raw: RawConfig, purges: int | None, *, refresh: bool) -> None:
+        self.state = parts.memory.state(raw.tenant_id, raw.chatbot_id)
+        self.answerable = asyncio.Event()
+        """Set once there is an interim result, or the load is over."""
+        self._parts = parts
+        self._store = parts.ledger.store
+        self._raw = raw
+        self._names = raw.tenant_id, raw.chatbot_id
+        self._purges = purges
+        self._becomes_current = purges is None
+        self._refresh = refresh
+        self._known = known = parts.memory.get(raw)
+        self._enhancement = known.enhancement if known and known.final and not known.stored and not refresh else None
+        self._last_served: Result | None = None
+        self._interim: tuple[int, Result] | None = None
+
+    @property
+    def purges(self) -> int:
+        return self.state.purges if self._purges is None else self._purges
+
+    async def run(self) -> Entry:
+        """The entry, which memory then has. Raises PurgedError if the chatbot is purged meanwhile."""
+        try:
+            entry = await (self._through_store() if self._store.up else self._without_store())
+        except StoreError as error:
+            if not isinstance(error, StoreDownError):
+                log.error("%s/%s is served without the store: %s", *self._names, error)
+            entry = await self._without_store()
+        if self.state.purges > self.purges:
+            raise PurgedError(self._raw)
+        if self._known and self._known.result == entry.result:  # callers may compare results by identity
+            entry = replace(entry, result=self._known.result)
+        if entry.final:
+            self.state.last = entry.result
+        if entry.final or not self._refresh:  # a refresh that fails leaves what there was
+            self._parts.memory.put(entry)
+        return entry
+
+    async def interim(self) -> Result:
+        """What to serve while the model works. It is made again after any change, since an admin may have decided."""
+        if self._interim is None or self._interim[0] != self.state.generation:
+            if self._interim and not await self._is_wanted():
+                raise PurgedError(self._raw)
+            generation, decision = self.state.generation, self.state.decision
+            self._interim = generation, await self._parts.serving.interim(self._raw, self._last_served, decision)
+        return self._interim[1]
+
+    async def _through_store(self) -> Entry:
+        chatbot, cached, enhancement = await self._read()
+        if enhancement:
+            self._parts.counters.store_hits += enhancement is not self._enhancement
+        else:
+            if self._parts.work.has_model:
+                await self._record(chatbot, None, {})
+                self._last_served = await self._last_settled(chatbot)
+            made = await self._enhance(rejected_run=cached.work_id if cached else None)
+            chatbot, cached, stored = await self._read()
+            enhancement = stored or made
+        while enhancement.outcome.final:
+            verdict = await self._parts.serving.verdict(self._raw, enhancement.outcome, chatbot.decision)
+            if await self._cache(chatbot, cached, enhancement, verdict):
+                return await self._publish(chatbot, enhancement, verdict)
+            chatbot, cached, stored = await self._read()  # another process wrote first, and its result stands
+            enhancement = stored or enhancement
+        return await self._unfinished(enhancement, chatbot.generation)
+
+    async def _without_store(self) -> Entry:
+        """Serve what memory has, or else make it here. Either way, look at the store again soon."""
+        generation, recheck_at = self.state.generation, time.monotonic() + self._parts.settings.poll_seconds
+        known = self._known if self._known and self._known.final and not self._refresh else None
+        if known and known.generation == generation:
+            return replace(known, recheck_at=recheck_at)
+        enhancement = self._enhancement or (known.enhancement if known else await self._enhance())
+        if not enhancement.outcome.final:
+            return await self._unfinished(enhancement, generation)
+        verdict = await self._parts.serving.verdict(self._raw, enhancement.outcome, self.state.decision)
+        return Entry(verdict.served, enhancement, self.state, generation, recheck_at, stored=False)
+
+    async def _read(self) -> tuple[ChatbotRecord, CachedRecord | None, Enhancement | None]:
+        """The chatbot, its stored result, and the enhancement to use: the stored one if it will do, else our own."""
+        async with self._parts.store_turns.take(self._raw.tenant_id):
+            if not self._store.up:
+                raise StoreDownError("the store went down while this load waited for it")
+            # In this order, an entry is never of a later generation than its content.
+            chatbot = Expected(purges=self._purges).check(await self._parts.read_chatbot(*self._names))
+            cached = await self._store.get(CachedRecord, record_id(chatbot.id, self._raw.config_hash))
+        self._purges = chatbot.purges
+        self.state.learn_saved(self._raw, chatbot)
+        stored = None if self._refresh else await self._parts.work.reusable(cached, self._raw)
+        return chatbot, cached, stored or self._enhancement
+
+    async def _enhance(self, rejected_run: str | None = None) -> Enhancement:
+        self._parts.counters.misses += 1
+        if self._parts.work.has_model:
+            self._last_served = self._last_served or self.state.last
+            await self.interim()
+            self.answerable.set()
+        self._enhancement = await self._parts.work.obtain(
+            self._raw, self._is_wanted, refresh=self._refresh, rejected_run=rejected_run
+        )
+        return self._enhancement
+
+    async def _is_wanted(self) -> bool:
+        """False once the chatbot has been purged, on whichever replica."""
+        if self._store.up:
+            with suppress(StoreError):
+                await self._parts.read_chatbot(*self._names)
+        return self.state.purges <= self.purges
+
+    async def _unfinished(self, enhancement: Enhancement, generation: int) -> Entry:
+        """While the provider is paused, the next try waits for it. A text that fails alone waits longer each time."""
+        result, settings = await self.interim(), self._parts.settings
+        if result.status == "pending":
+            why = map(PENDING.found, causes(enhancement.outcome.findings))
+            result = replace(result, findings=(*result.findings, *why))
+        failures = self._known.failures + 1 if self._known else 1
+        pause = min(settings.backoff_seconds * 2 ** min(failures - 1, 30), _LONGEST_RETRY_SECONDS)
+        if (shared := self._parts.work.throttle.pause_for(self._raw.tenant_id)) is not None:
+            failures, pause = 0, min(shared, settings.max_backoff_seconds)
+        else:
+            log.warning("the model failed on %s/%s; its result's findings say why", *self._names)
+        return Entry(result, enhancement, self.state, generation, time.monotonic() + pause, failures=failures)
+
+    async def _last_settled(self, chatbot: ChatbotRecord) -> Result | None:
+        """What was served before, even if it was made under an earlier cache version."""
+        if chatbot.settled_hash is None:
+            return None
+        raw = await self._parts.ledger.raw(chatbot, chatbot.settled_hash)
+        cached = await self._store.get(CachedRecord, record_id(chatbot.id, raw.config_hash))
+        stored = await stored_in(cached, raw.instruction)
+        return (await self._parts.serving.verdict(raw, stored.outcome, chatbot.decision)).served if stored else None
+
+    def _may_write(self, chatbot: ChatbotRecord) -> bool:
+        """Nothing is recorded for a chatbot that was deleted meanwhile."""
+        return self._store.writable and (self._becomes_current or chatbot.config_hash is not None)
+
+    async def _cache(
+        self, chatbot: ChatbotRecord, cached: CachedRecord | None, enhancement: Enhancement, verdict: Verdict
+    ) -> bool:
+        """False if another process wrote first."""
+        if not self._may_write(chatbot):
+            return True
+        size, revision = len(self._raw.json_text), cached.revision if cached else 0
+        wanted = await offload_json(size, cached_record, verdict.stored, enhancement, revision, decided=verdict.decided)
+        try:
+            async with self._parts.store_turns.take(chatbot.tenant_id):
+                return wanted == cached or await self._parts.ledger.write_for(chatbot, wanted)
+        except RecordRefusedError as error:
+            log.warning("the result of %s/%s is not cached: %s", *self._names, error)
+            return True
+
+    async def _publish(self, chatbot: ChatbotRecord, enhancement: Enhancement, verdict: Verdict) -> Entry:
+        """Tell the other replicas, the listings and the hooks."""
+        settings, writable = self._parts.settings, self._store.writable
+        if self._refresh and writable:
+            announced = await self._parts.ledger.update(*self._names, lambda latest: latest, announce=True)
+            # The verdict is up to date only if nothing else was announced meanwhile.
+            chatbot = announced if announced.generation == chatbot.generation + 1 else chatbot
+        fields = await listing(verdict.stored, decided=verdict.decided, by_model=enhancement.work_id is not None)
+        if await self._record(chatbot, verdict.stored.status, fields) and verdict.stored.status != "ok":
+            self._parts.hooks.flagged(verdict.served)
+        recheck_at = time.monotonic() + (settings.recheck_seconds if writable else settings.poll_seconds)
+        return Entry(verdict.served, enhancement, self.state, chatbot.generation, recheck_at, stored=writable)
+
+    async def _record(self, seen: ChatbotRecord, status: Status | None, fields: Mapping[str, object]) -> bool:
+        """Bring the history and the listing up to date. True if this changed the version's status."""
+        if not self._may_write(seen):
+            return False
+
+        def edit(record: ChatbotRecord) -> ChatbotRecord:
+            if self._becomes_current and not record.saved:
+                record = make_current(Expected(purges=seen.purges).check(record), self._raw)
+            if record.config_hash == self._raw.config_hash and record.generation == seen.generation:
+                return record.changed(**fields)
+            return record
+
+        async with self._parts.store_turns.take(seen.tenant_id):
+            turned = await self._parts.ledger.keep_version(seen, self._raw, status)
+            if edit(seen) != seen:
+                await self._parts.ledger.update(*self._names, edit)
+        self._becomes_current = False  # a slow load must not make its config the current one again when it ends
+        return turned

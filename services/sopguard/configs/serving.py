@@ -1,0 +1,48 @@
+"""From a raw config, its outcome and any decision to the result that is served. Serving-time settings apply here."""
+
+from dataclasses import dataclass, replace
+
+from sopguard.configs.decision import Decision
+from sopguard.settings import Settings
+from sopguard_pipeline.enhance.assemble import assemble, pending
+from sopguard_pipeline.offload import offload, offload_json
+from sopguard_validators.contract.config import RawConfig
+from sopguard_validators.contract.result import Outcome, Result
+
+
+@dataclass(frozen=True, slots=True)
+class Verdict:
+    stored: Result
+    """Without this replica's serving-time settings, so that replicas may differ on them."""
+    served: Result
+    decided: bool
+    """Whether an admin's decision shaped it."""
+
+
+class Serving:
+    """`decision` is a chatbot's stored one, which need not stand for this SOP."""
+
+    def __init__(self, settings: Settings) -> None:
+        self._strict = settings.strict
+
+    async def verdict(self, raw: RawConfig, outcome: Outcome, decision: str | None = None) -> Verdict:
+        if decision and (decided := await offload(_decided, raw, outcome, decision)):
+            decided = replace(decided, raw=raw)  # a worker process returns a copy of `raw`
+            return Verdict(decided, decided, decided=True)
+        stored = await _assembled(raw, outcome, strict=False)
+        held = self._strict and stored.status == "review"
+        return Verdict(stored, await _assembled(raw, outcome, strict=True) if held else stored, decided=False)
+
+    async def interim(self, raw: RawConfig, last: Result | None, decision: str | None) -> Result:
+        """What to serve while the model works. `last` is what was served for the chatbot before."""
+        decided = await offload(_decided, raw, None, decision) if decision else None
+        return replace(decided or await offload(pending, raw, last, strict=self._strict), raw=raw)
+
+
+async def _assembled(raw: RawConfig, outcome: Outcome, *, strict: bool) -> Result:
+    return replace(await offload_json(len(raw.json_text), assemble, raw, outcome, strict=strict), raw=raw)
+
+
+def _decided(raw: RawConfig, outcome: Outcome | None, stored: str) -> Result | None:
+    decision = Decision.standing(stored, raw.instruction, outcome)
+    return decision.serve(raw, outcome) if decision else None

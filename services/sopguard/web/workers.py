@@ -1,0 +1,124 @@
+"""The processes that do a server's heavy work, shared fairly between tenants.
+
+The standard library's pool will not do: it cannot stop one call, and it runs the host's main module again.
+"""
+
+import asyncio
+import logging
+import os
+import pickle
+import sys
+from asyncio.subprocess import PIPE, Process
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager, suppress
+from typing import Any
+
+from sopguard.configs.bounded import FairSlots
+from sopguard.configs.tasks import Tasks
+from sopguard.web import worker
+from sopguard.web.problems import Problem
+from sopguard.web.settings import ServerSettings
+
+log = logging.getLogger(__name__)
+
+_SMALL_CALL_BYTES = 32_000
+_LARGE_CALLS_NICENESS = 15
+_GRACE_SECONDS = 0.5
+"""A call that nobody waits for may run this much longer, since starting a new process costs more than that."""
+
+
+class Workers:
+    """Small calls have processes of their own, so none waits behind a large one, which also yields the CPU to them."""
+
+    def __init__(self, settings: ServerSettings) -> None:
+        self._settings = settings
+        self._pools: tuple[_Pool, ...] = ()
+
+    @asynccontextmanager
+    async def running(self) -> AsyncIterator[None]:
+        if self._settings.work_processes:
+            self._pools = _Pool(self._settings, 0), _Pool(self._settings, _LARGE_CALLS_NICENESS)
+        try:
+            yield
+        finally:
+            pools, self._pools = self._pools, ()
+            for pool in pools:
+                await pool.close()
+
+    async def run(self, tenant_id: str, call: Callable[[], Any]) -> Any:
+        if not self._pools:
+            return await asyncio.to_thread(call)
+        message = pickle.dumps(call)
+        small, large = self._pools
+        reply = await (small if len(message) <= _SMALL_CALL_BYTES else large).run(tenant_id, message)
+        outcome, value = pickle.loads(reply)
+        if outcome == "failed":
+            log.error("a call failed in a worker process", extra=value)
+            raise RuntimeError(value["error"])
+        if outcome == "raised":
+            raise value
+        return value
+
+
+class _Pool:
+    """Processes start when they are first needed. No tenant may hold them all."""
+
+    def __init__(self, settings: ServerSettings, niceness: int) -> None:
+        self._slots = FairSlots(settings.work_processes, max(1, settings.work_processes - 1))
+        self._timeout = settings.work_seconds
+        self._niceness = niceness
+        self._idle: list[Process] = []
+        self._calls = Tasks()
+
+    async def run(self, tenant_id: str, message: bytes) -> bytes:
+        async with self._slots.take(tenant_id):
+            call = self._calls.start(self._call(message))
+            try:
+                await asyncio.wait([call], timeout=self._timeout)
+            finally:
+                await _stop(call)
+        if call.cancelled():
+            detail = f"the work was stopped after {self._timeout:g} s (server.work_seconds), or by a shutdown"
+            raise Problem(503, "work-stopped", detail)
+        return call.result()
+
+    async def close(self) -> None:
+        await self._calls.close()
+        while self._idle:
+            await _kill(self._idle.pop())
+
+    async def _call(self, message: bytes) -> bytes:
+        self._idle = [process for process in self._idle if process.returncode is None]
+        process = self._idle.pop() if self._idle else await self._start()
+        assert process.stdin and process.stdout
+        try:
+            process.stdin.writelines([worker.LENGTH.pack(len(message)), message])
+            reply = await process.stdout.readexactly(
+                *worker.LENGTH.unpack(await process.stdout.readexactly(worker.LENGTH.size))
+            )
+        except BaseException:
+            await _kill(process)
+            raise
+        self._idle.append(process)
+        return reply
+
+    async def _start(self) -> Process:
+        # It finds modules where this process does, and not in the working directory.
+        environment = os.environ | {"PYTHONPATH": os.pathsep.join(filter(None, sys.path))}
+        command = sys.executable, "-P", "-m", worker.__name__, str(self._niceness)
+        return await asyncio.create_subprocess_exec(*command, stdin=PIPE, stdout=PIPE, env=environment)
+
+
+async def _stop(call: asyncio.Task[bytes]) -> None:
+    try:
+        if not call.done():
+            await asyncio.wait([call], timeout=_GRACE_SECONDS)
+    finally:
+        if call.cancel():
+            await asyncio.wait([call])
+
+
+async def _kill(process: Process) -> None:
+    with suppress(ProcessLookupError):
+        process.kill()
+    await process.communicate()
