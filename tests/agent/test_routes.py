@@ -25,11 +25,10 @@ from sopguard import (
     Step,
     ToolCall,
     control,
-    create_app,
 )
 from tests.agent.shop import FALLBACK, FIND, RAW, RIGHT, SOP, TIMERS, TOTAL, TRACK, WRONG, find_order, prompt, says
 from tests.support.provider import tool_call
-from tests.support.server import serving
+from tests.support.server import open_app, serving
 
 ASK = [{"role": "user", "content": "How much?"}]
 CONTROLS = [
@@ -50,7 +49,7 @@ def shop(*steps, **agent):
     """An openai client for a server with the shop's chatbot. The model's first reply enhances the config."""
     timers = [{key: timer.get(key) for key in ("mode", "delay_seconds", "action", "message")} for timer in TIMERS]
     with ScriptedModel({"timers": timers, "constraints": [], "instructions": SOP}, *steps) as model:
-        app = create_app(Settings.model_validate({"agent": agent}), model=model, tools=[find_order])
+        app = open_app(Settings.model_validate({"agent": agent}), model=model, tools=[find_order])
         with serving(app) as url, openai.OpenAI(base_url=f"{url}/api/v1", api_key="any") as client:
             assert httpx2.put(f"{url}/api/v1/config/shop?wait=30", json=RAW, timeout=60).json()["status"] == "ok"
             yield client
@@ -203,7 +202,7 @@ def test_the_servers_own_bots_are_under_both_kinds_of_control():
 @pytest.fixture(scope="module")
 def server():
     """The URL of a server that has controls and no model, and the paths that were requested of it."""
-    app, paths = create_app(Settings.model_validate({"agent": {"controls": CONTROLS}}), store="sqlite:///:memory:"), []
+    app, paths = open_app(Settings.model_validate({"agent": {"controls": CONTROLS}}), store="sqlite:///:memory:"), []
 
     async def recording(scope, receive, send):
         paths.append(scope.get("path"))

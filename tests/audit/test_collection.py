@@ -99,6 +99,14 @@ def test_what_an_admin_overruled_is_no_error(mongo_url):
     assert (ran.code, list(blame(ran.objects[0]))) == (0, ["review.overruled"])
 
 
+def test_rewritten_skills_are_still_found_after_a_migration(database, mongo_url, monkeypatch):
+    monkeypatch.setenv("SOPGUARD_STORE", mongo_url)
+    database.configs.insert_many(FAULTS)
+    assert sopguard("migrate").code == 0
+    assert database.configs.count_documents({"original_config": {"$exists": True}}) == 0
+    assert blame(sopguard("audit", "--json").objects[0]).items() >= BLAME.items()
+
+
 def test_an_export_of_a_collection_is_audited_alike(tmp_path):
     lines = (json_util.dumps(fault, json_options=json_util.CANONICAL_JSON_OPTIONS) for fault in FAULTS)
     (tmp_path / "configs.json").write_text("\n".join(lines))

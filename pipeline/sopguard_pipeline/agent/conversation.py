@@ -1,7 +1,7 @@
 """A conversation so far, read from chat messages."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, replace
 from itertools import takewhile
 from typing import Any, Self
@@ -70,11 +70,11 @@ class Conversation:
         results = (message["content"] for message in self.messages if self.vouched and message["role"] == "tool")
         return [source for source in map(evidence_in, results) if source is not None]
 
-    def for_model(self, denied_message: str) -> list[JsonObject]:
+    def for_model(self, denied: Collection[str]) -> list[JsonObject]:
         """Without the host's messages, which go in the prompt, and without what a control has already denied."""
         shown: list[JsonObject] = []
         for message in self.messages:
-            if message["role"] == "assistant" and message["content"] == denied_message and _ends_with_user(shown):
+            if message["role"] == "assistant" and message["content"] in denied and _ends_with_user(shown):
                 while _ends_with_user(shown):
                     shown.pop()
             elif message["role"] not in _HOST_ROLES:

@@ -44,7 +44,7 @@ class Drafting:
         """To be entered around the whole run."""
         self._model = bot.model
         self._briefing = Briefing(bot, facts, conversation.context)
-        self._messages = conversation.for_model(bot.answer_policy.denied_message)
+        self._messages = conversation.for_model([bot.answer_policy.denied_message])
         self._steps_left = max_steps
 
     @property

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from sopguard.audit.logs import as_id
 from sopguard.inputs.items import Item
-from sopguard.store.opening import MONGODB, _sqlite_path
+from sopguard.store.opening import MONGODB, sqlite_path
 from sopguard.store.settings import StoreSettings
 from sopguard_validators.contract.errors import InputError, StoreError
 from sopguard_validators.contract.shape import JsonObject
@@ -27,7 +27,7 @@ async def read_store(url: str, name: str | None, settings: StoreSettings) -> Asy
             yield _item(document, name, document.get("_id"))
     else:
         name = name or "configs"
-        for number, row in enumerate(_rows(Path(_sqlite_path(url)), name), 1):
+        for number, row in enumerate(_rows(Path(sqlite_path(url)), name), 1):
             yield _item(row, name, row.get("id", number))
 
 
@@ -60,8 +60,21 @@ async def _documents(url: str, name: str, settings: StoreSettings) -> AsyncItera
                 batch = await cursor.to_list(_BATCH)
             if not batch:
                 return
+            if name == settings.collections.configs and settings.collections.originals in names:
+                originals = database.get_collection(settings.collections.originals, lenient)
+                with reaching(settings):
+                    moved = await originals.find({"_id": {"$in": [each["_id"] for each in batch]}}).to_list(None)
+                _restore_originals(batch, moved)
             for document in json.loads(json_util.dumps(batch)):
                 yield document
+
+
+def _restore_originals(documents: list[JsonObject], moved: list[JsonObject]) -> None:
+    """The first migration moves `original_config` to a collection of its own, under the same id."""
+    by_id = {repr(each["_id"]): each.get("original_config") for each in moved}
+    for document in documents:
+        if original := by_id.get(repr(document["_id"])):
+            document.setdefault("original_config", original)
 
 
 def _rows(path: Path, table: str) -> Iterator[JsonObject]:

@@ -6,7 +6,7 @@ import sys
 from collections.abc import AsyncGenerator, Iterator
 from contextlib import AsyncExitStack, aclosing
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
@@ -24,9 +24,6 @@ from sopguard.settings import Settings
 from sopguard_validators.checks.documents import read_document
 from sopguard_validators.contract.config import DEFAULT_TENANT
 from sopguard_validators.contract.errors import InputError
-
-if TYPE_CHECKING:
-    from sopguard.configs.service import ConfigService
 
 app = typer.Typer(add_completion=False)
 
@@ -93,6 +90,7 @@ def _read(paths: list[str], encoding: str | None, skills: Path | None, tenant_id
 
 
 async def _of_files(items: list[_Input], originals: Originals, settings: Settings) -> _Diffs:
+    from sopguard.configs.service import ConfigService
     from sopguard.diff.compare import diff_enhanced, diff_result
 
     for error in originals.errors:
@@ -109,7 +107,7 @@ async def _of_files(items: list[_Input], originals: Originals, settings: Setting
                     ids = {"tenant_id": item.tenant_id, "chatbot_id": item.chatbot_id}
                     yield diff_enhanced(fields, raw or original, strict=settings.strict, **ids)
                 else:
-                    service = service or await _open(settings, stack)
+                    service = service or await stack.enter_async_context(ConfigService.open(settings, access="write"))
                     yield diff_result(await service.enhance(item.raw))
             except InputError as error:
                 yield InputError(error.cause, item.source)
@@ -118,21 +116,16 @@ async def _of_files(items: list[_Input], originals: Originals, settings: Setting
 async def _of_stored(
     chatbot_id: str, tenant_id: str, earlier: str | None, later: str | None, settings: Settings
 ) -> _Diffs:
+    from sopguard.configs.service import ConfigService
     from sopguard.diff.compare import diff_result, diff_versions
 
-    async with AsyncExitStack() as stack:
-        history = (await _open(settings, stack)).history
+    async with ConfigService.open(settings, access="read") as service:
+        history = service.history
         after = await history.result(chatbot_id, later, tenant_id=tenant_id, wait=math.inf)
         if earlier is None:
             yield diff_result(after)
         else:
             yield diff_versions(await history.result(chatbot_id, earlier, tenant_id=tenant_id, wait=math.inf), after)
-
-
-async def _open(settings: Settings, stack: AsyncExitStack) -> "ConfigService":
-    from sopguard.configs.service import ConfigService
-
-    return await stack.enter_async_context(ConfigService.open(settings))
 
 
 async def _print(diffs: _Diffs, *, as_json: bool, as_html: bool) -> int:

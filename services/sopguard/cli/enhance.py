@@ -60,7 +60,7 @@ async def _enhance_all(
         except InputError as error:
             return InputError(error.cause, item.source)
 
-    async with ConfigService.open(settings) as service:
+    async with ConfigService.open(settings, access="write") as service:
         tasks = [asyncio.create_task(one(item)) for item in items]
         try:
             with progress() as bar:

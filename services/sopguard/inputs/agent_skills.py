@@ -30,9 +30,8 @@ def _quoted(fields: str) -> str:
     def quote(found: re.Match[str]) -> str:
         lines = found["text"].split("\n")
         text = json.dumps(" ".join(line.strip() for line in lines), ensure_ascii=False)
-        return (
-            f"description: {text}" + "\n" * (len(lines) - 1) if re.search(r":(\s|$)|\s#\w", found["text"]) else found[0]
-        )
+        misread = re.search(r":(\s|$)|\s#\w", found["text"])
+        return f"description: {text}" + "\n" * (len(lines) - 1) if misread else found[0]
 
     return _PLAIN_DESCRIPTION.sub(quote, re.sub(r"\r\n?", "\n", fields))
 

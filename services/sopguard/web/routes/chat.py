@@ -117,13 +117,16 @@ async def complete(runtime: Running, tenant: Tenant, body: JsonBody) -> Response
     try:
         turn = await _run(bot, conversation.unvouched() if distrusted else conversation, options)
     except ToolCallsLimitExceeded as error:
+        runtime.metrics.count_chat("failed")
         raise _final(Problem(502, "tool-calls-limit", str(error))) from None
     except ProviderError as error:
+        runtime.metrics.count_chat("failed")
         # A provider's words may name the operator's account, or quote what the model wrote.
         logger.warning("%r: the provider failed: %s", f"{tenant}/{bot.result.chatbot_id}", error)
         problem = problem_for(error)
         detail = f"the model gave no answer ({type(error).__name__}); the server's log has the reason"
         raise _final(Problem(problem.status, problem.code, detail, headers=problem.headers)) from None
+    runtime.metrics.count_chat(turn.outcome, turn.usage)
     notes = [*bot.notes, *([_NOT_TRUSTED] if distrusted else []), *([_TOOLS_IGNORED] if request.tools else [])]
     return _respond(request, turn, _report(bot, turn, options) | {"notes": notes})
 
