@@ -74,3 +74,24 @@ def test_only_an_operator_settles_other_tenants_chatbots():
         assert queue(client) == [("globex", "returns")]
         settled = client.post(f"{REVIEW}/alike", json=everywhere).json()["items"]
         assert (settled, queue(client)) == ([{"tenant_id": "globex", "chatbot_id": "returns", "error": None}], [])
+
+
+def test_chatbots_alike_are_listed_and_settled_a_page_at_a_time(client):
+    for name in ("returns", "a", "b", "c"):
+        save(client, name, HELD_SOP)
+    first = client.get(f"{REVIEW}/alike?limit=2").json()
+    second = client.get(f"{REVIEW}/alike", params={"after": first["next"]}).json()
+    assert [[item["chatbot_id"] for item in page["items"]] for page in (first, second)] == [["a", "b"], ["c"]]
+    assert (first["total"], second["next"]) == (3, None)
+
+    client.post(f"{REVIEW}/correct", json=correction(client))
+    settled = client.post(f"{REVIEW}/alike?limit=2", json={"revision": revision(client)}).json()
+    assert (len(settled["items"]), queue(client)) == (2, [("default", "c")])
+    client.post(f"{REVIEW}/alike", params={"after": settled["next"]}, json={"revision": revision(client)})
+    assert queue(client) == []
+
+
+def test_metrics_count_chatbots_by_status(client):
+    save(client, "returns", HELD_SOP)
+
+    assert 'sopguard_chatbots{status="held"} 1.0' in client.get("/metrics").text

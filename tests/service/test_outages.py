@@ -2,6 +2,8 @@
 
 import asyncio
 import logging
+import sqlite3
+from contextlib import closing
 
 import pytest
 
@@ -9,7 +11,7 @@ from sopguard import ConfigService, ScriptedModel, StoreError
 from sopguard.store.records import CachedRecord
 from sopguard_pipeline.models.errors import OutageError, RejectedError
 from tests.support.mongo import Mongod
-from tests.support.service import CLEAR, RULES, VAGUE, bot, delays, eventually, settings_with, tamper
+from tests.support.service import CLEAR, RULES, VAGUE, bot, delays, draft_of, eventually, settings_with, tamper
 
 
 @pytest.mark.parametrize(
@@ -160,3 +162,66 @@ async def test_with_the_database_down_configs_are_served_and_saves_are_refused(t
             await eventually(new_one_is_recorded)
             assert await service.load_by_id("loans") == result
             assert len(drafter.sops) == 3
+
+
+async def test_an_sop_that_draws_server_errors_pauses_nobody_else():
+    def reply(request):
+        sop = request.messages[1]["content"]
+        return OutageError("HTTP 500") if "poison" in sop else draft_of(sop)
+
+    settings = settings_with(backoff_seconds=600, max_backoff_seconds=600)
+    async with ConfigService.open(settings, model=ScriptedModel.always(reply)) as service:
+        for _ in range(5):
+            await service.load(bot(tenant_id="acme", rules="Never sell poison."), refresh=True)
+        assert (await service.load(bot("other", tenant_id="acme"))).status == "ok"
+
+        for n in range(3):
+            await service.load(bot(str(n), tenant_id="acme", rules=f"Never sell poison {n}."))
+        assert service._work.throttle.pause_for("acme")
+        assert (await service.load(bot(tenant_id="zeta"))).status == "ok"
+
+
+async def test_server_errors_for_several_tenants_pause_everyone(drafter):
+    drafter.failure = OutageError("HTTP 500")
+    async with ConfigService.open(settings_with(backoff_seconds=600, max_backoff_seconds=600), model=drafter.model) as service:
+        for tenant in "abc":
+            await service.load(bot(tenant_id=tenant))
+
+        assert (await service.load(bot(tenant_id="d"), wait=0.2)).status == "pending"
+        assert len(drafter.sops) == 3
+
+
+async def test_on_a_locked_file_changes_fail_together_and_health_says_so(tmp_path):
+    file = tmp_path / "store.db"
+    async with ConfigService.open(settings_with(store={"timeout_seconds": 1}), store=f"sqlite:///{file}") as service:
+        await service.load(bot())
+        with closing(sqlite3.connect(file, isolation_level=None)) as other:
+            other.execute("BEGIN IMMEDIATE")
+            calls = [*(service.save(bot(skills=[n])) for n in range(6)), *(service.delete("loans") for _ in range(6))]
+            first, *rest = changes = list(map(asyncio.create_task, calls))
+            await asyncio.wait([first])
+            # Another wait for the lock, begun now, would end after one that had to queue for the first.
+            await asyncio.gather(service.save(bot("later")), return_exceptions=True)
+            assert all(change.done() for change in rest)
+            assert all(isinstance(change.exception(), StoreError) for change in changes)
+
+            await eventually(lambda: service.health().store == "read_only")
+            assert delays(await service.load(bot("new"))) == [600]
+        await eventually(lambda: service.health().store == "up")
+
+
+async def test_a_full_file_is_not_up_until_it_has_room_for_what_failed():
+    async with ConfigService.open(settings_with()) as service:
+
+        def limit(pages):
+            return service._store._store._writer.run(lambda db: db.execute(f"PRAGMA max_page_count = {pages}").fetchall())
+
+        await limit(60)
+        with pytest.raises(StoreError, match="full"):
+            await service.save(bot(skills=["x" * 500_000]))
+        await service.save(bot("small"))
+        await asyncio.sleep(0.2)
+        assert service.health().store == "read_only"
+
+        await limit(10_000)
+        await eventually(lambda: service.health().store == "up")

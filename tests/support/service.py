@@ -3,10 +3,13 @@
 import asyncio
 import inspect
 import re
+import subprocess
 import time
 from contextlib import AsyncExitStack
+from pathlib import Path
 
 import pytest
+from pymongo import MongoClient
 
 from sopguard import ConfigService, RawConfig, ScriptedModel, Settings
 from sopguard.configs.ledger import Expected
@@ -82,6 +85,19 @@ async def tamper(url, kind, **fields):
         assert records
         for record in records:
             assert await store.swap(record.changed(**fields))
+
+
+def everything_in(url):
+    """All that a store holds, as text: a SQLite store's files, byte for byte, or a database's documents and indexes."""
+    if url.startswith("sqlite"):
+        file = Path(url.removeprefix("sqlite:///"))
+        # In a process of its own: closing the file here would drop the locks of this process's connections.
+        files = [each for each in (file, file.with_name(f"{file.name}-wal")) if each.exists()]
+        return subprocess.run(["cat", *files], input=b"", capture_output=True, check=True).stdout.decode("latin-1")
+    with MongoClient(url) as client:
+        database = client.get_default_database()
+        collections = [database[name] for name in sorted(database.list_collection_names())]
+        return repr([(each.name, list(each.find()), each.index_information()) for each in collections])
 
 
 @pytest.fixture(params=["sqlite", "mongodb"])
