@@ -34,7 +34,10 @@ def change_keys(url, key_id=None, **fields):
 
 
 def test_the_first_key_is_printed_once_and_again_only_for_a_store_that_was_emptied(store_url, capsys):  # noqa: F811
-    with TestClient(sopguard.create_app(store=store_url)) as one, TestClient(sopguard.create_app(store=store_url)) as two:
+    with (
+        TestClient(sopguard.create_app(store=store_url)) as one,
+        TestClient(sopguard.create_app(store=store_url)) as two,
+    ):
         key, link = printed(capsys)
         for client in (one, two):
             assert client.delete("/api/v1/config/loans?purge=true").status_code == 401

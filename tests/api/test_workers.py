@@ -38,8 +38,7 @@ async def test_a_tenants_backlog_keeps_no_other_tenant_waiting_and_its_large_cal
         assert await workers.run("acme", os.getpid) != os.getpid()
         assert [file.exists() for file in files] == [True, False, False, False]
     assert not alive(files[0])
-    for task in flood:
-        task.cancel()
+    assert {end.code for end in await asyncio.gather(*flood, return_exceptions=True)} == {"work-stopped"}
 
 
 async def test_work_past_its_time_is_killed_and_errors_come_back_without_the_text_of_unforeseen_ones(tmp_path, caplog):
@@ -83,7 +82,10 @@ def test_large_configs_and_answers_make_the_round_trip(api):
     assert api.put("/api/v1/config/loans", content=json.dumps(skills)[:-1]).json()["code"] == "malformed-body"
 
     sources = [{"kind": "knowledge", "text": "The fee is $5.\n" + "Our staff are friendly.\n" * 2000}]
-    assert api.post("/api/v1/ground", json={"answer": "The fee is $7.", "sources": sources}).json()["verdict"] == "unsupported"
+    assert (
+        api.post("/api/v1/ground", json={"answer": "The fee is $7.", "sources": sources}).json()["verdict"]
+        == "unsupported"
+    )
 
 
 @pytest.mark.parametrize(

@@ -183,7 +183,9 @@ async def test_an_sop_that_draws_server_errors_pauses_nobody_else():
 
 async def test_server_errors_for_several_tenants_pause_everyone(drafter):
     drafter.failure = OutageError("HTTP 500")
-    async with ConfigService.open(settings_with(backoff_seconds=600, max_backoff_seconds=600), model=drafter.model) as service:
+    async with ConfigService.open(
+        settings_with(backoff_seconds=600, max_backoff_seconds=600), model=drafter.model
+    ) as service:
         for tenant in "abc":
             await service.load(bot(tenant_id=tenant))
 
@@ -214,7 +216,9 @@ async def test_a_full_file_is_not_up_until_it_has_room_for_what_failed():
     async with ConfigService.open(settings_with()) as service:
 
         def limit(pages):
-            return service._store._store._writer.run(lambda db: db.execute(f"PRAGMA max_page_count = {pages}").fetchall())
+            return service._store._store._writer.run(
+                lambda db: db.execute(f"PRAGMA max_page_count = {pages}").fetchall()
+            )
 
         await limit(60)
         with pytest.raises(StoreError, match="full"):

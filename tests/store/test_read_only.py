@@ -8,7 +8,14 @@ from tests.store.test_released import RELEASED, restore
 from tests.support.command import sopguard
 from tests.support.service import VAGUE, bot, everything_in, save_and_die, settings_with
 
-READING = ["keys list", "review list", "review show decided", "history list loans", "warm --dry-run", "migrate --dry-run"]
+READING = [
+    "keys list",
+    "review list",
+    "review show decided",
+    "history list loans",
+    "warm --dry-run",
+    "migrate --dry-run",
+]
 
 
 def test_reading_a_released_store_changes_nothing(store_url, monkeypatch):

@@ -69,10 +69,13 @@ class _Pool:
         self._niceness = niceness
         self._idle: list[Process] = []
         self._calls = Tasks()
+        self._closed = False
 
     async def run(self, tenant_id: str, message: bytes) -> bytes:
         async with self._slots.take(tenant_id):
             call = self._calls.start(self._call(message))
+            if self._closed:
+                call.cancel()
             try:
                 await asyncio.wait([call], timeout=self._timeout)
             finally:
@@ -83,6 +86,7 @@ class _Pool:
         return call.result()
 
     async def close(self) -> None:
+        self._closed = True
         await self._calls.close()
         while self._idle:
             await _kill(self._idle.pop())
