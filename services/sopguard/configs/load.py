@@ -91,8 +91,8 @@ class Load:
             entry = await self._without_store()
         if self.state.purges > self.purges:
             raise PurgedError(self._raw)
-        if self._known and self._known.result == entry.result:  # callers may compare results by identity
-            entry = replace(entry, result=self._known.result)
+        if (known := self._parts.memory.get(self._raw)) and known.result == entry.result:
+            entry = replace(entry, result=known.result)  # callers compare results by identity
         if entry.final:
             self.state.last = entry.result
         if entry.final or not self._refresh:  # a refresh that fails leaves what there was
