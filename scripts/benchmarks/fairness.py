@@ -95,7 +95,7 @@ def main(seconds):
     for name, times in flooded.items():
         print(
             f"{name}: median {statistics.median(idle[name]):.1f} ms idle, {statistics.median(times):.1f} ms flooded, "
-            f"{ratios[name]:.1f} times; flooded p95 {statistics.quantiles(times, n=20)[-1]:.0f} ms, worst {max(times):.0f} ms"
+            f"{ratios[name]:.1f} times; p95 {statistics.quantiles(times, n=20)[-1]:.0f} ms, worst {max(times):.0f} ms"
         )
     return max(ratios["warm load"], ratios["small check"]) <= MOST
 

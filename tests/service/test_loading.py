@@ -9,7 +9,7 @@ import pytest
 
 from sopguard import ConfigService, ConflictError, InputError, NotFoundError, RawConfig, Result, StoreError
 from sopguard.configs import results
-from sopguard.store.records import CachedRecord, WorkRecord
+from sopguard.store.records import CachedRecord, VersionRecord, WorkRecord
 from tests.support.service import CLEAR, RULES, VAGUE, Drafter, bot, delays, eventually, settings_with, tamper
 
 
@@ -274,3 +274,13 @@ async def test_bad_arguments_and_a_closed_service_get_clear_errors():
         await service.load(bot())
     with pytest.raises(StoreError, match="closed"):
         await service.save(bot())
+
+
+async def test_loading_by_value_mends_a_damaged_version(replica, store_url):
+    result = await (await replica()).load(bot())
+    await tamper(store_url, VersionRecord, raw="{")
+    service = await replica()
+
+    await service.load(bot())
+
+    assert await service.history.raw("loans") == result.raw

@@ -10,7 +10,7 @@ import json
 from collections.abc import Callable, Collection
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
-from typing import TypeAlias
+from typing import Literal, TypeAlias
 from weakref import WeakValueDictionary
 
 from sopguard.configs.errors import ConflictError, PurgedError, VersionConflictError, no_chatbot
@@ -37,6 +37,8 @@ from sopguard_validators.contract.result import Result
 
 Clock: TypeAlias = Callable[[], datetime]
 Edit: TypeAlias = Callable[[ChatbotRecord], ChatbotRecord]
+TextCheck: TypeAlias = Literal["trust", "compare", "rewrite"]
+"""What to do about a stored version's raw config: leave it unread, mend it if it differs, or write it regardless."""
 
 _PURGE_BATCH = 200
 
@@ -126,19 +128,20 @@ class Ledger:
         return written
 
     async def keep_version(
-        self, chatbot: ChatbotRecord, raw: RawConfig, status: Status | None = None, *, rewrite: bool = False
+        self, chatbot: ChatbotRecord, raw: RawConfig, status: Status | None = None, *, text: TextCheck = "trust"
     ) -> bool:
         """Have this config in the history, as loaded today. True for the one caller who changes its status."""
         if chatbot.status == "purging":  # the next write would hide that a purge is unfinished
             await self.erase(chatbot)
+        kind = VersionRecord if text == "compare" else VersionHead
         while True:
-            stored = await self.store.get(VersionHead, version_id(chatbot.id, raw.config_hash, chatbot.purges))
+            stored = await self.store.get(kind, version_id(chatbot.id, raw.config_hash, chatbot.purges))
             version = stored or self._new_version(chatbot, raw)
             edited = version.changed(
                 status=status or version.status, instruction_hash=digest(raw.instruction), loaded_on=self.today()
             )
-            if rewrite or not stored:
-                edited = VersionRecord(**edited.model_dump(), raw=raw.json_text)
+            if text != "trust" or not stored:
+                edited = VersionRecord(**edited.model_dump(exclude={"raw"}), raw=raw.json_text)
             if edited == stored or await self.write_for(chatbot, edited):
                 return edited.status != version.status
 
@@ -196,7 +199,7 @@ class Ledger:
             return make_current(expected.check(record), raw).changed(saved=True)
 
         # A version that comes back is pending like a new one, so that the hooks hear if it is held again.
-        await self.keep_version(seen, raw, None if seen.config_hash == raw.config_hash else "pending", rewrite=True)
+        await self.keep_version(seen, raw, None if seen.config_hash == raw.config_hash else "pending", text="rewrite")
         return await self.update(raw.tenant_id, raw.chatbot_id, edit, announce=True)
 
     async def _raw_at(self, version: str) -> RawConfig | None:

@@ -238,7 +238,9 @@ class Load:
             return record
 
         async with self._parts.store_turns.take(seen.tenant_id):
-            turned = await self._parts.ledger.keep_version(seen, self._raw, status)
+            turned = await self._parts.ledger.keep_version(
+                seen, self._raw, status, text="compare" if self._becomes_current else "trust"
+            )
             if edit(seen) != seen:
                 await self._parts.ledger.update(*self._names, edit)
         self._becomes_current = False  # a slow load must not make its config the current one again when it ends
