@@ -96,7 +96,7 @@ async def _of_files(items: list[_Input], originals: Originals, settings: Setting
     for error in originals.errors:
         raise error
     async with AsyncExitStack() as stack:
-        service = None  # opened only for a raw config, so that looking at an enhanced one creates no store
+        service: ConfigService | None = None  # opened only for a raw config: an enhanced one needs no store
         for item in items:
             try:
                 if isinstance(item, InputError):
