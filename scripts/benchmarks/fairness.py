@@ -43,7 +43,7 @@ def send(connection, key, method, path, body):
 
 def flood(address, key, started, answers):
     check = json.dumps(inputs.answer(LIMITS.max_answer_characters, LIMITS.max_source_characters)).encode()
-    save = json.dumps(inputs.config(inputs.sop(MAX_SOP_LENGTH), 8_000_000), separators=(",", ":")).encode()
+    save = json.dumps(inputs.config(inputs.sop(MAX_SOP_LENGTH), 7_600_000), separators=(",", ":")).encode()
     assert 0.9 < len(save) / LIMITS.max_body_bytes <= 1
 
     def repeat(method, path, body):
@@ -84,7 +84,7 @@ def main(seconds):
             flooder = multiprocessing.Process(target=flood, args=(address, loud, started, answers))
             flooder.start()
             try:
-                assert started.wait(120)
+                assert started.wait(20)
                 time_requests(address, quiet, seconds, flooded)
                 while not answers.empty():
                     answered[answers.get()] += 1

@@ -51,7 +51,7 @@ def one_deep_list(size):
 
 
 def config(instruction, skills_size=0):
-    skills = [{"name": f"s{n}", "instruction": _sentence(), "tags": [n, 0.5]} for n in range(skills_size // 125)]
+    skills = [{"name": f"s{n}", "instruction": _sentence(), "tags": [n, 0.5]} for n in range(skills_size // 110)]
     return {"basic_settings": {"instruction": instruction}, "skills": skills}
 
 

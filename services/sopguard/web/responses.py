@@ -22,10 +22,6 @@ def encode(content: object) -> bytes:
     return json.dumps(content, separators=(",", ":"), allow_nan=False).encode()
 
 
-def encode_dict(value: Case | Diff) -> bytes:
-    return encode(value.to_dict())
-
-
 class AsciiJson(JSONResponse):
     """Bytes are taken as JSON that is encoded already."""
 

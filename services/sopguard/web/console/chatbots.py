@@ -41,8 +41,8 @@ async def chatbots_page(
 
 @router.get("/diff")
 async def diff_page(pages: Console, runtime: Running, at: Addressed, version: str = "", against: str = "") -> Response:
-    diff = await stored_diff(runtime.service, at.tenant, at.chatbot, version, against, wait=None)
-    return pages.show("diff.html", at=at, diff=diff, version=version)
+    make_diff = await stored_diff(runtime.service, at.tenant, at.chatbot, version, against, wait=None)
+    return await pages.show_diff("diff.html", make_diff, at=at, version=version)
 
 
 @router.get("/history")

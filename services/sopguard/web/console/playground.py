@@ -1,5 +1,7 @@
 """The playground: an SOP's result, a trace on its timers, and a verdict on an answer. Nothing here is stored."""
 
+from functools import partial
+
 from fastapi import APIRouter, Request, Response
 
 from sopguard.diff.compare import diff_result
@@ -38,15 +40,15 @@ async def playground_page(
 async def run_playground(pages: Console, runtime: Running, caller: Admin, form: Form) -> Response:
     typed = {name: form.get(name, "") for name in _BLANK}
     errors: dict[str, str] = {}
-    diff = trace = grounding = None
+    make_diff = trace = grounding = None
     try:
         result = await runtime.service.preview(_pasted(typed["sop"], caller.tenant_id))
     except InputError as error:
         errors["sop"] = str(error)
     else:
-        diff = await offload(diff_result, result)
+        make_diff = partial(diff_result, result)
         try:
-            trace = play(result.timers, typed["activity"])
+            trace = await offload(play, result.timers, typed["activity"])
         except InputError as error:
             errors["activity"] = str(error)
         if typed["answer"].strip():
@@ -55,8 +57,8 @@ async def run_playground(pages: Console, runtime: Running, caller: Admin, form: 
             answer = Answer(answer=typed["answer"], sources=tuple(sources))
             grounding = await runtime.checker.check(require_checkable(answer, runtime.settings.server))
     status = 422 if errors else 200
-    return pages.show(
-        "playground.html", status, typed=typed, errors=errors, diff=diff, trace=trace, grounding=grounding
+    return await pages.show_diff(
+        "playground.html", make_diff, status, typed=typed, errors=errors, trace=trace, grounding=grounding
     )
 
 

@@ -1,6 +1,7 @@
 """The review page: approve a draft, enter the timers, withdraw a decision, or copy it to the chatbots alike."""
 
 from dataclasses import replace
+from functools import partial
 
 from fastapi import APIRouter, Response
 
@@ -82,12 +83,12 @@ async def _show(
     if conflict := isinstance(refusal, ConflictError):
         form = replace(form, revision=fresh.revision)
     alike = await service.review.alike_page(at.chatbot, tenant_id=at.tenant, all_tenants=caller.role == "operator")
-    return pages.show(
+    return await pages.show_diff(
         "review.html",
+        partial(diff_result, case.result),
         problem_for(refusal).status if refusal else 200,
         at=at,
         case=case,
-        diff=await offload(diff_result, case.result),
         draft_timers=await offload(timeline, case.result.raw.instruction, case.draft.timers if case.draft else ()),
         alike=alike,
         offered=offered_passages(case),

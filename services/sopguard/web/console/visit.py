@@ -2,20 +2,23 @@
 
 import hmac
 import secrets
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Annotated
+from functools import partial
+from typing import Annotated, Any
 from urllib.parse import parse_qsl, quote, urlencode
 
 from fastapi import Depends, Request
 from starlette.datastructures import ImmutableMultiDict
 from starlette.responses import HTMLResponse, RedirectResponse, Response
 
+from sopguard.diff.shapes import Diff
 from sopguard.web.auth.access import Caller, checked_id, identify, is_cross_site
 from sopguard.web.body import Body, text_of
 from sopguard.web.console.rendering import STYLESHEETS, render
 from sopguard.web.context import Running
 from sopguard.web.problems import Problem
-from sopguard_pipeline.offload import offload_json
+from sopguard_pipeline.offload import offload, offload_json
 from sopguard_validators.contract.config import DEFAULT_TENANT
 
 SESSION_COOKIE = "sopguard_session"
@@ -45,32 +48,52 @@ class Pages:
     def root(self) -> str:
         return quote(self.request.scope.get("root_path", "").rstrip("/"))
 
-    def url(self, page: str = "", /, **query: object) -> str:
-        given = urlencode({name: value for name, value in query.items() if value}, doseq=True, errors="replace")
-        return f"{self.root}/console{page and '/'}{page}{given and '?'}{given}"
+    @property
+    def url(self) -> Callable[..., str]:
+        return partial(_page_url, self.root)
 
     def redirect(self, page: str = "", /, **query: object) -> Response:
         return RedirectResponse(self.url(page, **query), 303)
 
     def show(self, template: str, status_code: int = 200, /, **values: object) -> Response:
-        form_token = self.request.cookies.get(_FORM_COOKIE) or secrets.token_urlsafe()
-        html = render(
-            template,
-            url=self.url,
-            root=self.root,
-            stylesheets=STYLESHEETS,
-            form_token=form_token,
-            user=self.request.scope.get("sopguard.caller"),
-            **values,
-        )
+        common = self._common_values()
+        return self._page(render(template, **common, **values), status_code, common["form_token"])
+
+    async def show_diff(
+        self, template: str, make_diff: Callable[[], Diff] | None, status_code: int = 200, /, **values: object
+    ) -> Response:
+        """A diff can have a million parts, so it is made and rendered in one call, off the event loop."""
+        common = self._common_values()
+        html = await offload(_render_diff, template, make_diff, common | values)
+        return self._page(html, status_code, common["form_token"])
+
+    def set_cookie(self, response: Response, name: str, value: str, seconds: int | None = None) -> None:
+        secure = self.request.scope["scheme"] == "https"
+        response.set_cookie(name, value, seconds, path=self.url(), secure=secure, httponly=True, samesite="lax")
+
+    def _common_values(self) -> dict[str, Any]:
+        return {
+            "url": self.url,
+            "root": self.root,
+            "stylesheets": STYLESHEETS,
+            "form_token": self.request.cookies.get(_FORM_COOKIE) or secrets.token_urlsafe(),
+            "user": self.request.scope.get("sopguard.caller"),
+        }
+
+    def _page(self, html: str, status_code: int, form_token: str) -> Response:
         response = HTMLResponse(html.encode(errors="backslashreplace"), status_code, _PAGE_HEADERS)
         if form_token != self.request.cookies.get(_FORM_COOKIE):
             self.set_cookie(response, _FORM_COOKIE, form_token)
         return response
 
-    def set_cookie(self, response: Response, name: str, value: str, seconds: int | None = None) -> None:
-        secure = self.request.scope["scheme"] == "https"
-        response.set_cookie(name, value, seconds, path=self.url(), secure=secure, httponly=True, samesite="lax")
+
+def _render_diff(template: str, make_diff: Callable[[], Diff] | None, values: dict[str, object]) -> str:
+    return render(template, diff=make_diff and make_diff(), **values)
+
+
+def _page_url(root: str, page: str = "", /, **query: object) -> str:
+    given = urlencode({name: value for name, value in query.items() if value}, doseq=True, errors="replace")
+    return f"{root}/console{page and '/'}{page}{given and '?'}{given}"
 
 
 async def _pages(request: Request) -> Pages:

@@ -1,5 +1,7 @@
 """Saving, loading and comparing configs."""
 
+from collections.abc import Callable
+from functools import partial
 from typing import Annotated, Any, Literal
 
 from fastapi import APIRouter, Depends, Header, Query, Request, Response
@@ -29,7 +31,7 @@ from sopguard.web.context import (
     tenant_of,
 )
 from sopguard.web.problems import Problem
-from sopguard.web.responses import AsciiJson, encode, encode_dict, version_tag, versions_in
+from sopguard.web.responses import AsciiJson, encode, version_tag, versions_in
 from sopguard.web.telemetry.traces import describe_result
 from sopguard_pipeline.offload import offload, offload_json
 from sopguard_validators.contract.config import DEFAULT_CHATBOT, DEFAULT_TENANT, RawConfig
@@ -179,18 +181,23 @@ async def diff_config(
     against: Annotated[str | None, Query(description="An earlier version to compare with.")] = None,
 ) -> Response:
     """Raw against enhanced; or, with `against`, one version against another."""
-    diff = await stored_diff(runtime.service, tenant, chatbot_id, version, against, wait)
-    return AsciiJson(await offload(encode_dict, diff))
+    make_diff = await stored_diff(runtime.service, tenant, chatbot_id, version, against, wait)
+    return AsciiJson(await offload(_encoded, make_diff))
+
+
+def _encoded(make_diff: Callable[[], Diff]) -> bytes:
+    return encode(make_diff().to_dict())
 
 
 async def stored_diff(
     service: ConfigService, tenant: str, chatbot_id: str, version: str | None, against: str | None, wait: float | None
-) -> Diff:
+) -> Callable[[], Diff]:
+    """The call that makes the diff, to be run off the event loop."""
     after = await service.history.result(chatbot_id, version or None, tenant_id=tenant, wait=wait)
     if not against:
-        return await offload(diff_result, after)
+        return partial(diff_result, after)
     before = await service.history.result(chatbot_id, against, tenant_id=tenant, wait=wait)
-    return await offload(diff_versions, before, after)
+    return partial(diff_versions, before, after)
 
 
 class AgentConfig(Shape):

@@ -6,12 +6,12 @@ from fastapi import APIRouter, Response
 from pydantic import Field
 
 from sopguard.configs.fleet import Chatbot, Page
-from sopguard.configs.review import AlikePage, Settled
+from sopguard.configs.review import AlikePage, Case, Settled
 from sopguard.web import openapi
 from sopguard.web.auth.access import MAX_NAME_LENGTH
 from sopguard.web.body import JsonBody, documented, parse
 from sopguard.web.context import ADMIN, After, ChatbotId, Limit, Running, Search, Tenant, TenantFilter, Who
-from sopguard.web.responses import AsciiJson, encode_dict
+from sopguard.web.responses import AsciiJson, encode
 from sopguard_pipeline.offload import offload_json
 from sopguard_validators.contract.config import Timer
 from sopguard_validators.contract.shape import Shape
@@ -58,7 +58,11 @@ async def review_queue(
 async def review_case(runtime: Running, tenant: Tenant, chatbot_id: ChatbotId) -> Response:
     """What a decision needs: the Result, the draft, the timeout passages, the revision and any standing decision."""
     case = await runtime.service.review.case(chatbot_id, tenant_id=tenant)
-    return AsciiJson(await offload_json(len(case.result.raw.json_text), encode_dict, case))
+    return AsciiJson(await offload_json(len(case.result.raw.json_text), _encoded, case))
+
+
+def _encoded(case: Case) -> bytes:
+    return encode(case.to_dict())
 
 
 @router.post("/review/{chatbot_id}/approve", response_model=openapi.Result, openapi_extra=documented(Approval))
