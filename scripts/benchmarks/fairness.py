@@ -1,11 +1,12 @@
 """One tenant floods a server with the largest checks and saves that it allows. Another's requests are timed.
 
-The median of a warm load and of a small check may grow 5 times at most.
+The median of a warm load and of a small check may grow 5 times at most, and the flood must be served too.
 
-Usage: fairness.py [SECONDS OF FLOOD]
+Usage: fairness.py [SECONDS OF EACH FLOOD]
 """
 
 import http.client
+import itertools
 import json
 import multiprocessing
 import statistics
@@ -41,35 +42,54 @@ def send(connection, key, method, path, body):
     return response.status
 
 
-def flood(address, key, started, answers):
+def flood(address, key, checks, saves, answers):
     check = json.dumps(inputs.answer(LIMITS.max_answer_characters, LIMITS.max_source_characters)).encode()
     save = json.dumps(inputs.config(inputs.sop(MAX_SOP_LENGTH), 7_600_000), separators=(",", ":")).encode()
-    assert 0.9 < len(save) / LIMITS.max_body_bytes <= 1
 
     def repeat(method, path, body):
         connection = http.client.HTTPConnection(address)
-        while True:
-            answers.put(f"{method} {send(connection, key, method, path, body)}")
+        for number in itertools.count():
+            # Each save is a new version, with a new SOP.
+            edited = body.replace(b'"instruction":"', b'"instruction":"Edit %d. ' % number, 1)
+            answers.put(f"{method} {send(connection, key, method, path, edited)}")
 
-    calls = [("POST", "/ground", check)] * 6 + [("PUT", f"/config/{n}", save) for n in range(3)]
-    for call in calls:
+    for call in [("POST", "/ground", check)] * checks + [("PUT", f"/config/{n}", save) for n in range(saves)]:
         threading.Thread(target=repeat, args=call).start()
-    started.set()
 
 
-def time_requests(address, key, seconds, into):
-    connection, end = http.client.HTTPConnection(address), time.monotonic() + seconds
+def time_requests(address, key, seconds):
+    connection, end, times = http.client.HTTPConnection(address), time.monotonic() + seconds, defaultdict(list)
     while time.monotonic() < end:
         for name, (method, path, make_body) in TIMED.items():
             time.sleep(0.02)
             body, started = make_body(), time.perf_counter()
             assert send(connection, key, method, path, body) == 200
-            into[name].append(1000 * (time.perf_counter() - started))
+            times[name].append(1000 * (time.perf_counter() - started))
     connection.close()
+    return times
+
+
+def under_flood(address, loud, quiet, idle, checks, saves, seconds):
+    answers, answered = multiprocessing.SimpleQueue(), Counter()
+    flooder = multiprocessing.Process(target=flood, args=(address, loud, checks, saves, answers))
+    flooder.start()
+    try:
+        time.sleep(2)  # it builds its bodies
+        flooded = time_requests(address, quiet, seconds)
+        while not answers.empty():
+            answered[answers.get()] += 1
+    finally:
+        flooder.kill()
+    print(f"{checks} checks and {saves} saves at a time, answered {dict(answered)}")
+    ratios = {name: statistics.median(flooded[name]) / statistics.median(idle[name]) for name in TIMED}
+    for name, times in flooded.items():
+        p95 = statistics.quantiles(times, n=20)[-1]
+        print(f"  {name}: median {ratios[name]:.1f} times the idle one; p95 {p95:.0f} ms, worst {max(times):.0f} ms")
+    served = bool(answered) and all(answer.endswith("200") for answer in answered)
+    return served and max(ratios["warm load"], ratios["small check"]) <= MOST
 
 
 def main(seconds):
-    idle, flooded, answered = defaultdict(list), defaultdict(list), Counter()
     with tempfile.TemporaryDirectory() as folder:
         store = f"sqlite:///{folder}/store.db"
         loud, quiet = (new_key("admin", tenant, store=store) for tenant in ("loud", "quiet"))
@@ -77,27 +97,11 @@ def main(seconds):
             address = server.url.removeprefix("http://")
             body = json.dumps(inputs.config(inputs.sop(5000)))
             send(http.client.HTTPConnection(address), quiet, "PUT", "/config/loans?wait=60", body)
-            time_requests(address, quiet, 2, defaultdict(list))
-            time_requests(address, quiet, seconds / 2, idle)
-
-            started, answers = multiprocessing.Event(), multiprocessing.SimpleQueue()
-            flooder = multiprocessing.Process(target=flood, args=(address, loud, started, answers))
-            flooder.start()
-            try:
-                assert started.wait(20)
-                time_requests(address, quiet, seconds, flooded)
-                while not answers.empty():
-                    answered[answers.get()] += 1
-            finally:
-                flooder.kill()
-    print(f"the flood's answers: {dict(answered)}")
-    ratios = {name: statistics.median(flooded[name]) / statistics.median(idle[name]) for name in TIMED}
-    for name, times in flooded.items():
-        print(
-            f"{name}: median {statistics.median(idle[name]):.1f} ms idle, {statistics.median(times):.1f} ms flooded, "
-            f"{ratios[name]:.1f} times; p95 {statistics.quantiles(times, n=20)[-1]:.0f} ms, worst {max(times):.0f} ms"
-        )
-    return max(ratios["warm load"], ratios["small check"]) <= MOST
+            time_requests(address, quiet, 3)  # the workers start
+            idle = time_requests(address, quiet, seconds / 2)
+            print("idle:", ", ".join(f"{name} {statistics.median(times):.1f} ms" for name, times in idle.items()))
+            passed = [under_flood(address, loud, quiet, idle, *mix, seconds) for mix in ((6, 0), (0, 3), (6, 3))]
+    return all(passed)
 
 
 if __name__ == "__main__":

@@ -8,8 +8,6 @@ from dataclasses import dataclass, replace
 from starlette.responses import JSONResponse, Response
 
 from sopguard.configs.bounded import bounded_cache
-from sopguard.configs.review import Case
-from sopguard.diff.shapes import Diff
 from sopguard_pipeline.offload import offload_json
 from sopguard_validators.contract.result import Result, Usage
 
