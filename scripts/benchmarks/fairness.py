@@ -44,7 +44,7 @@ def send(connection, key, method, path, body):
 
 def flood(address, key, checks, saves, answers):
     check = json.dumps(inputs.answer(LIMITS.max_answer_characters, LIMITS.max_source_characters)).encode()
-    save = json.dumps(inputs.config(inputs.sop(MAX_SOP_LENGTH), 7_600_000), separators=(",", ":")).encode()
+    save = json.dumps(inputs.config(inputs.sop(MAX_SOP_LENGTH - 20), 7_600_000), separators=(",", ":")).encode()
 
     def repeat(method, path, body):
         connection = http.client.HTTPConnection(address)

@@ -284,3 +284,13 @@ async def test_loading_by_value_mends_a_damaged_version(replica, store_url):
     await service.load(bot())
 
     assert await service.history.raw("loans") == result.raw
+
+
+async def test_a_save_can_insist_on_the_version_it_replaces(replica):
+    service = await replica()
+    current = (await service.save(bot())).config_hash
+
+    for other in ([], [current[::-1]], current[::-1]):
+        with pytest.raises(ConflictError):
+            await service.save(bot(skills=["lost"]), replaces=other)
+    assert (await service.save(bot(skills=["new"]), replaces=current)).config_hash != current

@@ -56,7 +56,8 @@ class Expected:
     def check(self, record: ChatbotRecord) -> ChatbotRecord:
         if self.purges not in (None, record.purges):
             raise PurgedError(record)
-        if self.versions is not None and not (record.config_hash and record.config_hash.startswith((*self.versions,))):
+        starts = self.versions if self.versions is None or isinstance(self.versions, str) else tuple(self.versions)
+        if starts is not None and not (record.config_hash and record.config_hash.startswith(starts)):
             raise VersionConflictError(f"{quote(record.chatbot_id)} is not at that version; look at it again")
         is_new = self.revision == 0 and record.config_hash is None
         if self.revision is None or is_new or record.edited <= self.revision < record.revision:

@@ -11,7 +11,7 @@ from sopguard.configs.errors import NotFoundError
 from sopguard.configs.load import Parts
 from sopguard.configs.loader import Loader
 from sopguard.configs.tasks import Tasks, describe
-from sopguard.store.errors import NewerStoreError, StoreDownError
+from sopguard.store.errors import DamagedRecordError, NewerStoreError, StoreDownError
 from sopguard.store.protocol import Query
 from sopguard.store.records import CachedRecord, ChatbotRecord, VersionHead, WorkKey, record_id, record_key
 from sopguard_validators.contract.errors import StoreError
@@ -39,9 +39,10 @@ class Upkeep:
         """A store that is down does not stop the start: that is logged, and shown by health."""
         try:
             await self._follow_changes()
-        except StoreError as error:
-            if isinstance(error, NewerStoreError):
-                raise
+        except NewerStoreError:
+            raise
+        except StoreError:
+            pass
         settings = self._parts.settings
         self._every(settings.poll_seconds, self._follow_changes)
         self._every(settings.poll_seconds, self._store.probe)
@@ -69,7 +70,10 @@ class Upkeep:
         chatbot, removed = None, 0
         async for version in self._store.scan(VersionHead, Query(_BATCH)):
             if chatbot is None or chatbot.id != record_id(version.tenant_id, version.chatbot_id):
-                chatbot = await self._ledger.read(version.tenant_id, version.chatbot_id)
+                try:
+                    chatbot = await self._ledger.read(version.tenant_id, version.chatbot_id)
+                except DamagedRecordError:  # listings log it
+                    continue
             if version.loaded_on is None:
                 instruction = await self._ledger.instruction_hash(version)
                 version = version.changed(loaded_on=self._ledger.today(), instruction_hash=instruction)
