@@ -45,6 +45,7 @@ _HOMES = {
     "sopguard_pipeline.models.errors": (
         "EmptyReplyError",
         "OutageError",
+        "PromptTooLongError",
         "RefusalError",
         "RejectedError",
         "TruncatedError",

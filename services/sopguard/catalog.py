@@ -4,7 +4,7 @@ from difflib import get_close_matches
 
 from sopguard.configs import decision
 from sopguard_pipeline.enhance import codes as enhance_codes
-from sopguard_validators.checks import constraints, ownership, retention, skills
+from sopguard_validators.checks import constraints, documents, ownership, platform_timeouts, retention, skills
 from sopguard_validators.contract import result
 from sopguard_validators.contract.errors import InputError
 from sopguard_validators.contract.findings import Code
@@ -15,6 +15,8 @@ CODES = (
     *retention.CODES,
     *constraints.CODES,
     *skills.CODES,
+    *documents.CODES,
+    *platform_timeouts.CODES,
     *timer_codes.CODES,
     *enhance_codes.CODES,
     *decision.CODES,

@@ -56,7 +56,8 @@ async def enhance_many_async(
 
     async def one(raw: RawConfig) -> Result:
         async with slots:
-            return assemble(raw, await enhancer.enhance(raw.instruction), strict=settings.strict)
+            outcome = await enhancer.enhance(raw.instruction)
+        return assemble(raw, outcome, strict=settings.strict, extended=settings.timers.extended)
 
     try:
         return await asyncio.gather(*map(one, raws))

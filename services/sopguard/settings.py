@@ -15,11 +15,19 @@ from sopguard_validators.contract.errors import InputError
 from sopguard_validators.contract.shape import Shape
 
 
+class TimerSettings(Shape):
+    """The `timers` section of the settings file."""
+
+    extended: bool = False
+    """The host honours `when`, `tasks`, `once`, `clock` and the action `task`, so such timers are served as `ok`."""
+
+
 class Settings(Shape):
     """Everything that `sopguard.yaml` can say."""
 
     strict: bool = False
     """Serve a config that needs review as if it were held."""
+    timers: TimerSettings = TimerSettings()
     model: ModelSettings = ModelSettings()
     enhance: EnhanceSettings = EnhanceSettings()
     service: ServiceSettings = ServiceSettings()

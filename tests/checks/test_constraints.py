@@ -136,11 +136,13 @@ def test_the_rules_engine_follows_wrapped_lines_and_nested_lists(sop, constraint
 @pytest.mark.parametrize(
     ("sop", "constraints"),
     [
-        ("We sell cloth. Cut fabric is not refunded.", ["Cut fabric is not refunded."]),
+        ("```\nNEVER give medical advice.\nmust_verify = true\n```", ["NEVER give medical advice."]),
+        ("A deposit is not required.\nMANDATORY\n<no_yapping>\nCaller: No.\nYou are not a salesman.", []),
+        ("~~Never sell on Sundays.~~\nMost people are not aware of the fee.", []),
         ("If they do not know the number, look it up. Be warm, not formal.", []),
         ("Du hilfst den Kunden mit der Bestellung. Preise stets netto angeben.", ["Preise stets netto angeben."]),
-        ("你是花店客服。刻字商品不退不换。", ["刻字商品不退不换。"]),
+        ("你是花店客服。不得承诺送达时间。", ["不得承诺送达时间。"]),
     ],
 )
-def test_a_flat_denial_is_a_rule_and_a_terse_one_is_read_in_the_sops_language(sop, constraints):
+def test_a_rule_is_taken_wherever_it_stands_and_a_slogan_or_a_fragment_is_not(sop, constraints):
     assert list(enhance(sop).constraints) == constraints

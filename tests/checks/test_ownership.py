@@ -31,7 +31,7 @@ def test_the_right_config_passes_and_gets_its_rules_filled_in():
 def test_a_serialized_sibling_is_held(tail):
     result = check_config(enhanced(instructions=BUSINESS + tail))
     assert (result.status, codes(result)) == ("held", ["ownership.sibling_serialized"])
-    assert (result.instructions, result.timers, result.constraints) == (SOP, (), ())
+    assert (result.instructions, result.timers, result.constraints) == (SOP, (), (RULE,))
     assert result.draft.instructions == BUSINESS + tail
 
 

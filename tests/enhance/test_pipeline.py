@@ -98,7 +98,7 @@ def test_a_model_that_keeps_to_a_reading_the_source_could_bear_is_not_overruled(
     with ScriptedModel(*[reply(timers=[timer(1200, "message"), timer(1800, "handoff")])] * 3) as model:
         result = enhance(raw(), model=model)
     assert (result.status, result.engine) == ("held", "scripted")
-    assert (result.instructions, result.timers, result.constraints) == (SOP, (), ())
+    assert (result.instructions, result.timers, result.constraints) == (SOP, (), (RULE,))
     assert result.draft.timers[1].action == "handoff"
 
 

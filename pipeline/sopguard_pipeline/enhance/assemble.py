@@ -4,29 +4,34 @@ from sopguard_pipeline.enhance import codes
 from sopguard_pipeline.enhance.rules import rules_outcome
 from sopguard_validators.checks.ownership import check_not_owned
 from sopguard_validators.contract.config import Draft, RawConfig
-from sopguard_validators.contract.result import RULES_ENGINE, Outcome, Result
-from sopguard_validators.timers.read import read_timeouts
-from sopguard_validators.timers.reading import Reading
+from sopguard_validators.contract.findings import status_of
+from sopguard_validators.contract.result import Outcome, Result
+from sopguard_validators.serving import serve
+from sopguard_validators.text.passages import single_spaced
+from sopguard_validators.timers.extras import uncarried
+from sopguard_validators.timers.read import Reading, read_timeouts
+from sopguard_validators.validate import check_beside_sop
 
 
-def assemble(raw: RawConfig, outcome: Outcome, *, strict: bool = False) -> Result:
-    if replaced := check_not_owned(raw.to_dict()):
-        status = "review" if outcome.status == "ok" else outcome.status
-        outcome = outcome.model_copy(update={"status": status, "findings": (*outcome.findings, *replaced)})
-    return Result.of(raw, outcome, strict=strict)
+def assemble(raw: RawConfig, outcome: Outcome, *, strict: bool = False, extended: bool = False) -> Result:
+    fields, timers = raw.to_dict(), outcome.draft.timers if outcome.draft and outcome.status != "held" else ()
+    if found := (*check_not_owned(fields), *check_beside_sop(fields, timers)):
+        status = "review" if outcome.status == "ok" and status_of(found) != "ok" else outcome.status
+        outcome = outcome.model_copy(update={"status": status, "findings": (*outcome.findings, *found)})
+    return serve(raw, outcome, strict=strict, extended=extended)
 
 
-def pending(raw: RawConfig, last: Result | None, *, strict: bool = False) -> Result:
+def pending(raw: RawConfig, last: Result | None, *, strict: bool = False, extended: bool = False) -> Result:
     """What to serve until the work is done: the whole SOP, and timers only where they are known to be right."""
     reading = read_timeouts(raw.instruction)
     if last and _rules_stand(last, reading):
-        timers, engine, origin = last.timers, last.engine, "the last served timers, whose rules are unchanged"
+        known, origin = last, "the last served timers, whose rules are unchanged"
     else:
-        rules = assemble(raw, rules_outcome(reading), strict=strict)
-        timers, engine = rules.timers, RULES_ENGINE
-        origin = "the rules engine's timers" if timers else "no timers"
+        known = assemble(raw, rules_outcome(reading), strict=strict, extended=extended)
+        origin = "the rules engine's timers" if known.timers else "no timers"
     finding = codes.PENDING.found(f"not enhanced yet; serving the whole SOP with {origin}")
-    return Result(raw, Draft(instructions=raw.instruction, timers=timers), "pending", engine, (finding,))
+    served = Draft(instructions=raw.instruction, timers=known.timers)
+    return Result(raw, served, "pending", known.engine, (finding,), extended_timers=known.extended_timers)
 
 
 def timeout_passages(instruction: str) -> tuple[str, ...]:
@@ -35,16 +40,18 @@ def timeout_passages(instruction: str) -> tuple[str, ...]:
 
 
 def _passages(reading: Reading) -> tuple[str, ...]:
-    return tuple(_single_spaced(span.of(reading.source)) for span in reading.passages)
+    """Headings do not count, and a condition counts wherever it stands."""
+    spans = {rule.span for rule in reading.rules if not rule.sentence.is_title}
+    conditions = (each.span for each in uncarried(reading, ()) if not any(map(each.span.overlaps, spans)))
+    return tuple(
+        single_spaced(span.of(reading.source)) for span in sorted(spans | set(map(reading.sentence_at, conditions)))
+    )
 
 
 def _rules_stand(last: Result, reading: Reading) -> bool:
     before, now = set(timeout_passages(last.raw.instruction)), set(_passages(reading))
-    if not last.timers:
+    if not last.extended_timers:
         return before == now
-    text = _single_spaced(reading.source)
-    return now <= before and all(_single_spaced(timer.rule or "") in text for timer in last.timers)
-
-
-def _single_spaced(text: str) -> str:
-    return " ".join(text.split())
+    text = single_spaced(reading.source)
+    copies = (words for timer in last.extended_timers for words in (timer.rule or "", *timer.when))
+    return now <= before and all(single_spaced(words) in text for words in copies)

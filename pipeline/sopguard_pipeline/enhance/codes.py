@@ -32,12 +32,6 @@ UNSETTLED = Code(
     "The model says that the SOP does not settle the timers.",
     "Put the model's question to the SOP's author, or enter the timers in review.",
 )
-RULES_UNSURE = Code(
-    "enhance.rules_unsure",
-    "error",
-    "The `rules` engine cannot be sure that it read every timeout rule, and it never guesses.",
-    "Name a model with `--model`, reword the rule, or enter the timers in review.",
-)
 NO_DRAFT = Code(
     "enhance.no_draft",
     "error",
@@ -50,6 +44,13 @@ RULES_USED = Code(
     "The model gave no usable timers, so the `rules` engine's draft is served.",
     "See the cause in the message. After a provider failure the next load tries again.",
 )
+MODEL_REJECTED = Code(
+    "enhance.model_rejected",
+    "info",
+    "The provider turned the request down and will again: a bad key, no quota, an unknown model or a refused "
+    "parameter. `sopguard enhance` exits with 2.",
+    "Mend the `model` settings or the key.",
+)
 PENDING = Code(
     "enhance.pending",
     "info",
@@ -57,6 +58,6 @@ PENDING = Code(
     "Load it again later.",
 )
 CODES = (
-    *(UNSETTLED, RULES_UNSURE, NO_DRAFT, RULES_USED, PENDING),
+    *(UNSETTLED, NO_DRAFT, RULES_USED, MODEL_REJECTED, PENDING),
     *(LEAK_CUT, TEXT_RESTORED, CHAIN_SUMMED, CONSTRAINT_DROPPED, CONSTRAINT_WIDENED, FIELD_DROPPED),
 )

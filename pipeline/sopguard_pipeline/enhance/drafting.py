@@ -21,7 +21,6 @@ from sopguard_validators.contract.config import Draft
 from sopguard_validators.contract.findings import Finding, quote
 from sopguard_validators.text import strict_json
 from sopguard_validators.text.passages import Lines, Span
-from sopguard_validators.timers.reading import Reading
 
 Gate: TypeAlias = Callable[[], AbstractAsyncContextManager[object]]
 """Entered around each model request, so that a service can cap them and back off."""
@@ -45,11 +44,13 @@ class Part:
 
 
 class Drafting:
-    def __init__(self, reading: Reading, client: ModelClient, settings: EnhanceSettings, gate: Gate) -> None:
+    def __init__(
+        self, source: str, passages: Sequence[Span], client: ModelClient, settings: EnhanceSettings, gate: Gate
+    ) -> None:
         self.meter = Meter()
         self.parts: list[Part] = []
-        self._source = reading.source
-        self._sequences = reading.passages
+        self._source = source
+        self._sequences = passages
         self._client = client
         self._settings = settings
         self._gate = gate

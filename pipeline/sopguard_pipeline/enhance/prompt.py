@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from pydantic.json_schema import SkipJsonSchema
 
 from sopguard_pipeline.models.exchange import Message
-from sopguard_validators.contract.config import Action, Delay, Draft, Mode, Timer
+from sopguard_validators.contract.config import Action, Clock, Delay, Draft, Mode, Task, Timer
 from sopguard_validators.contract.findings import Finding
 from sopguard_validators.contract.shape import Shape
 
@@ -22,10 +22,20 @@ bot's own messages restart nothing. A fixed timer counts from the start of the c
 - "delay_seconds" is the whole time from that baseline to the firing, in seconds. All timers start together, so \
 chained waits on one baseline add up: a step that follows an earlier step carries the earlier delay plus its own wait. \
 A step that the SOP measures from the baseline keeps its stated delay. A repeated action gets one entry per repetition.
-- "action" is "message", "close" or "handoff" (to a person). Saying goodbye and closing is one "close".
-- "message" is the text to send, copied exactly, when the SOP quotes it. Otherwise it is null.
-Other durations, such as delivery times, deadlines and targets for staff, are business rules. So is a timeout rule \
-that applies only under a further condition. These stay in "instructions".
+- "action" is "message", "close", "handoff" (to a person) or "task" (only its "tasks" are done, nothing free-form is \
+said, and the talk goes on). Saying goodbye and closing is one "close".
+- "message" is the text to send to the customer, copied exactly, when the SOP gives it. Otherwise it is null. The name \
+of a tool, team, tag or template is no message, and neither is an internal note.
+- "when" lists the conditions and exceptions that must allow this firing, each copied exactly from wherever it stands: \
+the rule, a later sentence, another section, or a heading that limits the rule to one stage. The silence itself is no \
+condition. Usually it is empty.
+- "tasks" lists what else the rule orders. "kind" is "assign" (a named team or person), "tag", "template", "note" or \
+"other", and "value" is the name, the text or the order, copied exactly. Usually it is empty.
+- "once" is true only if the SOP allows this firing at most once in a conversation.
+- "clock" is "business" only if the wait counts working time alone. Otherwise it is "wall".
+Other durations, such as delivery times, deadlines, targets for staff, the silence of a third party or a device, and a \
+target for the conversation's length that orders no ending, are business rules. These stay in "instructions", as does \
+a rule that is struck out or commented out.
 
 "constraints": word-for-word copies of the SOP's hard rules, the ones that forbid or require something. Each copy \
 includes the conditions and negations that govern it.
@@ -43,6 +53,10 @@ class ReplyTimer(Shape):
     delay_seconds: Delay
     action: Action
     message: str | None = None
+    when: tuple[str, ...] = ()
+    tasks: tuple[Task, ...] = ()
+    once: bool = False
+    clock: Clock = "wall"
     rule: SkipJsonSchema[str | None] = None
     """Never asked for, and ignored if given: it is taken from the SOP."""
 
@@ -54,10 +68,7 @@ class RuntimeConfig(Shape):
     open_question: str | None = None
 
     def draft(self) -> Draft:
-        timers = tuple(
-            Timer(mode=each.mode, delay_seconds=each.delay_seconds, action=each.action, message=each.message or None)
-            for each in self.timers
-        )
+        timers = tuple(Timer(**dict(each) | {"message": each.message or None, "rule": None}) for each in self.timers)
         return Draft(instructions=self.instructions, constraints=self.constraints, timers=timers)
 
 

@@ -12,7 +12,9 @@ from sopguard_validators.text.cutting import cut
 from sopguard_validators.text.durations import describe
 from sopguard_validators.text.passages import Span, subtract
 from sopguard_validators.timers.codes import CHAIN_NOT_SUMMED
-from sopguard_validators.timers.reading import Reading
+from sopguard_validators.timers.compare import firings_of
+from sopguard_validators.timers.read import Reading
+from sopguard_validators.timers.wording import certain_cut
 from sopguard_validators.validate import Validation, validate
 
 _TEXT_REPAIRS = {
@@ -52,8 +54,9 @@ def validate_and_repair(reading: Reading, draft: Draft) -> Validation:
 def _certain_cuts(checked: Validation) -> list[Span]:
     """The timers' rules, and whatever else may go that the model took out whole."""
     reading, timers = checked.reading, checked.timers
-    if reading.sure and _schedule(reading.timers) == _schedule(timers.timers):
-        return list(reading.cut)
+    is_agreed = reading.readers_agree and reading.tables.firings == firings_of(timers.timers)
+    if is_agreed and (rules := certain_cut(reading)):
+        return rules
     removed = checked.alignment.removed
     optional = (*timers.may_go, *timers.undecided)
     remains = ((span, subtract([span], removed)) for span in optional)
@@ -67,10 +70,6 @@ def _constraint_notes(constraints: Iterable[str], copies: Iterable[str | None]) 
             yield codes.CONSTRAINT_DROPPED.found(f"dropped {quote(constraint)}, which instructions does not say")
         elif copy.split() != constraint.split():
             yield codes.CONSTRAINT_WIDENED.found(f"{quote(constraint)} became {quote(copy)}")
-
-
-def _schedule(timers: Iterable[Timer]) -> list[tuple[str, int, str]]:
-    return sorted((timer.mode, timer.delay_seconds, timer.action) for timer in timers)
 
 
 def _delays(timers: Iterable[Timer]) -> str:

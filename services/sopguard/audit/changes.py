@@ -79,7 +79,9 @@ async def changes_in(
         except InputError as error:
             return item.error(error.cause)
         outcome = await enhancer.enhance(checked.raw.instruction)
-        return _change(checked, assemble(checked.raw, outcome, strict=settings.strict)), item.source
+        return _change(
+            checked, assemble(checked.raw, outcome, strict=settings.strict, extended=settings.timers.extended)
+        ), item.source
 
     running: deque[asyncio.Task[tuple[Change, str] | InputError]] = deque()
     try:

@@ -46,7 +46,12 @@ def check(
             try:
                 original = originals.of(item, alone=len(items) == 1)
                 ids = {"tenant_id": item.tenant_id, "chatbot_id": item.chatbot_id}
-                report.result(check_config(item.fields, original, strict=settings.strict, **ids), item.source)
+                report.result(
+                    check_config(
+                        item.fields, original, strict=settings.strict, extended=settings.timers.extended, **ids
+                    ),
+                    item.source,
+                )
             except InputError as error:
                 report.bad_item(InputError(error.cause, item.source))
     raise typer.Exit(report.finish())

@@ -105,7 +105,9 @@ async def _of_files(items: list[_Input], originals: Originals, settings: Setting
                     raw = originals.of(item, alone=len(items) == 1)
                     fields, original, _ = read_document(item.fields, raw.to_dict() if raw else None)
                     ids = {"tenant_id": item.tenant_id, "chatbot_id": item.chatbot_id}
-                    yield diff_enhanced(fields, raw or original, strict=settings.strict, **ids)
+                    yield diff_enhanced(
+                        fields, raw or original, strict=settings.strict, extended=settings.timers.extended, **ids
+                    )
                 else:
                     service = service or await stack.enter_async_context(ConfigService.open(settings, access="write"))
                     yield diff_result(await service.enhance(item.raw))

@@ -14,7 +14,7 @@ from sopguard.inputs.settings_file import load_settings
 from sopguard.settings import Settings
 from sopguard_validators.contract.config import DEFAULT_TENANT
 from sopguard_validators.contract.errors import InputError
-from sopguard_validators.contract.result import Result
+from sopguard_validators.contract.result import RULES_ENGINE, Result
 
 app = typer.Typer(add_completion=False)
 
@@ -27,6 +27,9 @@ def enhance(
     as_json: options.AsJson = False,
     strict: Strict = False,
     refresh: Annotated[bool, typer.Option("--refresh", help="Enhance again even if a result is cached.")] = False,
+    explain: Annotated[
+        bool, typer.Option("--explain", help="Show what each reader saw in each passage, and what decided.")
+    ] = False,
     concurrency: Annotated[int, typer.Option(min=1, help="How many configs are worked on at once.")] = 8,
     tenant: options.Tenant = DEFAULT_TENANT,
     skills: options.Skills = None,
@@ -40,14 +43,21 @@ def enhance(
     settings = load_settings(config).with_model(model, base_url)
     items = list(read_configs(paths, encoding=encoding, skills=skills, tenant_id=tenant))
     report = Report(as_json=as_json, strict=strict)
-    asyncio.run(_enhance_all(items, settings, report, concurrency, refresh=refresh))
+    asyncio.run(_enhance_all(items, settings, report, concurrency, refresh=refresh, explain=explain))
     raise typer.Exit(report.finish())
 
 
 async def _enhance_all(
-    items: Sequence[SourcedConfig | InputError], settings: Settings, report: Report, concurrency: int, *, refresh: bool
+    items: Sequence[SourcedConfig | InputError],
+    settings: Settings,
+    report: Report,
+    concurrency: int,
+    *,
+    refresh: bool,
+    explain: bool,
 ) -> None:
     from sopguard.configs.service import ConfigService
+    from sopguard_validators.explain import explanation
 
     slots = asyncio.Semaphore(concurrency)
 
@@ -70,6 +80,9 @@ async def _enhance_all(
                     else:
                         item, result = done
                         report.result(result, item.source, lines_in_file=item.is_text)
+                        if explain:
+                            draft, is_own = result.draft or result.served, result.engine == RULES_ENGINE
+                            report.explanation(explanation(result.raw.instruction, draft, is_own=is_own))
         finally:
             for task in tasks:
                 task.cancel()

@@ -27,12 +27,13 @@ from sopguard_validators.contract.errors import InputError, ProviderError
 from sopguard_validators.contract.findings import Finding, Status, quote
 from sopguard_validators.contract.result import Result, Usage
 from sopguard_validators.text.durations import describe
+from sopguard_validators.timers.remarks import extras_of
 
 Strict = Annotated[bool, typer.Option("--strict", help="Also exit with 1 on `review`, or if the model failed.")]
 
 _MODEL_REJECTED = "enhance.model_rejected"
 _SERVED = {
-    "held": "Served: the whole SOP, with no timers and no constraints.",
+    "held": "Served: the whole SOP, with no timers.",
     "review": "Served: the whole SOP, with these timers, until someone reviews it.",
 }
 
@@ -65,6 +66,10 @@ class Report:
             print_json(result.to_dict())
         else:
             print_result(console(), result, source, lines_in_file=lines_in_file)
+
+    def explanation(self, lines: Sequence[str]) -> None:
+        """With `--json` it goes to standard error, so that standard output stays JSON."""
+        console(stderr=self._as_json).print(plain("".join(f"  {line}\n" for line in lines)))
 
     def bad_item(self, error: InputError, *, has_line: bool = True) -> None:
         self._counts["unreadable"] += 1
@@ -101,6 +106,7 @@ def timeline(timers: Sequence[Timer]) -> RenderableType:
         step = f"+{describe(timer.delay_seconds - reached[timer.mode])}" if timer.mode in reached else ""
         reached[timer.mode] = timer.delay_seconds
         wording = quote(timer.message, 300) if timer.message else " ".join((timer.rule or "").split())
+        wording = "\n".join(filter(None, (wording, *extras_of(timer))))
         total = Text(describe(timer.delay_seconds), "bold")
         table.add_row(timer.mode, total, Text(step, "dim"), timer.action, plain(wording, "dim"))
     return table

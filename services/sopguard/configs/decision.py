@@ -15,9 +15,11 @@ from sopguard_validators.contract.config import Draft, RawConfig
 from sopguard_validators.contract.findings import Code, Finding, quote
 from sopguard_validators.contract.result import Outcome, Result, Usage
 from sopguard_validators.contract.shape import Shape
+from sopguard_validators.serving import for_plain_host, host_duties
 from sopguard_validators.text.alignment import align
 from sopguard_validators.text.cutting import cut
-from sopguard_validators.text.passages import Span, sentences, subtract
+from sopguard_validators.text.passages import Span, sentences, single_spaced, subtract
+from sopguard_validators.timers.find import DOUBTFUL
 from sopguard_validators.timers.read import read_timeouts
 from sopguard_validators.validate import validate
 
@@ -79,16 +81,16 @@ class Decision(Shape):
         passages = timeout_passages(self.instruction)
         if timeout_passages(instruction) != passages:
             return False
-        before, now = _single_spaced(self.instruction), _single_spaced(instruction)
+        before, now = single_spaced(self.instruction), single_spaced(instruction)
         if any(sentence not in before for sentence in _possible_rules(instruction, drafted)):
             return False
         # An admin may have seen a rule that the reader does not, so what the admin pointed to must stand too.
-        rules = [timer.rule for timer in self.draft.timers if timer.rule]
+        rules = [words for timer in self.draft.timers for words in (timer.rule, *timer.when) if words]
         if not passages:
             rules += (span.of(self.instruction) for span in align(self.instruction, self.draft.instructions).removed)
-        return all(rule in now for rule in map(_single_spaced, rules) if rule in before)
+        return all(rule in now for rule in map(single_spaced, rules) if rule in before)
 
-    def serve(self, raw: RawConfig, outcome: Outcome | None) -> Result:
+    def serve(self, raw: RawConfig, outcome: Outcome | None, *, extended: bool = False) -> Result:
         """The decided timers with `raw`'s own text. Only the constraints of an edited SOP come from `outcome`."""
         source = raw.instruction
         draft = (
@@ -101,7 +103,11 @@ class Decision(Shape):
         reason = f": {quote(self.reason, 500)}" if self.reason else ""
         decided = DECIDED.found(f"decided by {self.by} at {self.at:%Y-%m-%d %H:%M %Z}{reason}")
         engine, usage = (outcome.engine, outcome.usage) if outcome else (self.engine, Usage())
-        return Result(raw, draft, "ok", engine, (decided, *overrule(findings)), usage)
+        served = draft
+        if not extended and (duties := tuple(host_duties(draft.timers))):
+            served = Draft(instructions=source, constraints=draft.constraints, timers=for_plain_host(draft.timers))
+            findings += duties
+        return Result(raw, served, "ok", engine, (decided, *overrule(findings)), usage, extended_timers=draft.timers)
 
     def carried_to(self, source: str, drafted: Draft | None) -> Draft:
         """The same timers and cuts in another SOP, with the constraints that were drafted for that one."""
@@ -139,14 +145,13 @@ def judge(
 
 
 def _possible_rules(source: str, drafted: Outcome | Result | None) -> Iterator[str]:
-    """Sentences beyond the timeout passages that a draft's timer rests on, or that neither reader nor model read."""
+    """Sentences beyond the timeout passages that a draft's timer rests on, or that may be rules all the same."""
     reading = read_timeouts(source)
     timers = drafted.draft.timers if drafted and drafted.draft else ()
-    cited = [_single_spaced(timer.rule) for timer in timers if timer.rule]
-    unread = set() if drafted and drafted.status != "held" else {each.span for each in reading.analysis.unread}
-    for span in (sentence.span for sentence in reading.analysis.sentences):
-        text = _single_spaced(span.of(source))
-        if (span in unread or any(text in rule for rule in cited)) and subtract([span], reading.passages) == [span]:
+    cited = [single_spaced(words) for timer in timers for words in (timer.rule, *timer.when) if words]
+    for rule in reading.unlikely:
+        text = single_spaced(rule.span.of(source))
+        if not rule.sentence.is_title and (rule.chance >= DOUBTFUL or any(text in words for words in cited)):
             yield text
 
 
@@ -180,9 +185,9 @@ def _same_places(old: str, spans: Sequence[Span], new: str) -> Iterator[Span]:
     """Where the parts of `old` that `spans` cover stand in `new`. An edited sentence is not found, and stays."""
     twins: defaultdict[str, deque[Span]] = defaultdict(deque)
     for sentence in sentences(new):
-        twins[_single_spaced(sentence.of(new))].append(sentence)
+        twins[single_spaced(sentence.of(new))].append(sentence)
     for sentence in sentences(old):
-        if not (alike := twins[_single_spaced(sentence.of(old))]):
+        if not (alike := twins[single_spaced(sentence.of(old))]):
             continue
         twin = alike.popleft()
         kept = subtract([sentence], spans)
@@ -191,7 +196,3 @@ def _same_places(old: str, spans: Sequence[Span], new: str) -> Iterator[Span]:
         elif twin.of(new) == sentence.of(old):
             shift = twin.start - sentence.start
             yield from (Span(start + shift, end + shift) for start, end in subtract([sentence], kept))
-
-
-def _single_spaced(text: str) -> str:
-    return " ".join(text.split())

@@ -13,7 +13,7 @@ from sopguard_validators.contract.result import Outcome, Result
 @dataclass(frozen=True, slots=True)
 class Verdict:
     stored: Result
-    """Without this replica's serving-time settings, so that replicas may differ on them."""
+    """Without `strict`, so that replicas may differ on it."""
     served: Result
     decided: bool
     """Whether an admin's decision shaped it."""
@@ -24,25 +24,28 @@ class Serving:
 
     def __init__(self, settings: Settings) -> None:
         self._strict = settings.strict
+        self._extended = settings.timers.extended
 
     async def verdict(self, raw: RawConfig, outcome: Outcome, decision: str | None = None) -> Verdict:
-        if decision and (decided := await offload(_decided, raw, outcome, decision)):
+        if decision and (decided := await offload(_decided, raw, outcome, decision, self._extended)):
             decided = replace(decided, raw=raw)  # a worker process returns a copy of `raw`
             return Verdict(decided, decided, decided=True)
-        stored = await _assembled(raw, outcome, strict=False)
+        stored = await self._assembled(raw, outcome, strict=False)
         held = self._strict and stored.status == "review"
-        return Verdict(stored, await _assembled(raw, outcome, strict=True) if held else stored, decided=False)
+        return Verdict(stored, await self._assembled(raw, outcome, strict=True) if held else stored, decided=False)
 
     async def interim(self, raw: RawConfig, last: Result | None, decision: str | None) -> Result:
         """What to serve while the model works. `last` is what was served for the chatbot before."""
-        decided = await offload(_decided, raw, None, decision) if decision else None
-        return replace(decided or await offload(pending, raw, last, strict=self._strict), raw=raw)
+        decided = await offload(_decided, raw, None, decision, self._extended) if decision else None
+        return replace(
+            decided or await offload(pending, raw, last, strict=self._strict, extended=self._extended), raw=raw
+        )
+
+    async def _assembled(self, raw: RawConfig, outcome: Outcome, *, strict: bool) -> Result:
+        result = await offload_json(len(raw.json_text), assemble, raw, outcome, strict=strict, extended=self._extended)
+        return replace(result, raw=raw)
 
 
-async def _assembled(raw: RawConfig, outcome: Outcome, *, strict: bool) -> Result:
-    return replace(await offload_json(len(raw.json_text), assemble, raw, outcome, strict=strict), raw=raw)
-
-
-def _decided(raw: RawConfig, outcome: Outcome | None, stored: str) -> Result | None:
+def _decided(raw: RawConfig, outcome: Outcome | None, stored: str, extended: bool) -> Result | None:
     decision = Decision.standing(stored, raw.instruction, outcome)
-    return decision.serve(raw, outcome) if decision else None
+    return decision.serve(raw, outcome, extended=extended) if decision else None

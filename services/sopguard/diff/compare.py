@@ -35,9 +35,10 @@ def diff_enhanced(
     tenant_id: str = DEFAULT_TENANT,
     chatbot_id: str = DEFAULT_CHATBOT,
     strict: bool = False,
+    extended: bool = False,
 ) -> Diff:
     """Check a config that was enhanced elsewhere, and show it as it is. Skills are compared only with `raw`."""
-    result = check_config(enhanced, raw, tenant_id=tenant_id, chatbot_id=chatbot_id, strict=strict)
+    result = check_config(enhanced, raw, tenant_id=tenant_id, chatbot_id=chatbot_id, strict=strict, extended=extended)
     given = result.draft or result.served
     if isinstance(text := enhanced.get("instructions"), str):  # it can be shown even if the timers cannot be read
         given = given.model_copy(update={"instructions": text})

@@ -5,13 +5,13 @@ from collections.abc import Iterator, Sequence
 from functools import cached_property
 from itertools import islice
 
-from sopguard_validators.checks.governing import Loss, loss_of, opens_with_negation, whole_of
+from sopguard_validators.checks.governing import Loss, is_crossed_out, loss_of, whole_of
 from sopguard_validators.contract.findings import Code, Finding, quote
 from sopguard_validators.languages.detect import Mixture
 from sopguard_validators.text.cues import lays_down_rule
 from sopguard_validators.text.fold import fold
-from sopguard_validators.text.outline import Outline, Statement
-from sopguard_validators.text.passages import Lines, Span, merge, subtract
+from sopguard_validators.text.layout import Layout, Sentence, live_text
+from sopguard_validators.text.passages import Lines, Span, merge
 
 NOT_A_COPY = Code(
     "constraint.not_a_copy",
@@ -43,18 +43,19 @@ CODES = (NOT_A_COPY, NOT_RETAINED, CUT, PARTIAL)
 _MOST_OCCURRENCES = 8
 _MOST_FINDINGS = 50
 _QUOTED = re.compile(r"\"[^\"]*\"|“[^“”]*”|«[^«»]*»|「[^「」]*」|`[^`]*`")
-_FENCED = re.compile(r"^[ \t]*```.*?^[ \t]*```", re.MULTILINE | re.DOTALL)
+_CODE = re.compile(r"</?\w+>|\{+\w+\}+|^\[.*\]$|^\W*\w+\W* ?[=:] ?\S+$|\w+_\w+")
+"""Tags, placeholders, stage directions, settings and identifiers. A rule word in one of them lays down nothing."""
 
 
 class _Text:
-    """A text in which constraints are looked up. Its outline is made only if one is found."""
+    """A text in which constraints are looked up. Its layout is made only if one is found."""
 
     def __init__(self, text: str) -> None:
         self.text = text
 
     @cached_property
-    def outline(self) -> Outline:
-        return Outline(self.text)
+    def layout(self) -> Layout:
+        return Layout(self.text)
 
     @cached_property
     def lines(self) -> Lines:
@@ -64,7 +65,7 @@ class _Text:
         """The first copy that leaves nothing out, or else the first, with what it leaves out."""
         first = None
         for copy in islice(occurrences(constraint, self.text), _MOST_OCCURRENCES):
-            if (loss := loss_of(self.outline, copy)) is None:
+            if (loss := loss_of(self.layout, copy)) is None:
                 return copy, None
             first = first or (copy, loss)
         return first
@@ -78,10 +79,9 @@ def check_constraints(source: str, instructions: str, constraints: Sequence[str]
 
 def find_constraints(instructions: str) -> tuple[str, ...]:
     """The sentences that forbid or require something, each with the lead-in that governs it."""
-    outline, mixture = Outline(instructions), Mixture(instructions)
-    rules = (statement.span for statement in outline.statements if _is_rule(statement, instructions, mixture))
-    prose = subtract(rules, (Span(*block.span()) for block in _FENCED.finditer(instructions)))
-    wholes = merge(whole_of(outline, rule) for rule in prose)
+    layout, mixture = Layout(live_text(instructions)), Mixture(instructions)
+    rules = (sentence.span for sentence in layout.sentences if _is_rule(sentence, layout.text, mixture))
+    wholes = merge(whole_of(layout, rule) for rule in rules)
     return tuple(dict.fromkeys(whole.of(instructions) for whole in wholes))
 
 
@@ -92,10 +92,17 @@ def whole_copies(instructions: str, constraints: Sequence[str]) -> list[str | No
     for constraint in constraints:
         if best := kept.best_copy(constraint):
             copy, loss = best
-            copies.append((whole_of(kept.outline, copy) if loss else copy).of(instructions))
+            copies.append((whole_of(kept.layout, copy) if loss else copy).of(instructions))
         else:
             copies.append(None)
     return copies
+
+
+def sound_copies(source: str, constraints: Sequence[str]) -> tuple[str, ...]:
+    """Those that the SOP says, with no negation or condition certainly lost."""
+    sop = _Text(source)
+    copies = ((each, sop.best_copy(each)) for each in constraints)
+    return tuple(each for each, copy in copies if copy and not (copy[1] and copy[1].certainty == "certain"))
 
 
 def occurrences(constraint: str, text: str) -> Iterator[Span]:
@@ -129,11 +136,13 @@ def _check(sop: _Text, kept: _Text, constraint: str) -> Finding | None:
     return code.found(f"{quote(constraint)} leaves out {quote(loss.left_out)}", line)
 
 
-def _is_rule(statement: Statement, text: str, mixture: Mixture) -> bool:
-    words = statement.span.of(text)
-    if words.endswith(("?", "？", "؟")) or words.startswith("#") or (statement.is_title and statement.list_end):
+def _is_rule(sentence: Sentence, text: str, mixture: Mixture) -> bool:
+    words = sentence.span.of(text)
+    if words.endswith(("?", "？", "؟")) or words.startswith("#") or (sentence.is_title and sentence.list_end):
         return False
-    if words.rstrip("*_ ").endswith((":", "：")) and not statement.list_end:
+    if words.rstrip("*_ ").endswith((":", "：")) and not sentence.list_end:
         return False
-    unquoted = _QUOTED.sub(" ", words)
-    return lays_down_rule(fold(unquoted), mixture) or (not statement.list_end and opens_with_negation(unquoted))
+    prose = _CODE.sub(" ", _QUOTED.sub(" _ ", words))
+    return lays_down_rule(fold(prose), mixture, opens_list=bool(sentence.list_end)) or (
+        not sentence.list_end and is_crossed_out(prose)
+    )

@@ -3,18 +3,17 @@
 import re
 from typing import Literal, NamedTuple, TypeAlias
 
-from sopguard_validators.languages.phrases import WORD, longest
-from sopguard_validators.languages.tables import languages
 from sopguard_validators.text.cues import (
     NAME_WITH_NO,
     ends_with_and,
     has_condition,
     has_negation,
     opens_with_and,
+    opens_with_exception,
     states_rule,
 )
 from sopguard_validators.text.fold import fold
-from sopguard_validators.text.outline import Outline, Statement
+from sopguard_validators.text.layout import Layout, Sentence
 from sopguard_validators.text.passages import Span
 
 Certainty: TypeAlias = Literal["certain", "possible"]
@@ -35,10 +34,10 @@ class Loss(NamedTuple):
     left_out: str
 
 
-def loss_of(outline: Outline, part: Span) -> Loss | None:
+def loss_of(layout: Layout, part: Span) -> Loss | None:
     """The gravest thing that copying only this part leaves out."""
-    text = outline.text
-    first, last = outline.at(part.start), outline.at(part.end - 1)
+    text = layout.text
+    first, last = layout.at(part.start), layout.at(part.end - 1)
     words = part.of(text)
     before = _INDEPENDENT.split(text[max(first.span.start, part.start - _REACH) : part.start])[-1]
     rest = text[part.end - 1 : min(last.span.end, part.end + _REACH)]  # from its last character, which may be a ";"
@@ -60,10 +59,10 @@ def loss_of(outline: Outline, part: Span) -> Loss | None:
     return min(losses, key=lambda loss: loss.certainty != "certain", default=None)
 
 
-def whole_of(outline: Outline, part: Span) -> Span:
+def whole_of(layout: Layout, part: Span) -> Span:
     """The least stretch around a part that leaves nothing out."""
-    text = outline.text
-    first, last = outline.at(part.start), outline.at(part.end - 1)
+    text = layout.text
+    first, last = layout.at(part.start), layout.at(part.end - 1)
     for lead_in in list(first.lead_ins()):
         if _lost_above(text, lead_in, text[first.span.start : part.end]):
             first = lead_in
@@ -71,13 +70,12 @@ def whole_of(outline: Outline, part: Span) -> Span:
     return Span(first.span.start, last.span.end if last.is_title else last.list_end or last.span.end)
 
 
-def opens_with_negation(sentence: str) -> bool:
-    """As "No refunds." does, which forbids without a word such as "never"."""
-    opening = fold(sentence[:_SHORT_LEAD_IN]).lstrip("*_")
-    return bool(_CROSSED_OUT.match(opening)) or (has_negation(_first_word(opening)) and not NAME_WITH_NO.match(opening))
+def is_crossed_out(sentence: str) -> bool:
+    """Whether a sign such as ❌ forbids what follows it."""
+    return _CROSSED_OUT.match(sentence.lstrip("*_")) is not None and not sentence.isupper()
 
 
-def _lost_above(text: str, lead_in: Statement, words: str) -> Certainty | None:
+def _lost_above(text: str, lead_in: Sentence, words: str) -> Certainty | None:
     """Under "Never:" or "If the customer is a minor:", a list item does not stand alone."""
     said = fold(lead_in.span.of(text)[-_REACH:]).strip("#*_ ")
     is_a_ban = _negates(said) and (len(said) <= _SHORT_LEAD_IN or (states_rule(said) and not lead_in.is_title))
@@ -123,7 +121,7 @@ def _lost_after(words: str, after: str) -> Certainty | None:
     if has_condition(same_clause) or (has_negation(words + same_clause) and not has_negation(words)):
         return "certain"
     # A condition that is followed by a consequence of its own may be a new rule: ", if asked, explain".
-    if later and (_opens_with_exception(later[0]) or (len(later) == 1 and _narrows(later[0]))):
+    if later and (opens_with_exception(later[0]) or (len(later) == 1 and _narrows(later[0]))):
         return "certain"
     return "possible" if _ALPHANUMERIC.search(same_clause) or has_condition(after) else None
 
@@ -134,7 +132,7 @@ def _narrows(clause: str) -> bool:
     return has_condition(_first_word(clause)) or (has_condition(opening) and states_rule(opening))
 
 
-def _exception_to(text: str, rule: Statement) -> Statement | None:
+def _exception_to(text: str, rule: Sentence) -> Sentence | None:
     following = rule.following
     is_one = following and _is_dangling_exception(following.span.of(text))
     return following if is_one and not _is_dangling_exception(rule.span.of(text)) else None
@@ -142,14 +140,7 @@ def _exception_to(text: str, rule: Statement) -> Statement | None:
 
 def _is_dangling_exception(clause: str) -> bool:
     """A clause such as "Unless a manager agrees." has no rule of its own, so it belongs to the one before."""
-    return _opens_with_exception(fold(clause[:_SHORT_LEAD_IN])) and not _CLAUSE_END.search(fold(clause))
-
-
-def _opens_with_exception(folded: str) -> bool:
-    words = [word for word in WORD.findall(folded) if word[0].isalnum()]
-    nodes = [node for language in languages() for word in words[:1] for node in language.timer_words.after(word)]
-    found = longest(nodes, words, 1) if nodes else None
-    return found is not None and "unless" in found[1].split()
+    return opens_with_exception(fold(clause[:_SHORT_LEAD_IN])) and not _CLAUSE_END.search(fold(clause))
 
 
 def _stands_as_rule(folded: str) -> bool:

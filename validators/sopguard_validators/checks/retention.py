@@ -10,7 +10,7 @@ from sopguard_validators.contract.findings import Code, Finding, quote
 from sopguard_validators.text.alignment import Alignment, Change
 from sopguard_validators.text.passages import Lines, Span, merge, subtract, trim
 from sopguard_validators.text.passages import lines as lines_of
-from sopguard_validators.timers.reading import TimerCheck
+from sopguard_validators.timers.check import TimerCheck
 
 TEXT_LOST = Code(
     "retention.text_lost",

@@ -2,10 +2,14 @@
 
 import hashlib
 import json
+from base64 import b64decode
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 from difflib import get_close_matches
+from operator import not_
 from typing import Annotated, Any, Literal, Self, TypeAlias
+from uuid import UUID
 
 from pydantic import BeforeValidator, Field
 
@@ -13,7 +17,8 @@ from sopguard_validators.contract.errors import InputError
 from sopguard_validators.contract.shape import JsonObject, Shape
 
 Mode: TypeAlias = Literal["idle", "fixed"]
-Action: TypeAlias = Literal["message", "close", "handoff"]
+Action: TypeAlias = Literal["message", "close", "handoff", "task"]
+Clock: TypeAlias = Literal["wall", "business"]
 
 OWNED_FIELDS = ("instructions", "constraints", "timers")
 DEFAULT_TENANT = "default"
@@ -30,6 +35,14 @@ def _whole(number: object) -> object:
 Delay: TypeAlias = Annotated[int, Field(strict=True, ge=0), BeforeValidator(_whole)]
 
 
+class Task(Shape):
+    """Something that the host does when a timer fires."""
+
+    kind: Literal["assign", "tag", "template", "note", "other"]
+    value: str
+    """The team, the tag, the template's name, the note's text or the order, copied from the SOP."""
+
+
 class Timer(Shape):
     """One firing. Every timer starts independently, so a delay is the total from its mode's baseline."""
 
@@ -38,9 +51,21 @@ class Timer(Shape):
     delay_seconds: Delay
     action: Action
     message: str | None = None
-    """The text to send, only if the SOP quotes it."""
+    """The text to send, only if the SOP addresses it to the customer."""
     rule: str | None = None
     """The SOP's wording of this step."""
+    when: tuple[str, ...] = Field(default=(), exclude_if=not_)
+    """Conditions and exceptions, copied from the SOP. All must allow the firing, at the time that it is due."""
+    tasks: tuple[Task, ...] = Field(default=(), exclude_if=not_)
+    once: bool = Field(default=False, exclude_if=not_)
+    """It fires at most once in a conversation."""
+    clock: Clock = Field(default="wall", exclude_if=lambda clock: clock == "wall")
+    """On the `business` clock, the wait counts working time only."""
+
+    @property
+    def is_extended(self) -> bool:
+        """Whether it says more than a mode, a delay, an action and a message."""
+        return bool(self.when or self.tasks or self.once) or self.clock != "wall" or self.action == "task"
 
 
 class Draft(Shape):
@@ -125,6 +150,10 @@ def _identifier(fields: Mapping[str, Any], name: str, default: str) -> str:
     value = default if fields.get(name) is None else fields[name]
     if isinstance(value, Mapping) and len(value) == 1:  # MongoDB's extended JSON
         value = next((value[key] for key in ("$oid", "$numberLong", "$numberInt", "$uuid") if key in value), value)
+    if isinstance(value, Mapping) and isinstance(binary := value.get("$binary"), Mapping):
+        with suppress(ValueError, TypeError):
+            is_uuid = int(binary.get("subType", "0")) in (3, 4)
+            value = str(UUID(bytes=b64decode(binary.get("base64", "")))) if is_uuid else value
     if isinstance(value, bool) or not isinstance(value, str | int):
         raise InputError(f"{name} must be text or a whole number, not {_json_type(value)}")
     text = str(value)

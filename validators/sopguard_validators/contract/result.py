@@ -11,7 +11,7 @@ from sopguard_validators.contract.shape import JsonObject, Shape
 CONFIG_CACHE_VERSION = "config_enhance_v2"
 """Raise it when stored results must be made again."""
 
-CHECKS_VERSION = 1
+CHECKS_VERSION = 2
 """Raise it when a validator changes its mind, so that stored results are validated again."""
 
 RULES_ENGINE = "rules"
@@ -71,23 +71,8 @@ class Result:
     """For an admin: the candidate that is not being served as it stands."""
     cache_version: str = CONFIG_CACHE_VERSION
     checks_version: int = CHECKS_VERSION
-
-    @classmethod
-    def of(cls, raw: RawConfig, outcome: Outcome, *, strict: bool = False) -> Self:
-        status, findings = outcome.status, outcome.findings
-        if strict and status == "review":
-            status = "held"
-            findings += (STRICT.found("held until it is reviewed, because the strict setting is on"),)
-        return cls(
-            raw=raw,
-            served=served_for(status, raw.instruction, outcome.draft),
-            status=status,
-            engine=outcome.engine,
-            findings=findings,
-            usage=outcome.usage,
-            draft=None if status == "ok" else outcome.draft,
-            checks_version=outcome.checks_version,
-        )
+    extended_timers: tuple[Timer, ...] = ()
+    """The timers that a host with `timers.extended` is served, whatever this one's settings. The agent runs these."""
 
     @property
     def tenant_id(self) -> str:
@@ -136,15 +121,3 @@ class Result:
     def to_json(self) -> str:
         """In ASCII, which carries any string that JSON can hold."""
         return json.dumps(self.to_dict(), separators=(",", ":"))
-
-
-def served_for(status: Status, instruction: str, draft: Draft | None) -> Draft:
-    """Only a draft that passed every check may take text out of the SOP, and a held one gives no timers either."""
-    if draft is None or status == "held":
-        return Draft(instructions=instruction)
-    if status == "ok":
-        return draft
-    # A constraint that spans the place of a timeout rule is no copy once that rule is back.
-    unspaced = "".join(instruction.split())
-    copies = tuple(rule for rule in draft.constraints if "".join(rule.split()) in unspaced)
-    return Draft(instructions=instruction, constraints=copies, timers=draft.timers)

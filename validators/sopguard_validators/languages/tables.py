@@ -2,13 +2,16 @@
 
 import tomllib
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from decimal import Decimal
 from functools import cache, cached_property
 from importlib.resources import files
+from threading import Lock
 from typing import Any, NamedTuple
 
 from sopguard_validators.languages.phrases import Phrases, expand
+
+_LOADING = Lock()
 
 
 class NumberWord(NamedTuple):
@@ -22,6 +25,7 @@ class Language:
 
     code: str
     _table: Mapping[str, Any]
+    _sections: dict[str, Phrases[str]] = field(default_factory=dict)
 
     @property
     def name(self) -> str:
@@ -80,17 +84,11 @@ class Language:
         """Whole durations that no grammar yields, by their seconds."""
         return self._index("durations")
 
-    @cached_property
-    def rule_words(self) -> Phrases[str]:
-        return self._index("rules")
-
-    @cached_property
-    def timer_words(self) -> Phrases[str]:
-        return Phrases(self.timer_phrases.items(), self.prefixes)
-
-    @cached_property
-    def timer_phrases(self) -> dict[tuple[str, ...], str]:
-        return self._keys("timers")
+    def section(self, name: str) -> Phrases[str]:
+        """The phrases of one section of the table, each meaning the keys that list it."""
+        if name not in self._sections:
+            self._sections[name] = self._index(name)
+        return self._sections[name]
 
     def can_be_unit(self, word: str) -> bool:
         return bool(self._unit_words.after(word))
@@ -151,12 +149,19 @@ class Language:
                 yield from ((phrase, NumberWord(Decimal(value), multiplies)) for phrase in expand(words))
 
 
-@cache
 def languages() -> tuple[Language, ...]:
     """Every language with a table. English is first: it settles ties, and operators mix it into all the others."""
+    with _LOADING:  # languages are compared by identity, so two threads must not each load their own
+        return _load()
+
+
+@cache
+def _load() -> tuple[Language, ...]:
     tables = {
         file.name.removesuffix(".toml"): tomllib.loads(file.read_text("utf-8"))
         for file in files(__package__).iterdir()
         if file.name.endswith(".toml")
     }
-    return tuple(Language(code, tables[code]) for code in sorted(tables, key=lambda code: (code != "en", code)))
+    return tuple(
+        Language(code, tables[code]) for code in sorted(tables, key=lambda code: (code != "en", code == "other", code))
+    )

@@ -1,30 +1,24 @@
 """Words that make a sentence a rule, or that govern one, in any language with a table. All take folded text."""
 
 import re
-from functools import lru_cache
-from itertools import chain
-from typing import TypeAlias
 
 from sopguard_validators.languages.detect import Mixture, languages_of
-from sopguard_validators.languages.phrases import WORD, Phrases, longest
+from sopguard_validators.languages.phrases import WORD
 from sopguard_validators.languages.tables import Language, languages
+from sopguard_validators.languages.tagging import Tag, tag
 
 NAME_WITH_NO = re.compile(r"\bnon?-\w+")
 """As "no-show", which denies nothing."""
 
-_Phrase: TypeAlias = tuple[int, int, list[str]]
-"""Its first word, the word after its last, and its kinds."""
-
 _SHORTEST_INFLECTED = 5
 _SHORTEST_DISTINCTIVE = 8
-_RULE_WORDS = ("prohibition", "requirement", "restriction")
-_LONGEST_DENIAL = 80
+_RULE_WORDS = frozenset({"prohibition", "requirement", "restriction"})
 _CLAUSE_END = re.compile(r"[,;،—]")
 
 
 def has_negation(folded: str) -> bool:
     """Not, never, without, prohibited."""
-    return _has(folded, "negation", "prohibition")
+    return _has(folded, "negation", "prohibition", "no_rule")
 
 
 def has_condition(folded: str) -> bool:
@@ -37,66 +31,62 @@ def states_rule(folded: str) -> bool:
     return _has(folded, *_RULE_WORDS)
 
 
-def lays_down_rule(folded: str, sop: Mixture) -> bool:
-    """As `states_rule`, of a sentence too short to give its language away. A flat denial is a rule too.
+def lays_down_rule(folded: str, sop: Mixture, *, opens_list: bool) -> bool:
+    """As `states_rule`, of a sentence too short to give its language away.
 
-    "Cut fabric is not refunded" forbids. "If they do not know the number, ask" does not, nor does a long explanation.
+    "No refunds" forbids too. These do not: "If they do not know the number, ask", "not required", and a rule word with
+    nothing to apply to.
     """
-    spoken = sop.languages_of(WORD.findall(folded))
-    opening, *rest = (_phrases(WORD.findall(clause), spoken) for clause in _CLAUSE_END.split(folded, maxsplit=1))
-    only_sets_the_case = rest and any(start == 0 and "condition" in kinds for start, _, kinds in opening)
-    asserted = rest[0] if only_sets_the_case else chain(opening, *rest)
-    if any(kind in _RULE_WORDS for _, _, kinds in asserted for kind in kinds):
+    words = _without_punctuation(NAME_WITH_NO.sub("x", folded))
+    spoken = sop.languages_of(words)
+    tags = _tags(words, spoken)
+    if not opens_list and sum(end - start for start, end, kinds in tags if kinds) == len(words):
+        return False
+    opening, *rest = (_without_punctuation(clause) for clause in _CLAUSE_END.split(folded, maxsplit=1))
+    if rest and tags and tags[0].start == 0 and "condition" in tags[0].kinds:
+        return any(each.kinds & _RULE_WORDS for each in tags if each.start >= len(opening))
+    if any(each.kinds & _RULE_WORDS for each in tags):
         return True
-    return len(folded) <= _LONGEST_DENIAL and _denies(opening) and not NAME_WITH_NO.search(folded)
+    return not opens_list and bool(tags) and tags[0].start == 0 and tags[0].kinds == {"negation"}
 
 
 def opens_with_and(folded: str) -> bool:
     """Whether its first word merely adds it to what came before: and, also. "Or" and "but" do more than add."""
     words = _without_punctuation(folded)
-    return any(start == 0 and "addition" in kinds for start, _, kinds in _phrases(words, languages_of(folded, words)))
+    return any(start == 0 and "addition" in kinds for start, _, kinds in _tags(words, languages_of(folded, words)))
 
 
 def ends_with_and(folded: str) -> bool:
     """As `opens_with_and`, of its last word."""
     words = _without_punctuation(folded)
-    return any(
-        end == len(words) and "addition" in kinds for _, end, kinds in _phrases(words, languages_of(folded, words))
-    )
+    return any(end == len(words) and "addition" in kinds for _, end, kinds in _tags(words, languages_of(folded, words)))
+
+
+def opens_with_exception(folded: str) -> bool:
+    """Unless, except, provided."""
+    first = next(tag(_without_punctuation(folded), languages(), "exceptions"), None)
+    return first is not None and first.start == 0
 
 
 def _has(folded: str, *wanted: str) -> bool:
     words = WORD.findall(folded)
-    return any(kind in wanted for _, _, kinds in _phrases(words, languages_of(folded, words)) for kind in kinds)
-
-
-def _denies(clause: list[_Phrase]) -> bool:
-    """Whether it has a negation that no condition comes before."""
-    cues = (kinds for _, _, kinds in clause if "negation" in kinds or "condition" in kinds)
-    return "condition" not in next(cues, ["condition"])
+    return any(not each.kinds.isdisjoint(wanted) for each in _tags(words, languages_of(folded, words)))
 
 
 def _without_punctuation(folded: str) -> list[str]:
-    return [word for word in WORD.findall(folded) if word[0].isalnum()]
+    return [word for word in WORD.findall(folded) if word[0].isalnum() or word == "_"]
 
 
-def _phrases(words: list[str], spoken: tuple[Language, ...]) -> list[_Phrase]:
+def _tags(words: list[str], spoken: tuple[Language, ...]) -> list[Tag]:
+    tags = list(tag(words, spoken, "rules"))
+    taken = {index for start, end, _ in tags for index in range(start, end)}
     endings = spoken[0].rule_endings.items()
-    phrases = []
-    done = 0
-    for start, word in enumerate(words):
-        if start >= done and (nodes := _openings(word, spoken)) and (found := longest(nodes, words, start + 1)):
-            done = found[0]
-            phrases.append((start, done, found[1].split()))
-        elif start >= done and endings and len(word) >= _SHORTEST_INFLECTED:
-            phrases.append((start, start + 1, [key for key, suffixes in endings if word.endswith(suffixes)]))
-    return phrases
-
-
-@lru_cache(maxsize=1 << 15)
-def _openings(word: str, spoken: tuple[Language, ...]) -> list[Phrases[str]]:
-    # One short sentence often gives its language away by nothing but its rule word, so a long word is tried in all.
-    candidates = spoken[:1] if word in spoken[0].common else spoken
-    if len(word) >= _SHORTEST_DISTINCTIVE and word not in spoken[0].common:
-        candidates = (*spoken, *languages())
-    return [node for language in candidates for node in language.rule_words.after(word)]
+    for index, word in enumerate(words):
+        if index in taken or len(word) < _SHORTEST_INFLECTED or word in spoken[0].common:
+            continue
+        kinds = frozenset(key for key, suffixes in endings if word.endswith(suffixes))
+        # A short sentence often gives its language away by nothing but its rule word, so a long word is tried in all.
+        if not kinds and len(word) >= _SHORTEST_DISTINCTIVE:
+            kinds = next((each.kinds for each in tag([word], languages(), "rules")), kinds)
+        tags += [Tag(index, index + 1, kinds)] * bool(kinds)
+    return sorted(tags)

@@ -22,6 +22,8 @@ class Duration(NamedTuple):
     """The far end of a range or a choice: 600 in "5-10 minutes"."""
     unit: int = 1
     """The seconds in its first unit."""
+    is_foreign: bool = False
+    """Whether it is in a language of which only the units are known."""
 
 
 def find_durations(folded: str) -> list[Duration]:
@@ -83,7 +85,7 @@ def _languages_with_unit(word: str) -> tuple[Language, ...]:
 
 @lru_cache(maxsize=1 << 15)
 def _is_amount_word(word: str, speakers: tuple[Language, ...]) -> bool:
-    return word[0].isdecimal() or word in "()" or any(language.can_be_amount(word) for language in speakers)
+    return word[0].isdecimal() or word in "()+" or any(language.can_be_amount(word) for language in speakers)
 
 
 def _longest_at(words: Sequence[str], start: int, speakers: Sequence[Language]) -> Duration | None:
@@ -91,7 +93,7 @@ def _longest_at(words: Sequence[str], start: int, speakers: Sequence[Language]) 
     for language in speakers:
         for found in (_set_phrase(words, start, language), _measured(words, start, language)):
             if found and (best is None or found.span.end > best.span.end):
-                best = found
+                best = found._replace(is_foreign=language.code == "other")
     return best
 
 
@@ -180,7 +182,7 @@ def _smaller_part(words: Sequence[str], start: int, size: int, language: Languag
 
 
 def _unit(words: Sequence[str], start: int, language: Language) -> tuple[int, int, str] | None:
-    found = language.units.match(words, start)
+    found = language.units.match(words, start + ("+" in words[start : start + 1]))  # "10+ seconds"
     if not found and (filled := _skip(words, start, language, "filler")):
         found = language.units.match(words, filled)
     if not found:

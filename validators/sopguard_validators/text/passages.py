@@ -17,6 +17,8 @@ _QUOTE_OR_STOP = re.compile(  # the lookahead lets the engine skip plain text, w
 _TITLES = "mrs?|ms|dr[ah]?|prof|jl|av|sra?|sto?|vs|approx|ca|bzw|ggf|nr"
 _SHORT_LABEL = re.compile(r"[A-Z][a-z]{1,3}\.")
 _ABBREVIATED = re.compile(rf"(?:^\W*\w|^\W*\d+|\b(?:\w\.\w|{_TITLES}))\.$", re.I)
+_STOP_IN_A_DURATION = re.compile(r"(?<= Min| Std| Sek)\. [a-zäöü\d(→]|(?<=\d)\. (?:saniye|dakika|saat|gün)")
+"""German shortens its units with a stop, and Turkish writes its ordinals with one."""
 _NEXT_WORD = re.compile(r"\s+(\S)")
 
 
@@ -28,6 +30,12 @@ class Span(NamedTuple):
 
     def of(self, text: str) -> str:
         return text[self.start : self.end]
+
+    def holds(self, other: "Span") -> bool:
+        return self.start <= other.start and other.end <= self.end
+
+    def overlaps(self, other: "Span") -> bool:
+        return self.start < other.end and other.start < self.end
 
 
 class Lines:
@@ -67,6 +75,10 @@ def trim(text: str, span: Span) -> Span:
     return Span(start, start + len(part.strip()))
 
 
+def single_spaced(text: str) -> str:
+    return " ".join(text.split())
+
+
 def merge(spans: Iterable[Span]) -> list[Span]:
     """In order, with spans that touch or overlap joined."""
     merged: list[Span] = []
@@ -101,10 +113,14 @@ def _ends_sentence(text: str, start: int, stop: re.Match[str], line_end: int) ->
     following = _NEXT_WORD.match(text, stop.end(), line_end)
     if stop["quoted"]:
         last = stop["quoted"][:-1].rstrip()[-1]
-        return last == "。" or (last in ".!?؟" and following is not None and _can_open_sentence(following[1]))
+        if last in "。？！":
+            return text[stop.end() : min(line_end, stop.end() + 2)].lstrip()[:1].isalnum()
+        return last in ".!?؟" and following is not None and _can_open_sentence(following[1])
     if stop[0] != ".":
         is_leader = stop[0].startswith("...") and following is not None and (len(stop[0]) > 3 or following[1].islower())
         return not is_leader
+    if _STOP_IN_A_DURATION.match(text, stop.start()):
+        return False
     if following and following[1].isdecimal() and _SHORT_LABEL.fullmatch(text, start, stop.end()):  # "Art. 3"
         return False
     return not _ABBREVIATED.search(text[max(start, stop.end() - 12) : stop.end()])

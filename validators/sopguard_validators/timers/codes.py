@@ -6,7 +6,7 @@ CHAIN_NOT_SUMMED = Code(
     "timer.chain_not_summed",
     "error",
     "A wait that follows another was given its own length as its delay. Timers all start together, so it fires early.",
-    "Set the delay to the sum of the waits. `enhance` does this itself when the SOP plainly chains them.",
+    "Set the delay to the sum of the waits. `enhance` does this itself when both readers see the chain.",
 )
 WRONG_DELAY = Code(
     "timer.wrong_delay",
@@ -60,26 +60,67 @@ CONDITION_DROPPED = Code(
     "timer.condition_dropped",
     "error",
     "A rule that holds only for some users or at some times became a timer, which would fire for all of them.",
-    "Remove the timer and leave the rule in `instructions`.",
+    "Copy the condition into the timer's `when`, or remove the timer and leave the rule in `instructions`.",
+)
+CONDITION_UNSURE = Code(
+    "timer.condition_unsure",
+    "warning",
+    "Some words may put a condition on a timer that does not carry them. Until that is settled, no timer is served.",
+    "Copy the condition into the timer's `when`, or approve the draft if the words are no condition on it.",
 )
 CONDITIONAL = Code(
     "timer.conditional",
     "warning",
-    "A timeout rule has a condition that no timer can express. It stays in `instructions`, and nothing schedules it.",
-    "Enforce it in the host, or drop the condition from the SOP.",
+    "A timeout rule has a condition, and was left in `instructions` with no timer, so nothing schedules it.",
+    "Name a model, which can draft the condition, or enter the timer with its condition in review.",
+)
+ORDER_DROPPED = Code(
+    "timer.order_dropped",
+    "warning",
+    "A timeout rule orders something that no timer carries: a team, a tag, a template, a note, or once only.",
+    "Add it to the timer's `tasks` or `once`, or approve the draft without it.",
+)
+NOT_A_COPY = Code(
+    "timer.not_a_copy",
+    "error",
+    "A timer's condition, or a task's value, is not a word-for-word copy of the SOP.",
+    "Copy the SOP's wording.",
+)
+NEEDS_HOST = Code(
+    "timer.needs_host",
+    "warning",
+    "A verified timer has a condition, a task, `once` or working time, and the host has not said that it honours them.",
+    "Make the host do what the finding says, and set `timers.extended: true`. Or take that part out of the SOP.",
+)
+IN_SKILL = Code(
+    "timer.in_skill",
+    "warning",
+    "A skill holds a timeout rule. Skills pass through untouched, so no timer will ever carry it out.",
+    "Move the rule into the SOP, with the skill's case as its condition.",
 )
 UNDECIDED = Code(
     "timer.undecided",
     "warning",
-    "The wording allows more than one reading, or the word tables do not know it, so the timers are unconfirmed.",
+    "Neither reader confirms the timers, or a wait or a quotation of a timeout rule is not accounted for.",
     "Compare the timers with the rule and approve them, or reword the rule to answer the finding's question.",
+)
+READERS_DIFFER = Code(
+    "timer.readers_differ",
+    "error",
+    "With no model, the two readers must give the same schedule, and they do not. The finding shows both.",
+    "Name a model with `--model`, word the rule as the finding suggests, or enter the timers in review.",
 )
 POSSIBLE_RULE = Code(
     "timer.possible_rule",
     "info",
-    "Text that was left in `instructions` is probably business, but has some marks of a timeout rule. "
-    "The rules engine holds such an SOP rather than guess.",
+    "Text that was left in `instructions` is probably business, but has some marks of a timeout rule.",
     "If it is a timeout rule, say whose silence it is about, how long, and what happens. If not, nothing.",
+)
+PACING = Code(
+    "timer.pacing",
+    "info",
+    "The SOP sets a target for the conversation's length but orders no ending, so it is no timer.",
+    'For a hard limit, write: "Close the conversation 5 minutes after it started."',
 )
 MESSAGE_BLANK = Code(
     "timer.message_blank",
@@ -90,7 +131,7 @@ MESSAGE_BLANK = Code(
 UNKNOWN_LANGUAGE = Code(
     "timer.unknown_language",
     "warning",
-    "Some of the SOP is in a language with no word table, so only its digits could be checked.",
+    "A timeout rule is in a language with no word table, so its timers could not be checked.",
     "Have someone who reads the language compare the timers with the SOP.",
 )
 OUTSIDE_WINDOW = Code(
@@ -111,7 +152,14 @@ CODES = (
     DEAD,
     AMBIGUOUS,
     CONDITION_DROPPED,
+    CONDITION_UNSURE,
     CONDITIONAL,
+    ORDER_DROPPED,
+    NOT_A_COPY,
+    NEEDS_HOST,
+    IN_SKILL,
+    READERS_DIFFER,
+    PACING,
     UNDECIDED,
     POSSIBLE_RULE,
     MESSAGE_BLANK,

@@ -1,53 +1,78 @@
-"""Read an SOP's timeout rules from nothing. What cannot be read with certainty is reported as such, never guessed."""
+"""Read an SOP's timeout rules: lay it out, find the passages, and read them twice. No stage looks back."""
 
-from collections.abc import Iterator
-from itertools import groupby
+from dataclasses import dataclass, field
 
-from sopguard_validators.contract.config import Timer
-from sopguard_validators.text.passages import Span, intersect, merge
-from sopguard_validators.timers.analysis import Analysis, analyse
-from sopguard_validators.timers.reading import Reading
-from sopguard_validators.timers.rules.timeline import Expected
+from sopguard_validators.languages.detect import Mixture
+from sopguard_validators.text.layout import Layout, live_text
+from sopguard_validators.text.passages import Span
+from sopguard_validators.timers.by_network import read_by_network
+from sopguard_validators.timers.by_tables import read_by_tables
+from sopguard_validators.timers.clauses import clauses_of
+from sopguard_validators.timers.cues import Cue, cues_of
+from sopguard_validators.timers.find import LIKELY, Marked, RuleText, find_marked, find_rule_texts, passages_of
+from sopguard_validators.timers.network import MARKS, Mark, score
+from sopguard_validators.timers.steps import Gap, Interpretation
+from sopguard_validators.timers.waits import Wait, quotations_in, waits_in
+
+MOST_RULE_TEXT = 6000
+"""Characters of timeout text in one SOP. More is not read, since no one schedule takes so long to state."""
+
+
+@dataclass(frozen=True, slots=True)
+class Reading:
+    """All that is known of an SOP's timeout rules before any draft is seen."""
+
+    source: str
+    layout: Layout = field(repr=False)
+    rules: tuple[RuleText, ...]
+    """The sentences that were read."""
+    unlikely: tuple[RuleText, ...]
+    """Those that are more likely business, but might be timeout text."""
+    marked: tuple[Marked, ...]
+    waits: tuple[Wait, ...]
+    """Those of `rules`, outside quotations."""
+    quotations: tuple[Span, ...]
+    cues: tuple[Cue, ...]
+    tables: Interpretation
+    network: Interpretation
+
+    @property
+    def passages(self) -> tuple[Span, ...]:
+        """One span for each run of timeout text."""
+        return tuple(passages_of(self.rules))
+
+    @property
+    def readers_agree(self) -> bool:
+        return self.tables.schedule is not None and self.tables.firings == self.network.firings
+
+    def marks(self, mark: Mark, chance: float) -> list[Marked]:
+        return [each for each in self.marked if each.mark == mark and each.chance >= chance]
+
+    def sentence_at(self, span: Span) -> Span:
+        return self.layout.at(span.start).span
 
 
 def read_timeouts(source: str) -> Reading:
-    analysis = analyse(source)
-    settled = [firing for firing in analysis.expected if not firing.step.doubt and not firing.step.ambiguity]
-    open_steps = [step for step in analysis.steps if (step.doubt or step.ambiguity) and not step.is_conditional]
-    sure = not (open_steps or analysis.unread or analysis.loose_ends)
-    return Reading(
-        source,
-        analysis,
-        timers=tuple(_timer(firing, source) for firing in sorted(settled, key=lambda f: (f.mode != "idle", f.delay))),
-        sure=sure,
-        cut=tuple(_cut(analysis)) if sure and settled else (),
-        uncut=tuple(intersect(analysis.wording.unclear, (firing.step.sentence.span for firing in settled))),
-        passages=tuple(merge(_passages(analysis))),
-    )
+    layout = Layout(live_text(source))
+    text, scores = layout.text, score(layout)
+    found = list(find_rule_texts(layout, scores))
+    marked = tuple(each for mark in MARKS if mark != "rule" for each in find_marked(scores, Span(0, len(text)), mark))
+    rules = tuple(each for each in found if each.chance >= LIKELY)
+    if all(each.sentence.is_title for each in rules):
+        rules = ()
+    unlikely = tuple(each for each in found if each.chance < LIKELY or not rules)
+    spans = [rule.span for rule in rules]
 
-
-def _timer(firing: Expected, source: str) -> Timer:
-    step = firing.step
-    return Timer(
-        mode=firing.mode,
-        delay_seconds=round(firing.delay),
-        action=firing.actions[0],
-        message=step.messages[0].of(source) if step.messages else None,
-        rule=step.rule,
-    )
-
-
-def _cut(analysis: Analysis) -> Iterator[Span]:
-    """Whole sentences only: a rule that shares one with business stays. A line that is emptied loses its marker too."""
-    going = {*analysis.wording.rules, *analysis.wording.framing}
-    for line, group in groupby(analysis.sentences, key=lambda sentence: sentence.line):
-        spans = [sentence.span for sentence in group]
-        yield from [line] if going.issuperset(spans) else filter(going.__contains__, spans)
-
-
-def _passages(analysis: Analysis) -> Iterator[Span]:
-    for passage in analysis.passages:
-        sentences = [*passage.remarks, *(p.sentence for step in passage.steps for p in step.parts)]
-        yield Span(min(each.span.start for each in sentences), max(each.span.end for each in sentences))
-    yield from (sentence.span for sentence in analysis.loose_ends)
-    yield from (sentence.span for sentence in analysis.unread if any(map(str.isdecimal, sentence.statement.words)))
+    if sum(end - start for start, end in spans) > MOST_RULE_TEXT:
+        unread = Interpretation.of([], [Gap(spans[-1], "which of these many timeout rules make the one schedule?")])
+        return Reading(source, layout, rules, unlikely, marked, (), (), (), unread, unread)
+    quotations = tuple(each for span in spans for each in quotations_in(text, span))
+    waits = tuple(wait for wait in waits_in(text, spans) if not any(each.holds(wait.span) for each in quotations))
+    languages = Mixture(text) if rules else None
+    clauses = [
+        each for span in spans if languages for each in clauses_of(cues_of(text, span, waits, quotations, languages))
+    ]
+    left_open = [each for each in marked if each.mark == "open" and any(map(each.span.overlaps, spans))]
+    tables, network = read_by_tables(clauses), read_by_network(scores, waits, quotations, left_open)
+    cues = tuple(cue for clause in clauses for cue in clause.cues)
+    return Reading(source, layout, rules, unlikely, marked, waits, quotations, cues, tables, network)

@@ -1,0 +1,27 @@
+"""No skill holds a timeout rule. Skills pass through untouched, so nothing would fire it."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from sopguard_validators.contract.config import MAX_SOP_LENGTH
+from sopguard_validators.contract.findings import Finding, quote
+from sopguard_validators.text.passages import Span
+from sopguard_validators.timers.codes import IN_SKILL
+from sopguard_validators.timers.find import SURE
+from sopguard_validators.timers.read import read_timeouts
+from sopguard_validators.timers.waits import durations_in
+
+
+def check_skill_timeouts(raw: Mapping[str, Any]) -> Iterator[Finding]:
+    """Only skills that state a duration are read, up to the length that an SOP may have."""
+    skills = raw.get("skills")
+    room = MAX_SOP_LENGTH
+    for index, skill in enumerate(skills if isinstance(skills, list) else ()):
+        text = skill.get("instruction") if isinstance(skill, dict) else None
+        if not isinstance(text, str) or (room := room - len(text)) < 0 or not durations_in(text, Span(0, len(text))):
+            continue
+        reading = read_timeouts(text.encode(errors="replace").decode())
+        waits = [step.wait.span for step in reading.network.steps]
+        for rule in [each for each in reading.rules if each.chance >= SURE and any(map(each.span.holds, waits))][:1]:
+            name, words = quote(str(skill.get("name", index))), quote(rule.span.of(text))
+            yield IN_SKILL.found(f"the skill {name} says {words}, which no timer carries out: move it into the SOP")

@@ -1,0 +1,73 @@
+"""A sentence as a row of cues: table words, waits, quotations and punctuation. Later stages know no language."""
+
+from collections.abc import Sequence
+from typing import NamedTuple, TypeAlias
+
+from sopguard_validators.languages.detect import Mixture
+from sopguard_validators.languages.phrases import WORD
+from sopguard_validators.languages.tagging import tag
+from sopguard_validators.text.fold import Folded
+from sopguard_validators.text.passages import Span
+from sopguard_validators.timers.waits import Wait
+
+Kind: TypeAlias = str
+"""A key of the `[timers]` section of a language's table, which `en.toml` explains, or one of these:
+
+duration, number   a wait with a unit, or without one
+unitless           a number in a passage that gives its unit only in a header
+quotation          the whole of one, so that nothing in a message is read as a rule
+colon              which is a comma too
+comma, stop        punctuation that parts clauses, weakly or strongly
+bracket, unbracket an opening bracket, and a closing one
+"""
+
+_PUNCTUATION = {
+    **dict.fromkeys([*",.|/=-、→⇒➡➔➜▶·•【】", "->", "=>", "-->"], ("comma",)),
+    **dict.fromkeys(";?!。؛", ("stop",)),
+    ":": ("comma", "colon"),
+    "(": ("comma", "bracket"),
+    ")": ("comma", "unbracket"),
+    "+": ("plus",),
+}
+
+
+class Cue(NamedTuple):
+    span: Span
+    kinds: frozenset[Kind]
+    first_word: int
+    end_word: int
+    wait: Wait | None = None
+
+    def is_(self, *kinds: Kind) -> bool:
+        return not self.kinds.isdisjoint(kinds)
+
+
+def cues_of(text: str, sentence: Span, waits: Sequence[Wait], quotations: Sequence[Span], sop: Mixture) -> list[Cue]:
+    quotations = [each for each in quotations if sentence.overlaps(each)]
+    folded = Folded(sentence.of(text))
+    spans: list[Span] = []
+    words: list[str] = []
+    for found in WORD.finditer(folded.text.replace("_", " ")):
+        span = Span(sentence.start + folded.origin(found.start()), sentence.start + folded.origin(found.end()))
+        quotation = next((each for each in quotations if each.overlaps(span)), None)
+        if not quotation or spans[-1:] != [quotation]:
+            spans.append(quotation or span)
+            words.append('"' if quotation else found[0])
+
+    cues = [Cue(span, frozenset({"quotation"}), at, at + 1) for at, span in enumerate(spans) if span in quotations]
+    is_unitless = all(wait.is_bare for wait in waits)
+    in_durations: set[int] = set()
+    for wait in (each for each in waits if sentence.overlaps(each.span)):
+        if places := [at for at, span in enumerate(spans) if wait.span.overlaps(span) and span not in quotations]:
+            kinds = frozenset({"number", *["unitless"] * is_unitless} if wait.is_bare else {"duration"})
+            cues.append(Cue(wait.span, kinds, places[0], places[-1] + 1, wait))
+            in_durations.update(() if wait.is_bare else places)
+    for start, end, kinds in tag(words, sop.languages_of(words), "timers"):
+        # The "more" of "5 more minutes" counts, and the "second" of "1 second" does not.
+        if not in_durations.issuperset(range(start, end)) or kinds & {"more", "every", "silence"}:
+            cues.append(Cue(Span(spans[start].start, spans[end - 1].end), kinds, start, end))
+    for at, word in enumerate(words):
+        ends_a_unit = word == "." and at - 1 in in_durations  # "10 Min. nach der Erinnerung"
+        if word in _PUNCTUATION and at not in in_durations and not ends_a_unit:
+            cues.append(Cue(spans[at], frozenset(_PUNCTUATION[word]), at, at + 1))
+    return sorted(cues, key=lambda cue: (cue.first_word, cue.wait is not None))

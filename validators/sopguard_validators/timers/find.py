@@ -1,0 +1,89 @@
+"""Find the text about the user's silence or the conversation's age, by the network's marks. Nothing else finds it."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import groupby
+
+import numpy as np
+
+from sopguard_validators.text.layout import Layout, Sentence
+from sopguard_validators.text.passages import Span, trim
+from sopguard_validators.timers.network import Mark, Scores
+
+SURE, LIKELY, DOUBTFUL, POSSIBLE = 0.9, 0.5, 0.2, 0.01
+"""The chances at which a mark is enough to cut or hold on, to read, to ask about, and not to rule out."""
+
+CLAUSE_END = re.compile(r"[,;，；،؛—](?!\d)")
+_SHORTEST_CLAUSE = 4
+"""In word pieces."""
+_REACH = 8
+
+
+@dataclass(frozen=True, slots=True)
+class RuleText:
+    """A sentence that is or may be timeout text."""
+
+    sentence: Sentence
+    index: int
+    """Its place among the SOP's sentences."""
+    span: Span
+    """The sentence, less any opening or closing clauses that are business."""
+    chance: float
+
+
+@dataclass(frozen=True, slots=True)
+class Marked:
+    """A run of words with one mark."""
+
+    mark: Mark
+    span: Span
+    chance: float
+
+
+def find_rule_texts(layout: Layout, scores: Scores) -> Iterator[RuleText]:
+    for index, sentence in enumerate(layout.sentences):
+        if scores.marks(sentence.span, "rule").max(initial=0) >= POSSIBLE:
+            span = _without_business(layout.text, sentence.span, scores)
+            if (chance := scores.share(span, "rule")) >= POSSIBLE:
+                yield RuleText(sentence, index, span, chance)
+
+
+def passages_of(rules: Sequence[RuleText]) -> Iterator[Span]:
+    """Each run of neighbouring sentences."""
+    for _, run in groupby(enumerate(rules), key=lambda placed: placed[1].index - placed[0]):
+        spans = [rule.span for _, rule in run]
+        yield Span(spans[0].start, spans[-1].end)
+
+
+def find_marked(scores: Scores, whole: Span, mark: Mark) -> Iterator[Marked]:
+    chances = scores.marks(whole, mark)
+    first = scores.pieces.rows(whole).start
+    edges = np.flatnonzero(np.diff(chances >= POSSIBLE * 5, prepend=False, append=False))
+    for start, end in edges.reshape(-1, 2):
+        run = chances[start:end]
+        (core,) = np.nonzero(run >= run.max() / 2)
+        span = Span(scores.pieces.starts[first + start + core[0]], scores.pieces.ends[first + start + core[-1]])
+        yield Marked(mark, span, float(run.max()))
+
+
+def _without_business(text: str, sentence: Span, scores: Scores) -> Span:
+    """The sentence, less the words at either end that are plainly no timeout text."""
+    chances, rows = scores.marks(sentence, "rule"), scores.pieces.rows(sentence)
+    if chances.max() < LIKELY:
+        return sentence
+    gain = np.concatenate([[0], np.cumsum(chances - LIKELY)])
+    end = int(np.argmax(gain - np.minimum.accumulate(gain)))
+    first = int(np.argmin(gain[: end + 1]))
+    span = sentence
+    if first >= _SHORTEST_CLAUSE and chances[:first].mean() < DOUBTFUL:
+        span = span._replace(start=_nearest_break(text, sentence, scores.pieces.starts[rows.start + first]))
+    if len(chances) - end >= _SHORTEST_CLAUSE and chances[end:].mean() < DOUBTFUL:
+        span = span._replace(end=_nearest_break(text, sentence, scores.pieces.ends[rows.start + end - 1]))
+    return trim(text, span) if span.start < span.end else sentence
+
+
+def _nearest_break(text: str, sentence: Span, position: int) -> int:
+    near = max(sentence.start, position - _REACH), min(sentence.end, position + _REACH)
+    ends = [found.end() for found in CLAUSE_END.finditer(text, *near)]
+    return min(ends, key=lambda end: abs(end - position), default=position)

@@ -1,0 +1,38 @@
+"""What the timer checks say, before it has a line number, and the words that they name timers with."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from sopguard_validators.contract.config import Timer
+from sopguard_validators.contract.findings import Code, quote
+from sopguard_validators.text.durations import describe
+from sopguard_validators.text.passages import Span
+from sopguard_validators.timers.steps import Due
+
+PLAIN_WORDING = (
+    'Write each step like this: "After 10 minutes of silence, send a reminder. '
+    'After 30 minutes of silence in total, close the chat."'
+)
+"""What an author is told to write. Both readers read it."""
+
+
+class Remark(NamedTuple):
+    code: Code
+    message: str
+    place: Span | None = None
+
+
+def name(timer: Timer | Due) -> str:
+    return f"the {timer.mode} {timer.action} at {describe(timer.delay_seconds)}"
+
+
+def extras_of(timer: Timer) -> list[str]:
+    """A line for each thing that an extended timer says beyond its action."""
+    lines = [*(f"when {quote(each)}" for each in timer.when), *(f"{t.kind} {quote(t.value)}" for t in timer.tasks)]
+    return lines + ["once only"] * timer.once + ["working time only"] * (timer.clock == "business")
+
+
+def listed(schedule: Iterable[Timer | Due] | None) -> str:
+    if schedule is None:
+        return "no exact schedule"
+    return ", ".join(name(each).removeprefix("the ") for each in schedule) or "no timer"
