@@ -14,7 +14,7 @@ import pytest
 from sopguard import ConflictError, NotFoundError, RawConfig, Timer
 from tests.support.service import VAGUE, bot, eventually, everything_in
 
-ROUNDS, AT_ONCE = 25, 5
+ROUNDS, MOST_AT_ONCE = 40, 5
 CLOSE = Timer(mode="idle", delay_seconds=900, action="close")
 
 
@@ -54,7 +54,8 @@ def reachable(model, changes):
 def delay_each_step(service, rng):
     def delayed(operation):
         async def call(*arguments, **options):
-            await asyncio.sleep(rng.choice([0, 0, 0.001, 0.005]))
+            # One step in a few is slow enough for a whole other change to overtake it.
+            await asyncio.sleep(rng.choices([0, 0.002, 0.04], [12, 3, 1])[0])
             return await operation(*arguments, **options)
 
         return call
@@ -104,13 +105,13 @@ async def test_no_acknowledged_change_is_lost_and_nothing_purged_stays(replica, 
 
     for number in range(ROUNDS):
         calls = []
-        for slot in range(AT_ONCE):
+        for slot in range(rng.randint(2, MOST_AT_ONCE)):
             # Some saves bring back a text that was saved before, and may be being purged.
             mark = rng.choice([f"Desk {number}x{slot}.", "Desk A.", *list(marks.values())[-1:]])
             raw = RawConfig.from_dict(bot(rules=mark, timeout=VAGUE))
             earlier = rng.choice(list(marks) or ["0000"])
             marks[raw.config_hash] = mark
-            kind = rng.choices(["save", "restore", "decide", "delete", "purge"], [4, 3, 4, 1, 2])[0]
+            kind = rng.choices(["save", "restore", "decide", "delete", "purge"], [5, 2, 3, 1, 3])[0]
             earlier = rng.choice([earlier, *sorted(model.versions)])
             calls.append(make(rng.choice(services), kind, raw, earlier, f"{number}.{slot}"))
         changes = list(filter(None, await asyncio.gather(*calls)))
@@ -120,10 +121,10 @@ async def test_no_acknowledged_change_is_lost_and_nothing_purged_stays(replica, 
         acknowledged |= {change[0] for change in changes}
         for service in services:
             await eventually(lambda service=service, model=model: serves(service, model))
+        purged = [mark for version, mark in marks.items() if version not in model.versions]
+        await eventually(lambda purged=purged: not any(map(everything_in(store_url).__contains__, purged)))
 
-    assert acknowledged >= {"save", "restore", "delete", "purge"}
-    purged = [mark for version, mark in marks.items() if version not in model.versions]
-    await eventually(lambda: not any(mark in stored for stored in [everything_in(store_url)] for mark in purged))
+    assert acknowledged >= {"save", "restore", "decide", "delete", "purge"}
 
 
 async def serves(service, model):
