@@ -63,6 +63,24 @@ async def test_queued_work_is_not_sent_and_running_work_is_not_stored(replica, d
     assert (await purging.fleet.page()).items == ()
 
 
+@pytest.mark.parametrize("kind", ["history", "configs"])
+async def test_a_write_that_lands_after_the_purge_removes_itself(replica, store_url, monkeypatch, kind):
+    slow, purging = await replica(), await replica()
+    await purging.load(bot())
+    swap = slow._store.swap
+
+    async def overtaken(record, **options):
+        if kind == record.KIND:
+            await purging.delete("loans", purge=True)
+        return await swap(record, **options)
+
+    monkeypatch.setattr(slow._store, "swap", overtaken)
+    with pytest.raises(NotFoundError, match="purged"):
+        await slow.load(bot(rules=SECRET))
+
+    assert SECRET not in everything_in(store_url)
+
+
 async def test_work_that_another_chatbot_shares_goes_on(replica, drafter):
     service = await replica(drafter)
     drafter.running.clear()
