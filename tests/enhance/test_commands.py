@@ -130,3 +130,18 @@ def test_strict_fails_a_draft_that_the_named_model_did_not_make():
     with Provider(respond=lambda _: failure(503, retry_after=9999)) as provider:
         command = "enhance", write("a.json", raw()), "--model", "m", "--base-url", provider.url
         assert (sopguard(*command).code, sopguard(*command, "--strict").code) == (0, 1)
+
+
+def test_a_model_that_is_turned_down_fails_the_command_for_every_config():
+    with Provider(respond=lambda _: failure(401, "Bad key")) as provider:
+        configs = write("a.jsonl", raw(), raw(BUSINESS, chatbot_id="b"))
+        ran = sopguard("enhance", configs, "--json", "--model", "m", "--base-url", provider.url)
+    assert (ran.code, [result["engine"] for result in ran.objects]) == (2, ["rules", "rules"])
+    assert ran.err.count("the model cannot be used") == 1
+
+
+def test_a_vapi_timeout_that_contradicts_the_sop_needs_review():
+    assistant = {"id": "b7", "model": {"systemPrompt": raw()["basic_settings"]["instruction"]}}
+    [result] = sopguard("enhance", write("a.json", assistant | {"silenceTimeoutSeconds": 30}), "--json").objects
+    assert (result["chatbot_id"], result["status"]) == ("b7", "review")
+    assert "platform.timeout_conflict" in [finding["code"] for finding in result["findings"]]

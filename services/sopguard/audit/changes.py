@@ -79,9 +79,8 @@ async def changes_in(
         except InputError as error:
             return item.error(error.cause)
         outcome = await enhancer.enhance(checked.raw.instruction)
-        return _change(
-            checked, assemble(checked.raw, outcome, strict=settings.strict, extended=settings.timers.extended)
-        ), item.source
+        result = assemble(checked.raw, outcome, strict=settings.strict, extended=settings.timers.extended)
+        return _change(checked, result), item.source
 
     running: deque[asyncio.Task[tuple[Change, str] | InputError]] = deque()
     try:

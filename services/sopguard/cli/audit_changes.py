@@ -13,6 +13,7 @@ from sopguard.settings import Settings
 from sopguard_validators.contract.config import Timer
 from sopguard_validators.contract.errors import InputError
 from sopguard_validators.text.durations import describe
+from sopguard_validators.timers.remarks import extras_of
 
 
 async def print_changes(items: AsyncIterable[Item | InputError], settings: Settings, *, as_json: bool) -> int:
@@ -55,5 +56,9 @@ def _print_change(change: Change, source: str) -> None:
 def _schedule(timers: Sequence[Timer] | None) -> str:
     if not timers:
         return "cannot be read" if timers is None else "none"
-    steps = ((timer, f' "{timer.message}"' if timer.message else "") for timer in timers)
-    return "; ".join(f"{timer.mode} {describe(timer.delay_seconds)} {timer.action}{said}" for timer, said in steps)
+    return "; ".join(map(_step, timers))
+
+
+def _step(timer: Timer) -> str:
+    details = [f'"{timer.message}"'] if timer.message else []
+    return " ".join([timer.mode, describe(timer.delay_seconds), timer.action, *details, *extras_of(timer)])

@@ -1,5 +1,6 @@
 """`sopguard check`."""
 
+from functools import partial
 from typing import Annotated
 
 import typer
@@ -33,6 +34,7 @@ def check(
     from sopguard_validators.validate import check_config
 
     settings = load_settings(config)
+    verdict = partial(check_config, strict=settings.strict, extended=settings.timers.extended)
     report = Report(as_json=as_json, strict=strict)
     items = list(read_enhanced(paths, encoding=encoding, tenant_id=tenant))
     originals = Originals(raw or (), encoding=encoding, tenant_id=tenant)
@@ -45,13 +47,8 @@ def check(
                 continue
             try:
                 original = originals.of(item, alone=len(items) == 1)
-                ids = {"tenant_id": item.tenant_id, "chatbot_id": item.chatbot_id}
-                report.result(
-                    check_config(
-                        item.fields, original, strict=settings.strict, extended=settings.timers.extended, **ids
-                    ),
-                    item.source,
-                )
+                result = verdict(item.fields, original, tenant_id=item.tenant_id, chatbot_id=item.chatbot_id)
+                report.result(result, item.source)
             except InputError as error:
                 report.bad_item(InputError(error.cause, item.source))
     raise typer.Exit(report.finish())

@@ -22,6 +22,7 @@ from sopguard.cli.terminal import (
     report_bad_item,
 )
 from sopguard.plural import count_of
+from sopguard_pipeline.enhance.codes import MODEL_REJECTED, RULES_USED
 from sopguard_validators.contract.config import Timer
 from sopguard_validators.contract.errors import InputError, ProviderError
 from sopguard_validators.contract.findings import Finding, Status, quote
@@ -31,7 +32,6 @@ from sopguard_validators.timers.remarks import extras_of
 
 Strict = Annotated[bool, typer.Option("--strict", help="Also exit with 1 on `review`, or if the model failed.")]
 
-_MODEL_REJECTED = "enhance.model_rejected"
 _SERVED = {
     "held": "Served: the whole SOP, with no timers.",
     "review": "Served: the whole SOP, with these timers, until someone reviews it.",
@@ -40,9 +40,9 @@ _SERVED = {
 
 def exit_code(status: Status, findings: Sequence[Finding], *, strict: bool = False) -> int:
     """A model that the provider turns down is a mistake in the settings, however good the rules engine's draft."""
-    if any(finding.code == _MODEL_REJECTED for finding in findings):
+    if any(finding.code == MODEL_REJECTED.name for finding in findings):
         return BAD_INPUT
-    doubtful = status != "ok" or any(finding.code == "enhance.rules_used" for finding in findings)
+    doubtful = status != "ok" or any(finding.code == RULES_USED.name for finding in findings)
     return FLAGGED if status == "held" or (strict and doubtful) else FINE
 
 
@@ -59,7 +59,7 @@ class Report:
         self._counts[result.status] += 1
         code = exit_code(result.status, result.findings, strict=self._strict)
         if code == BAD_INPUT > self._code:
-            cause = next(finding.message for finding in result.findings if finding.code == _MODEL_REJECTED)
+            cause = next(finding.message for finding in result.findings if finding.code == MODEL_REJECTED.name)
             complain(ProviderError(f"the model cannot be used: {cause}"))
         self._code = max(self._code, code)
         if self._as_json:
