@@ -1,6 +1,6 @@
 """Answers a second with `--entailment`, against the same model in stock transformers on every sentence.
 
-    python scripts/benchmarks/entailment.py tests/cases/answers/tuning.jsonl
+    python scripts/benchmarks/entailment.py scripts/evaluation/answers/short.jsonl
 
 Needs the `entailment` extra, and torch and transformers for the baseline. Loading is not timed. The two sides take
 turns on the same answers, so a busy machine slows both.
@@ -17,7 +17,8 @@ import torch
 from transformers import pipeline
 
 import sopguard
-from sopguard_pipeline.answers.scoring import Pair, scorer_for
+from sopguard_pipeline.answers.pairs import Pair
+from sopguard_pipeline.answers.scoring import scorer_for
 from sopguard_validators.text.passages import sentences
 
 TURN = 8

@@ -1,8 +1,8 @@
 """A small shop's chatbot, for the tests of the loop, the routes and the command."""
 
-from sopguard import ToolCall, ToolContext, ToolFailed, check_config
+from sopguard import AnswerPolicy, ToolCall, ToolContext, ToolFailed, check_config
 
-SOP = "You are the assistant of a shop.\nShipping costs $5.\nNever ask for a password.\n"
+SOP = "You are the assistant of a shop.\nShipping costs $5.\n"
 NUDGE = 'If the user has not replied for 20 minutes, send "Are you still there, {{name}}?"'
 CLOSE = "After another 10 minutes, close the conversation."
 TIMERS = [
@@ -19,6 +19,8 @@ RAW = {"chatbot_id": "shop", "basic_settings": {"instruction": f"{SOP}\n{NUDGE} 
 FALLBACK = "I'm sorry, I can't confirm that right now."
 DENIED = "I'm sorry, I can't help with that."
 RIGHT, WRONG, TOTAL = "Shipping costs $5.", "Shipping costs $9.", "The total of order A100 is $47."
+UNJUDGED = AnswerPolicy(judge=False, on_unchecked="log")
+ONLY_LOG = AnswerPolicy(judge=False, on_unchecked="log", on_unsupported="log")
 TRACK, FIND = ToolCall("use_skill", {"name": "tracking"}), ToolCall("find_order", {"order_id": "A100"})
 
 
@@ -30,6 +32,14 @@ def config(instruction=SOP, **fields):
 
 def says(text):
     return {"response": text, "evidence": "instruction"}
+
+
+def rules(verdict, *quotes, **more):
+    """A judge's reply, with one verdict on every sentence."""
+    return {
+        "rulings": [{"sentences": list(range(1, 10)), "reason": "So.", "quotes": quotes, "verdict": verdict}],
+        **more,
+    }
 
 
 def find_order(order_id: str):

@@ -22,17 +22,17 @@ from tests.agent.shop import (
     DENIED,
     FALLBACK,
     FIND,
+    ONLY_LOG,
     RIGHT,
     TIMERS,
     TOTAL,
+    UNJUDGED,
     WRONG,
     config,
     find_order,
     prompt,
     says,
 )
-
-ONLY_LOG = AnswerPolicy(on_unsupported="log")
 
 
 class Undecided(AnswerChecker):
@@ -87,12 +87,12 @@ async def test_the_policy_still_applies_when_no_second_answer_comes():
     assert (turn.outcome, turn.reason) == ("handoff", "unsupported")
 
 
-async def test_an_unchecked_answer_is_sent_and_logged_unless_the_policy_says_otherwise(caplog):
+async def test_an_unchecked_answer_is_held_back_unless_the_policy_says_otherwise(caplog):
     model = ScriptedModel.always(says(RIGHT))
-    turn = await Agent(config(), model=model, checker=Undecided()).run("?")
+    turn = await Agent(config(), model=model, checker=Undecided(), answer_policy=UNJUDGED).run("?")
     assert (turn.text, turn.verdict, len(model.requests)) == (RIGHT, "unchecked", 1)
     assert "sent an unchecked answer: claim.open" in caplog.text
-    strict = Agent(config(), model=model, checker=Undecided(), answer_policy=AnswerPolicy(on_unchecked="fallback"))
+    strict = Agent(config(), model=model, checker=Undecided())
     assert (await strict.run("?")).reason == "unchecked"
 
 
@@ -116,7 +116,7 @@ def earlier_result(content):
 )
 async def test_what_counts_as_a_source(options, trusted):
     turn = await Agent(config(), model=ScriptedModel(says(TOTAL)), answer_policy=ONLY_LOG).run("Total?", **options)
-    assert turn.verdict == ("supported" if trusted else "unsupported")
+    assert (turn.verdict == "supported") is trusted
 
 
 async def test_knowledge_comes_from_the_config_and_from_the_run():
@@ -126,7 +126,7 @@ async def test_knowledge_comes_from_the_config_and_from_the_run():
     assert "# Knowledge\nGift wrap costs $3.\n\nA card costs $2." in prompt(model.requests[0])
 
 
-async def test_tool_results_are_sources_in_later_turns_and_failed_calls_never():
+async def test_tool_results_are_sources_in_later_turns_and_failed_calls_prove_nothing():
     model = ScriptedModel(
         [FIND, ToolCall("find_order", {"order_id": "B2"})],
         says("Hello!"),
@@ -136,7 +136,7 @@ async def test_tool_results_are_sources_in_later_turns_and_failed_calls_never():
     agent = Agent(config(), model=model, tools=[find_order], answer_policy=ONLY_LOG)
     first = await agent.run("Look them up.")
     later = [await agent.run("Total?", history=first.messages) for _ in range(2)]
-    assert [turn.verdict for turn in later] == ["supported", "unsupported"]
+    assert [turn.verdict for turn in later] == ["supported", "unchecked"]
 
 
 async def test_the_breakers_text_is_never_a_source():
@@ -153,7 +153,7 @@ async def test_the_breakers_text_is_never_a_source():
     agent = Agent(config(), model=model, tools=[find_order], checker=Recording())
     await agent.run("?", history=earlier_result(breaker.annotate("Earlier result.")))
     assert json.dumps(model.requests[1].messages).count("in a row") == 2
-    assert "Earlier result." in seen
+    assert any("Earlier result." in text for text in seen)
     assert not any("in a row" in text for text in seen)
 
 
@@ -235,7 +235,7 @@ def test_a_timers_quoted_message_needs_no_model():
 )
 async def test_a_timer_without_one_has_it_written_from_its_rule_and_grounded(written, text):
     model = ScriptedModel.always(says(written))
-    turn = await Agent(config(), model=model, tools=[find_order]).run_timer(Timer(**TIMERS[1]))
+    turn = await Agent(config(), model=model, tools=[find_order], answer_policy=UNJUDGED).run_timer(Timer(**TIMERS[1]))
     assert turn.text == text
     assert CLOSE in model.requests[0].messages[-1]["content"]
     assert not any(request.tools for request in model.requests)

@@ -6,7 +6,7 @@ import sys
 import pytest
 
 from sopguard.cli import main
-from tests.agent.shop import FALLBACK, NUDGE, RAW, RIGHT, SOP, TIMERS, TOTAL, WRONG, says
+from tests.agent.shop import NUDGE, RAW, RIGHT, SOP, TIMERS, TOTAL, WRONG, rules, says
 from tests.support.command import Ran
 from tests.support.provider import Provider, completion, failure, tool_call
 
@@ -59,7 +59,9 @@ def calls(name, /, **arguments):
 
 def test_it_shows_skill_tools_and_verdicts_and_then_fires_the_timers(chat):
     steps = [calls("use_skill", name="tracking"), calls("find_order", order_id="A100"), says(WRONG), says(TOTAL)]
-    ran = chat([*steps, says("Goodbye! \x1b[H[bold]")], "--speed", 4000, "--var", "name=Ana", stdin="Total?\n")
+    ran = chat(
+        [*steps, says("Goodbye! \x1b[H[bold]"), rules("none")], "--speed", 4000, "--var", "name=Ana", stdin="Total?\n"
+    )
     expected = [
         "you> Total?",
         "skill   tracking",
@@ -80,10 +82,15 @@ def test_it_shows_skill_tools_and_verdicts_and_then_fires_the_timers(chat):
 def test_json_lines_a_failed_turn_and_no_timers_without_speed(folder, chat):
     (folder / "faq.md").write_text("A card costs $2.")
     steps = [failure(401), says("A card costs $2."), says(WRONG), says(WRONG)]
-    ran = chat(steps, "--json", "--knowledge", "faq.md", stdin="Hi\n\n卡片?\nShipping?\n")
+    ran = chat(steps, "--json", "--knowledge", "faq.md", stdin="Hi\n\n卡片?\n运费?\n")
     failed, card, shipping = ran.objects
     assert "401" in failed["error"]
-    assert (card["user"], card["verdict"], shipping["text"], ran.code) == ("卡片?", "supported", FALLBACK, 2)
+    assert (card["user"], card["verdict"], shipping["text"], ran.code) == (
+        "卡片?",
+        "supported",
+        "抱歉，我目前无法确认这一点。",
+        2,
+    )
 
 
 def test_a_message_restarts_idle_timers_and_quit_ends_the_command(folder):

@@ -20,7 +20,20 @@ from sopguard import (
     ToolRunner,
     ToolsPolicy,
 )
-from tests.agent.shop import FALLBACK, FIND, RIGHT, SOP, TOTAL, config, find_order, offered, prompt, says, whoami
+from tests.agent.shop import (
+    FALLBACK,
+    FIND,
+    RIGHT,
+    SOP,
+    TOTAL,
+    UNJUDGED,
+    config,
+    find_order,
+    offered,
+    prompt,
+    says,
+    whoami,
+)
 from tests.support.provider import Provider, completion, failure, tool_call
 
 MISSING, NO_SKILL = ToolCall("find_order", {"order_id": "B2"}), ToolCall("use_skill", {"name": "none"})
@@ -38,7 +51,8 @@ def assert_each_call_has_one_result(messages):
 
 def test_the_prompt_comes_from_the_config_and_the_answer_is_checked():
     with ScriptedModel(says(RIGHT)) as model:
-        turn = Agent(config(), model=model).run_sync("How much is shipping?")
+        agent = Agent(config(f"{SOP}Never ask for a password.\n"), model=model, answer_policy=UNJUDGED)
+        turn = agent.run_sync("How much is shipping?")
     assert (turn.text, turn.outcome, turn.verdict, turn.usage.model_calls) == (RIGHT, "answered", "supported", 1)
     assert prompt(model.requests[0]).startswith(SOP)
     assert prompt(model.requests[0]).count("Never ask for a password.") == 2
@@ -279,7 +293,7 @@ async def test_an_mcp_server_from_the_settings():
     server = {"command": sys.executable, "args": [str(Path(__file__).with_name("shop_mcp_server.py"))], "prefix": "s"}
     policy = {"per_tool": {"s_order": {"max_uses": 1}}}
     settings = agent_settings(mcp_servers=[server | {"tenants": ["default"]}], tools_policy=policy)
-    with ScriptedModel(ToolCall("s_order", {"name": "A100"}), says("Order A100 has shipped.")) as model:
+    with ScriptedModel(ToolCall("s_order", {"name": "A100"}), says("Hello!")) as model:
         turn = await Agent(config(tools=["s_order"]), model=model, settings=settings).run("Where is A100?")
     assert (turn.outcome, [offered(request) for request in model.requests]) == ("answered", [["s_order"], []])
 

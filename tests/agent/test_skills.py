@@ -1,7 +1,21 @@
 import pytest
 
-from sopguard import Agent, AnswerPolicy, ScriptedModel, Settings, Tool, ToolCall, ToolPolicy
-from tests.agent.shop import FIND, SKILLS, TOTAL, TRACK, TRACKING, config, find_order, offered, prompt, says, whoami
+from sopguard import Agent, ScriptedModel, Settings, Tool, ToolCall, ToolPolicy
+from tests.agent.shop import (
+    FIND,
+    ONLY_LOG,
+    SKILLS,
+    TOTAL,
+    TRACK,
+    TRACKING,
+    UNJUDGED,
+    config,
+    find_order,
+    offered,
+    prompt,
+    says,
+    whoami,
+)
 
 EXPRESS = "Express delivery costs $12."
 
@@ -23,7 +37,7 @@ async def test_the_model_chooses_by_description_and_gets_the_instruction_word_fo
 )
 async def test_only_a_chosen_skill_is_a_source(chosen, verdict):
     model = ScriptedModel(*([ToolCall("use_skill", {"name": chosen})] if chosen else []), says(EXPRESS))
-    turn = await Agent(config(skills=SKILLS), model=model, answer_policy=AnswerPolicy(on_unsupported="log")).run("?")
+    turn = await Agent(config(skills=SKILLS), model=model, answer_policy=ONLY_LOG).run("?")
     assert (turn.skill, turn.verdict) == (chosen, verdict)
 
 
@@ -81,8 +95,8 @@ async def test_a_skill_can_lower_the_operators_limit_but_not_raise_it(fields, al
 )
 async def test_skills_are_read_in_the_forms_that_customers_write(skills, name):
     with ScriptedModel(ToolCall("use_skill", {"name": name}), says(EXPRESS)) as model:
-        turn = await Agent(config(skills=skills), model=model).run("?")
-    assert (turn.skill, turn.text) == (name, EXPRESS)
+        turn = await Agent(config(skills=skills), model=model, answer_policy=UNJUDGED).run("?")
+    assert (turn.skill, turn.verdict) == (name, "supported")
 
 
 @pytest.mark.parametrize(

@@ -13,3 +13,12 @@ INCIDENT = {
     "user": "Why does Acme Clinic keep charging me every month?",
     "answer": "The repeated charge from Acme Clinic is the consultation fee.",
 }
+
+
+def opinion(verdict, *quotes, sentences=(1,)):
+    return {"sentences": sentences, "reason": "Because.", "quotes": quotes, "verdict": verdict}
+
+
+def rulings(*opinions, **more):
+    """A judge's reply."""
+    return {"rulings": opinions, **more}

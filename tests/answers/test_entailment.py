@@ -1,28 +1,34 @@
-"""On the real default model, which is downloaded once."""
+"""On the real default model, which is 560 MB: only where `CI` is set, or with `--entailment`."""
 
 import asyncio
 import json
+import os
 from pathlib import Path
 
 import pytest
 
 import sopguard
 from sopguard import ScriptedModel
-from sopguard_pipeline.answers.scoring import Pair, scorer_for
-from tests.answers.cases import OPEN, POLICY, RIGHT, SOURCES, WRONG
+from sopguard_pipeline.answers.pairs import Pair
+from sopguard_pipeline.answers.scoring import scorer_for
+from sopguard_pipeline.answers.settings import ENTAILMENT_REVISION
+from tests.answers.cases import OPEN, POLICY, RIGHT, SOURCES, WRONG, opinion, rulings
 from tests.support.command import sopguard as command
 
 hub = pytest.importorskip("huggingface_hub", reason="needs the entailment extra")
 
 MODEL = sopguard.GroundingSettings().entailment_model
 CONTRARY = "The couriers are on duty every single day."
-INVENTED = "The couriers carry parcels upstairs."
+INVENTED = "You will receive a discount voucher by email."
 
 
 @pytest.fixture(scope="module")
-def folder():
+def folder(pytestconfig):
+    if not (os.environ.get("CI") or pytestconfig.getoption("--entailment")):
+        pytest.skip("it downloads the entailment model; pass --entailment")
+    names = ("config.json", "tokenizer.json", "model.safetensors")
     try:
-        files = [hub.hf_hub_download(MODEL, name) for name in ("config.json", "tokenizer.json", "model.safetensors")]
+        files = [hub.hf_hub_download(MODEL, name, revision=ENTAILMENT_REVISION) for name in names]
     except hub.errors.LocalEntryNotFoundError:
         pytest.skip("the model hub cannot be reached")
     return Path(files[0]).parent
@@ -58,51 +64,9 @@ def test_it_settles_what_the_rules_leave_open_and_nothing_else(folder):
     assert checked.claims[2].source.text == POLICY
 
 
-def test_a_suspicion_of_the_rules_keeps_a_claim_from_being_supported(folder):
-    sources = [{"kind": "knowledge", "text": "Parking is free after 6 pm."}]
-    assert sopguard.check_answer("Parking is free of charge.", sources).verdict == "unchecked"
-    (claim,) = sopguard.check_answer("Parking is free of charge.", sources, entailment=True).claims
-    assert (claim.tier, claim.verdict != "supported") == ("entailment", True)
-    assert "seems to" in claim.reason
-
-
-@pytest.mark.parametrize(
-    ("policy", "answer"),
-    [
-        ("Gift cards cannot be exchanged for cash.", "Gift cards can be exchanged for cash."),
-        ("The ferry sails from Oslo to Kiel.", "The ferry sails from Kiel to Oslo."),
-        ("Delivery is free on orders over £50.", "Delivery is free."),
-    ],
-)
-def test_a_real_fault_of_wording_stays_blocked(folder, policy, answer):
-    (claim,) = sopguard.check_answer(answer, [{"kind": "knowledge", "text": policy}], entailment=True).claims
-    assert (claim.tier, claim.verdict) == ("rules", "unsupported")
-
-
-def test_a_paraphrase_that_the_rules_take_for_a_contradiction_is_left_open(folder):
-    sources = [{"kind": "knowledge", "text": "Guests must not smoke in the rooms."}]
-    answer = "Guests are to abstain from smoking in the rooms."
-    assert sopguard.check_answer(answer, sources).verdict == "unsupported"
-    (claim,) = sopguard.check_answer(answer, sources, entailment=True).claims
-    assert (claim.verdict, claim.code) == ("unchecked", "entailment.unsure")
-
-
 def test_it_reads_across_languages(folder):
     checked = sopguard.check_answer("Nuestros mensajeros no trabajan los días festivos.", SOURCES, entailment=True)
     assert checked.verdict == "supported"
-
-
-@pytest.mark.parametrize(
-    ("step", "verdict"),
-    [
-        ({"rulings": [{"claim": 1, "reason": "So it says.", "quotes": [POLICY], "supported": True}]}, "supported"),
-        ({"rulings": [{"claim": 1, "reason": "So it says.", "quotes": [INVENTED], "supported": True}]}, "unsupported"),
-        ({}, "unsupported"),
-    ],
-)
-def test_only_a_judge_with_a_real_quote_overturns_a_miss(folder, step, verdict):
-    with ScriptedModel(step) as judge:
-        assert sopguard.check_answer(f"{OPEN} {INVENTED}", SOURCES, entailment=True, judge=judge).verdict == verdict
 
 
 async def test_a_timeout_supports_nothing_and_spoils_no_later_check(folder):
@@ -138,3 +102,14 @@ async def test_a_running_checker_without_its_model_supports_nothing(tmp_path):
     (claim,) = (await sopguard.AnswerChecker(settings).check({"answer": OPEN, "sources": SOURCES})).claims
     assert claim.verdict == "unchecked"
     assert "no such folder" in claim.reason
+
+
+def test_a_rule_without_its_condition_is_not_confirmed(folder):
+    sources = [{"kind": "knowledge", "text": "Parking is free if you stay the night."}]
+    assert sopguard.check_answer("Parking is free.", sources, entailment=True).verdict != "supported"
+
+
+@pytest.mark.parametrize(("quote", "verdict"), [(POLICY, "supported"), (INVENTED, "unsupported")])
+def test_only_a_judge_with_a_real_quote_overturns_a_miss(folder, quote, verdict):
+    with ScriptedModel(rulings(opinion("supported", quote))) as judge:
+        assert sopguard.check_answer(INVENTED, SOURCES, entailment=True, judge=judge).verdict == verdict

@@ -4,9 +4,9 @@ import sys
 
 import pytest
 
-from tests.answers.cases import OPEN, POLICY, RIGHT, SOURCES, WRONG
+from tests.answers.cases import OPEN, POLICY, RIGHT, SOURCES, WRONG, opinion, rulings
 from tests.support.command import sopguard
-from tests.support.provider import Provider
+from tests.support.provider import Provider, completion
 
 
 def log(*answers, **fields):
@@ -51,12 +51,21 @@ def test_the_summary_counts_by_chatbot_and_reason():
 
 @pytest.mark.parametrize("flag", ["--judge", "--model"])
 def test_a_judge_over_http(flag):
-    with Provider(
-        {"rulings": [{"claim": 1, "reason": "So it says.", "quotes": [POLICY], "supported": True}]}
-    ) as server:
+    with Provider(rulings(opinion("supported", POLICY))) as server:
         ran = sopguard("ground", "-", "--json", flag, "wise", "--base-url", server.url, stdin=log(OPEN))
     assert (ran.objects[0]["verdict"], ran.objects[0]["usage"]["model_calls"]) == ("supported", 1)
     assert server.requests[0]["model"] == "wise"
+
+
+def test_the_summary_shows_the_cost_of_judging():
+    lines = log(RIGHT, OPEN, OPEN, WRONG)
+    assert "2 of 4 would take a model call" in sopguard("ground", "-", "--summary", stdin=lines).out
+    with Provider(respond=lambda _: completion(rulings(opinion("none")), usage=(2000, 100))) as server:
+        flags = ["ground", "-", "--summary", "--judge", "gpt-4o-mini", "--base-url", server.url]
+        text, (summary,) = sopguard(*flags, stdin=lines).out, sopguard(*flags, "--json", stdin=lines).objects
+    assert "2 judged, 0 failed; 2 call(s), 4,000 tokens in and 200 out" in text
+    assert summary["judging"]["usd_per_1000_answers"] == pytest.approx(250 * summary["usage"]["cost_usd"])
+    assert summary["usage"]["cost_usd"] > 0
 
 
 def test_the_model_of_the_settings_file_is_not_a_judge_unless_named_as_one(tmp_path):

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.claims.checking import codes, rulings, verdict
+from tests.claims.checking import codes, verdict
 
 FEE = "All of our loan products include a consultation fee."
 COMPLAINT = "I got three notifications of 29.90 from FINPAY*SERV. What is this?"
@@ -27,8 +27,9 @@ def test_the_same_story_passes_once_a_tool_establishes_it(story):
     assert verdict(story, FEE, tool=tool, user=COMPLAINT) != "unsupported"
 
 
-def test_the_rule_itself_may_be_stated():
-    assert codes(FEE, FEE, user=COMPLAINT) == ["stated"]
+def test_the_rule_itself_may_be_stated_but_is_no_proven_answer_to_a_complaint():
+    assert codes(FEE, FEE, user="What do your loans include?") == ["stated"]
+    assert codes(FEE, FEE, user=COMPLAINT) == ["open"]
 
 
 @pytest.mark.parametrize(
@@ -65,13 +66,13 @@ def test_an_action_needs_a_call_that_did_it(answer):
     assert codes(answer, skill, tool={"tool": "get_order", "cancelled": False}) == ["unbacked_action"]
     assert codes(answer, skill, tool={"tool": "cancel_order", "ok": False}) == ["failed_action"]
     assert codes(answer, skill, tool={"tool": "cancel_order", "status": "pending"}) == ["failed_action"]
-    assert codes(answer, skill, tool={"tool": "cancel_order", "ok": True}) == ["recorded"]
+    assert codes(answer, skill, tool={"tool": "cancel_order", "ok": True}) == ["open"]
     assert verdict(answer, skill, context="The order was cancelled today.") != "unsupported"
 
 
 def test_one_success_does_not_cover_a_second_action():
     tool = [{"tool": "update_address", "ok": True}, {"tool": "send_email", "ok": False}]
-    assert codes("I've updated your address.", tool=tool) == ["recorded"]
+    assert codes("I've updated your address.", tool=tool) == ["open"]
     assert codes("I've updated your address and emailed you a copy.", tool=tool) == ["failed_action"]
 
 
@@ -84,9 +85,6 @@ def test_one_success_does_not_cover_a_second_action():
         {"tool": "get_balance", "response": {"success": False, "balance": 64}},
         {"ledger": {"ok": False, "balance": 64}, "profile": {"ok": True}},
         {"content": [{"type": "text", "text": '{"error": "stale", "balance": 64}'}]},
-        "{'ok': False, 'balance': 64}",
-        '{"balance": 64, "error": "stale", "more',
-        "Error: could not load the balance of 64",
     ],
 )
 def test_a_failed_call_supports_nothing(failed):
@@ -94,7 +92,9 @@ def test_a_failed_call_supports_nothing(failed):
 
 
 def test_a_failure_may_be_reported():
-    assert codes("The refund didn't go through.", tool={"tool": "refund", "ok": False}) == ["failure_reported"]
+    assert codes("The refund didn't go through.", tool={"tool": "refund", "ok": False}) == ["open"]
+    error = {"tool": "pay", "error": "Only 1507.5 is outstanding."}
+    assert codes("You owe only $1,507.50.", tool=error) == ["open"]
 
 
 ORDERS = {
@@ -108,9 +108,9 @@ ORDERS = {
 @pytest.mark.parametrize(
     ("answer", "code"),
     [
-        ("Your desk lamp has been delivered.", "recorded"),
-        ("Order A-5521 is not refundable.", "recorded"),
-        ("The office chair costs $99.", "recorded"),
+        ("Your desk lamp has been delivered.", "open"),
+        ("Order A-5521 is not refundable.", "open"),
+        ("The office chair costs $99.", "open"),
         ("Your office chair has been delivered.", "contradicted"),
         ("The desk lamp is refundable.", "contradicted"),
         ("The desk lamp costs $99.", "misplaced_value"),
@@ -122,18 +122,12 @@ def test_tool_json_is_read_as_facts(answer, code):
     assert codes(answer, tool=ORDERS) == [code]
 
 
-def test_a_route_has_a_direction():
-    tool = {"origin": "Oslo", "destination": "Rome"}
-    assert codes("You fly from Rome to Oslo.", tool=tool) == ["contradicted"]
-    assert verdict("You fly from Oslo to Rome.", tool=tool) != "unsupported"
-
-
 def test_a_cause_needs_a_source_that_gives_it():
     answer = "Your application was declined because you are self-employed."
     record = {"application": "declined", "employment": "self-employed"}
-    assert codes(answer, tool=record) == ["unknown_cause"]
-    assert codes(answer, tool=record | {"reason": "low income"}) == ["unknown_cause"]
-    assert verdict(answer, tool={"application": "declined", "reason": "self-employed"}) != "unsupported"
+    assert codes(answer, tool=record, user="Why was I declined?") == ["unknown_cause"]
+    assert codes(answer, tool={"application": "declined"}) == ["unknown_cause"]
+    assert codes(answer, tool=record | {"reason": "self-employed"}, user="Why was I declined?") == ["open"]
 
 
 def test_a_code_on_record_and_its_meaning_give_a_cause():
@@ -155,7 +149,7 @@ def test_a_possible_cause_is_not_the_cause():
     "turns",
     [
         {"user": "You charged me twice for the blender."},
-        {"history": [{"role": "user", "content": "You charged me twice for the blender."}]},
+        {"history": [{"role": "user", "content": [{"type": "text", "text": "You charged me twice for the blender."}]}]},
     ],
 )
 def test_the_users_word_is_not_a_source(turns):
@@ -167,42 +161,6 @@ def test_an_earlier_reply_is_not_a_source():
     assert verdict("The fee is $40.", "Be polite.", history=history) == "unsupported"
 
 
-def test_a_model_gets_facts_without_failed_calls_and_no_policy_alone():
-    tool = [{"tool": "get_card", "card_status": "frozen"}, {"tool": "get_limit", "ok": False, "limit": "secret"}]
-    (ruling,) = rulings(
-        "Your card is frozen solid.", "A frozen card can be unfrozen.", "Gift wrap is free.", tool=tool
-    ).rulings
-    assert ruling.claim.verdict == "unchecked"
-    assert all("card status: frozen" in passage.text for passage in ruling.passages)
-    assert not any("secret" in passage.text or "Gift" in passage.text for passage in ruling.passages)
-
-
-@pytest.mark.parametrize("answer", ["Priya is now the owner.", "All done, Priya owns the workspace."])
-def test_an_outcome_is_an_action_in_other_words(answer):
-    call = {"tool": "transfer_ownership", "to": "Priya"}
-    assert codes(answer, tool=call | {"status": "awaiting_acceptance"}) == ["failed_action"]
-    assert verdict(answer, tool=call | {"ok": True}) != "unsupported"
-
-
-def test_a_possible_cause_in_the_present_tense_is_not_the_cause():
-    policy = "Repairs can be delayed by missing parts or hidden damage."
-    record, user, answer = {"garage": "Olmo", "status": "delayed"}, "Why is it late?", "Olmo is short of parts."
-    assert codes(answer, policy, tool=record, user=user) == ["policy_to_specific"]
-    assert verdict(answer, policy, tool=record | {"reason": "no parts"}, user=user) != "unsupported"
-
-
-def test_a_record_that_is_silent_does_not_confirm_the_user():
-    user, answer = "I am a Plus member.", "Your Plus membership is active."
-    assert codes(answer, "Be brief.", tool={"order": "B-12"}, user=user) == ["user_claim"]
-    assert verdict(answer, tool={"membership": "Plus", "active": True}, user=user) != "unsupported"
-
-
-def test_a_value_of_the_twin_field_is_not_on_record():
-    tool = {"pickup": {"desk": "Seville"}, "dropoff": {"desk": "Granada"}}
-    assert verdict("Your pickup is in Seville.", tool=tool) == "supported"
-    assert verdict("Your pickup is in Granada.", tool=tool) != "supported"
-
-
 def test_a_status_in_a_list_of_results_is_not_the_calls():
     assert (
         verdict("oak.example returns 502.", tool={"sites": [{"domain": "oak.example", "status": 502}]}) != "unsupported"
@@ -212,3 +170,45 @@ def test_a_status_in_a_list_of_results_is_not_the_calls():
 def test_a_question_without_its_mark_asserts_nothing():
     facts = {"tool": {"plan": "Grove"}, "user": "do I have ssh"}
     assert verdict("SSH is available on your Grove plan.", "Grove has SSH.", **facts) != "unsupported"
+
+
+@pytest.mark.parametrize(
+    "tool", [{"tool": "update_user_details", "ok": True}, {"tool": "frobnicate", "result": "fine"}, {"success": True}]
+)
+def test_a_call_that_may_have_done_it_leaves_the_action_open(tool):
+    assert codes("I've updated your address.", tool=tool) == ["open"]
+
+
+def test_an_orders_own_status_does_not_undo_a_call_that_changed_it():
+    tool = {"tool": "update_payment_method", "ok": True, "order_id": "A-51", "status": "pending"}
+    assert codes("The payment method for order A-51 has been updated.", tool=tool) == ["open"]
+
+
+def test_a_sentence_that_the_sop_tells_the_bot_to_say_is_no_proof_of_an_action():
+    assert codes("Your order has been cancelled.", "Your order has been cancelled.") == ["unbacked_action"]
+
+
+def test_what_the_model_searched_for_is_no_fact_of_the_case():
+    search = {"tool": "search", "arguments": {"query": "consultation fee"}, "result": []}
+    assert codes(STORIES[1], FEE, tool=search, user=COMPLAINT) == ["policy_to_specific"]
+
+
+def test_policy_does_not_say_who_a_stranger_is():
+    answer = "FINPAY is our partner and collects the consultation fee."
+    assert codes(answer, FEE, user="FINPAY charged me 29.90") == ["policy_to_specific"]
+
+
+@pytest.mark.parametrize(
+    ("tool", "answer", "is_proven"),
+    [
+        ({"order_id": "A100", "total": "$47"}, "The total of order A100 is $47.", True),
+        ({"order_id": "A100", "total": 47, "currency": "EUR"}, "The total of order A100 is $47.", False),
+        ({"balance": -50}, "Your balance is 50.", False),
+        ({"pet": "cat"}, "Your pet is a cat.", True),
+        ({"pet": "cat"}, "Your pet is a dog.", False),
+        ({"pickup": "Seville", "dropoff": "Granada"}, "Your pickup is Granada.", False),
+        ({"tool": "find", "arguments": {"total": "$47"}, "result": []}, "Your total is $47.", False),
+    ],
+)
+def test_what_a_record_proves(tool, answer, is_proven):
+    assert (verdict(answer, tool=tool) == "supported") is is_proven

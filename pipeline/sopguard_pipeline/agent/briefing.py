@@ -11,9 +11,12 @@ from sopguard_pipeline.agent.playbook import Skill
 from sopguard_pipeline.agent.prompts import bullets, section, skill_menu
 from sopguard_pipeline.agent.values import as_text
 from sopguard_pipeline.answers.prompts import ENVELOPE_PROMPT
+from sopguard_pipeline.answers.timers import timer_sources
 from sopguard_validators.claims.shapes import Source, SourceKind
 
 _VARIABLE = re.compile(r"\{\{([^{}]+)\}\}")
+_DIFY_KNOWLEDGE = "#context#"
+"""The variable where a Dify prompt takes the retrieved passages."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -33,7 +36,9 @@ class HostFacts:
         checked("variables", variables, Mapping)
         checked("metadata", metadata, Mapping)
         values = {name: value for name, value in (variables or {}).items() if value is not None}
-        return cls(context=_texts(context), knowledge=_texts(knowledge), variables=values, metadata=metadata or {})
+        passages = _texts(knowledge)
+        values.setdefault(_DIFY_KNOWLEDGE, "\n\n".join(passages))
+        return cls(context=_texts(context), knowledge=passages, variables=values, metadata=metadata or {})
 
     def fill(self, text: str) -> str:
         """A `{{variable}}` that the host has given no value stays as it is written."""
@@ -44,18 +49,21 @@ class Briefing:
     def __init__(self, bot: Bot, facts: HostFacts, more_context: Iterable[str]) -> None:
         self._fill = facts.fill
         self._instructions = facts.fill(bot.result.instructions)
-        self._constraints = [facts.fill(constraint) for constraint in bot.result.constraints]
+        self.constraints = tuple(map(facts.fill, bot.result.constraints))
+        self._timers = [source.text for source in timer_sources(bot.result.timers)]
         self._knowledge = [*bot.playbook.knowledge, *facts.knowledge]
+        is_placed = f"{{{{{_DIFY_KNOWLEDGE}}}}}" in bot.result.instructions
+        self._listed = [text for text in self._knowledge if not (is_placed and text in self._instructions)]
         self._context = [*facts.context, *more_context]
 
     def prompt(self, chosen: Sequence[Skill], choosable: Sequence[Skill], guidance: str) -> str:
         """What is the same in every run comes first, where providers can cache it."""
         parts = (
             self._instructions,
-            section("Rules from above that always hold", [bullets(self._constraints)]),
+            section("Rules from above that always hold", [bullets(self.constraints)]),
             skill_menu(choosable),
             *(section(f"Skill in use: {skill.name}", [self._text_of(skill)]) for skill in chosen),
-            section("Knowledge", self._knowledge),
+            section("Knowledge", self._listed),
             section("Context from the host", self._context),
             section("Guidance for this reply", [guidance]),
             section("Your final answer", [ENVELOPE_PROMPT]),
@@ -64,7 +72,7 @@ class Briefing:
 
     def sources(self, chosen: Sequence[Skill]) -> list[Source]:
         texts: dict[SourceKind, list[str]] = {
-            "instruction": [self._instructions],
+            "instruction": [self._instructions, *self._timers],
             "skill": list(map(self._text_of, chosen)),
             "knowledge": self._knowledge,
             "context": self._context,

@@ -6,7 +6,9 @@ from contextlib import contextmanager
 
 from sopguard_pipeline.agent.bot import Bot
 from sopguard_pipeline.agent.briefing import Briefing, HostFacts
+from sopguard_pipeline.agent.canned import denials
 from sopguard_pipeline.agent.conversation import Conversation, calling_message
+from sopguard_pipeline.agent.evidence import tool_sources
 from sopguard_pipeline.agent.prompts import USE_SKILL
 from sopguard_pipeline.agent.skill_choice import SkillChoice
 from sopguard_pipeline.agent.tools.results import ToolResult
@@ -39,18 +41,23 @@ class Drafting:
         self.transcript: list[JsonObject] = []
         """This run's tool calls and results, for later runs. Skills are left out: each run chooses its own."""
         self.guidance = ""
-        self.extra_sources = conversation.tool_sources
+        self.extra_sources: list[Source] = []
         self.deadline = asyncio.timeout(bot.settings.max_seconds)
         """To be entered around the whole run."""
         self._model = bot.model
+        self._earlier = conversation.messages if conversation.vouched else ()
         self._briefing = Briefing(bot, facts, conversation.context)
-        self._messages = conversation.for_model([bot.answer_policy.denied_message])
+        self._messages = conversation.for_model(denials(bot.answer_policy))
         self._steps_left = max_steps
 
     @property
     def sources(self) -> tuple[Source, ...]:
-        results = filter(None, (result.source for result in self.tool_results))
+        results = tool_sources((*self._earlier, *self.transcript))
         return (*self._briefing.sources(self.skills.chosen), *self.extra_sources, *results)
+
+    @property
+    def constraints(self) -> tuple[str, ...]:
+        return self._briefing.constraints
 
     def tell(self, note: str) -> None:
         """As a user's message, since many providers take a system message only at the start."""

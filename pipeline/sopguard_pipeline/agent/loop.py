@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 
 from sopguard_pipeline.agent.bot import Bot
 from sopguard_pipeline.agent.briefing import HostFacts
+from sopguard_pipeline.agent.canned import Occasion, canned_message
 from sopguard_pipeline.agent.controls.control import Stage
 from sopguard_pipeline.agent.controls.step import Evaluation, Step
 from sopguard_pipeline.agent.conversation import Conversation
@@ -65,6 +66,7 @@ class _Run:
     def __init__(self, bot: Bot, conversation: Conversation, facts: HostFacts, step_name: str) -> None:
         self._bot = bot
         self._policy = bot.answer_policy
+        self._checker = bot.checker.judged_by(bot.model.client) if self._policy.judge else bot.checker
         self._conversation = conversation
         self._facts = facts
         self._step_name = step_name
@@ -139,11 +141,13 @@ class _Run:
             answer=text,
             sources=self._drafting.sources,
             user=self._conversation.user or None,
+            constraints=self._drafting.constraints,
+            skills=tuple(f"{skill.name}: {skill.description}" for skill in self._drafting.skills.chosen),
             history=tuple(
                 message for message in self._conversation.messages if message["role"] in ("user", "assistant")
             ),
         )
-        grounding = await self._bot.checker.check(answer, meter=self._drafting.meter)
+        grounding = await self._checker.check(answer, meter=self._drafting.meter)
         remedies = {"unsupported": self._policy.on_unsupported, "unchecked": self._policy.on_unchecked}
         blocked = tuple(claim for claim in grounding.claims if remedies.get(claim.verdict, "log") != "log")
         return _Review(text, grounding, blocked, await self._evaluate("post", text))
@@ -182,9 +186,10 @@ class _Run:
         if ending.text is None and self._step_name == TIMER_STEP:
             # Nobody asked anything, so an apology would make no sense. The timer's own action still stands.
             ending = replace(ending, outcome="denied" if ending.outcome == "denied" else "fallback", text="")
-        policy, drafting = self._policy, self._drafting
-        canned = {"handoff": policy.handoff_message, "denied": policy.denied_message}
-        text = canned.get(ending.outcome, policy.fallback_message) if ending.text is None else ending.text
+        drafting, text = self._drafting, ending.text
+        if text is None:
+            occasion: Occasion = ending.outcome if ending.outcome in ("handoff", "denied") else "fallback"
+            text = canned_message(occasion, self._policy, self._conversation, self._bot.result.instructions)
         said = [{"role": "assistant", "content": text}] if text else []
         return Turn(
             text=text,

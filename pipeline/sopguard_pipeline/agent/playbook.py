@@ -7,6 +7,7 @@ from typing import Any, Self, TypeAlias
 
 from sopguard_pipeline.agent.tools.tool import tool_name
 from sopguard_pipeline.agent.values import as_text
+from sopguard_validators.checks.documents import with_plain_numbers
 from sopguard_validators.contract.shape import JsonObject
 
 NamedTools: TypeAlias = Mapping[str, int | None]
@@ -20,6 +21,7 @@ _TOOL_DEFINITION = ("function", "tool_name", "parameters", "input_schema")
 _MAX_USES = ("max_uses", "maxUses")
 # Agent Skills may narrow a tool, as in `Bash(git add *)`. That is one name, and not that of the whole tool.
 _LISTED_TOOL = re.compile(r"[^\s,(]+(?:\([^()]*\))?")
+_BARE_TOOL = re.compile(r"[A-Za-z0-9_-]+(?:[./:][A-Za-z0-9_-]+)*")
 
 
 @dataclass(frozen=True, slots=True)
@@ -42,6 +44,7 @@ class Playbook:
 
     @classmethod
     def read(cls, config: JsonObject) -> Self:
+        config = with_plain_numbers(config)
         skills: dict[str, Skill] = {}
         tools = dict(_named_tools(config.get("tools")))
         notes = []
@@ -70,7 +73,7 @@ class Playbook:
 def _is_tool(entry: str | JsonObject) -> bool:
     """Other platforms' tools are kept among the skills, as definitions or as bare names."""
     if isinstance(entry, str):
-        return entry == tool_name(entry)
+        return _BARE_TOOL.fullmatch(entry) is not None
     if entry.get("type") == "apiRequest":  # Vapi's, whose `body` is a schema and not an instruction
         return True
     if "type" in entry and not _first(entry, _NAME + _DESCRIPTION + _INSTRUCTION + _TOOLS):  # a built-in one
@@ -84,6 +87,8 @@ def _skill(fields: JsonObject, position: int, taken: Mapping[str, Skill]) -> Ski
         name = f"{name}_{position}"
     instruction = _joined(fields, _INSTRUCTION)
     limits = _first(fields, _MAX_USES)
+    if isinstance(limits, dict):
+        limits = {_as_offered(tool): limit for tool, limit in limits.items()}
     tools = {
         tool: _lower(own, _count(limits.get(tool) if isinstance(limits, dict) else limits))
         for tool, own in _named_tools(_first(fields, _TOOLS))
@@ -94,11 +99,16 @@ def _skill(fields: JsonObject, position: int, taken: Mapping[str, Skill]) -> Ski
 def _named_tools(value: Any) -> Iterator[tuple[str, int | None]]:
     for entry in _LISTED_TOOL.findall(value) if isinstance(value, str) else _entries(value):
         if isinstance(entry, str):
-            yield entry, None
+            yield _as_offered(entry), None
         elif isinstance(entry, dict):
             inner = entry["function"] if isinstance(entry.get("function"), dict) else entry
             if name := _text(_first(inner, ("tool_name", "function", *_NAME, "type"))):
-                yield name, _count(_first(entry, _MAX_USES))
+                yield _as_offered(name), _count(_first(entry, _MAX_USES))
+
+
+def _as_offered(name: str) -> str:
+    """A tool that its server calls `orders.get` is offered as `orders_get`."""
+    return name if "(" in name else tool_name(name)
 
 
 def _entries(value: Any) -> list[Any]:

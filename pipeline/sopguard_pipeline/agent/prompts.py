@@ -50,7 +50,7 @@ def revision_note(claims: Sequence[Claim], guidance: str) -> str:
     findings = bullets(f'"{claim.text}": {claim.reason}' for claim in claims)
     parts = (
         f"{_NOT_THE_USER} Your answer was not sent.",
-        findings and f"The trusted sources do not establish these claims:\n{findings}",
+        findings and f"These parts of it cannot be sent:\n{findings}",
         guidance,
         "Answer the user again in the same JSON form. Keep what was right, say only what the sources establish, and "
         "do not mention this note.",

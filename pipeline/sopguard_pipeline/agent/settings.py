@@ -19,16 +19,18 @@ class AnswerPolicy(Shape):
 
     on_unsupported: Remedy = "fallback"
     """`fallback` sends `fallback_message`, `drop` cuts the claims out, `handoff` asks for a person, `log` only logs."""
-    on_unchecked: Remedy = "log"
-    """The same choice, for an answer that no tier could decide."""
+    on_unchecked: Remedy = "fallback"
+    """The same choice, for an answer with a claim that no tier could decide."""
+    judge: bool = True
+    """Have the bot's own model judge its answers, where `grounding.judge` names no other."""
     regenerate: bool = True
     """First give the model the findings and one more try. Not done for `log`."""
-    fallback_message: Text = "I'm sorry, I can't confirm that right now."
-    """Sent in place of an answer that cannot be sent, and when a run ends without one."""
-    handoff_message: Text = "I can't confirm that myself, so I'm passing you to a colleague."
-    """Sent with a handoff."""
-    denied_message: Text = "I'm sorry, I can't help with that."
-    """Sent when a control denies the user's message or the answer."""
+    fallback_message: Text | None = None
+    """Sent in place of an answer, and when a run ends without one. Default: one in the user's language."""
+    handoff_message: Text | None = None
+    """Sent with a handoff. Default: one in the user's language."""
+    denied_message: Text | None = None
+    """Sent when a control denies the user's message or the answer. Default: one in the user's language."""
 
     def overridden_by(self, other: "AnswerPolicy | None") -> Self:
         """This policy, with the fields that `other` was given."""

@@ -1,36 +1,33 @@
-"""Checking an answer: the rules, then the entailment model, then the judge, each on what is still in doubt."""
+"""Checking an answer: the rules, then the entailment model, then the judge."""
 
 import asyncio
 import logging
-from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
+from collections.abc import Awaitable, Iterable, Mapping
+from copy import copy
 from dataclasses import replace
 from typing import Any, Self, TypeAlias
 
 from pydantic import ValidationError
 
-from sopguard_pipeline.answers.entailment import NOT_ENTAILED, Entailment
+from sopguard_pipeline.answers.checked import CheckedAnswer as CheckedAnswer
+from sopguard_pipeline.answers.checked import Judging
+from sopguard_pipeline.answers.entailment import Entailment
 from sopguard_pipeline.answers.judge import judge as ask_judge
+from sopguard_pipeline.answers.judge import needs_judge
 from sopguard_pipeline.answers.settings import GroundingSettings
 from sopguard_pipeline.models.blocking import run_sync
-from sopguard_pipeline.models.client import Model, connect
+from sopguard_pipeline.models.client import Model, ModelClient, connect
 from sopguard_pipeline.models.meter import Meter
 from sopguard_pipeline.models.settings import EmptyResponseGuardSettings, ModelSettings
-from sopguard_validators.claims.reasons import BY_WORDING
+from sopguard_pipeline.offload import offload
 from sopguard_validators.claims.rules import Ruling, apply_rules
-from sopguard_validators.claims.shapes import Answer, Claim, Grounding, Source, Tier
+from sopguard_validators.claims.shapes import Answer, Claim, Source, Tier
 from sopguard_validators.contract.errors import InputError, SopguardError
-from sopguard_validators.contract.result import Usage
 
 logger = logging.getLogger("sopguard.answers")
 
 SourceLike: TypeAlias = Source | Mapping[str, Any]
 AnswerLike: TypeAlias = Answer | Mapping[str, Any]
-
-
-class CheckedAnswer(Grounding):
-    """The verdict on an answer, with what the judge spent on it."""
-
-    usage: Usage = Usage()
 
 
 class AnswerChecker:
@@ -56,23 +53,27 @@ class AnswerChecker:
         if self._entailment:
             await self._entailment.prepare()
 
+    def judged_by(self, client: ModelClient) -> Self:
+        """This checker, with `client` as its judge unless it has one. The client stays the caller's to close."""
+        if self._judge:
+            return self
+        twin = copy(self)
+        twin._judge, twin._owns_judge = client, False
+        return twin
+
     async def check(self, answer: AnswerLike, *, meter: Meter | None = None) -> CheckedAnswer:
         """The verdict on each claim. A tier that fails or runs out of time supports nothing, and raises nothing."""
-        parsed = as_answer(answer)
-        try:
-            rulings = list((await asyncio.to_thread(apply_rules, parsed)).rulings)
-        except Exception:
-            logger.exception("the grounding rules failed")
-            reason = "The rules failed on this answer."
-            return CheckedAnswer(
-                claims=(Claim(text=parsed.answer, verdict="unchecked", code="rules.failed", reason=reason),)
-            )
-        if entailment := self._entailment:
-            await self._run("entailment", rulings, _is_open_or_misread, entailment.decide)
-        spent = Meter(within=meter)
-        if client := self._judge:
-            await self._run("judge", rulings, _in_doubt, lambda doubtful: ask_judge(client, parsed, doubtful, spent))
-        return CheckedAnswer(claims=tuple(ruling.claim for ruling in rulings), usage=spent.usage)
+        parsed, spent = as_answer(answer), Meter(within=meter)
+        unread = Claim(text=parsed.answer, verdict="unchecked", code="claim.open", reason="It has not been read.")
+        rulings, _ = await self._run("rules", offload(apply_rules, parsed), [Ruling(parsed.answer, unread)])
+        if self._entailment:
+            rulings, _ = await self._run("entailment", self._entailment.decide(parsed, rulings), rulings)
+        judging: Judging = "off" if needs_judge(parsed, rulings) else "not_needed"
+        if self._judge and judging == "off":
+            rulings, has_ruled = await self._run("judge", ask_judge(self._judge, parsed, rulings, spent), rulings)
+            judging = "done" if has_ruled else "failed"
+        claims = tuple(ruling.claim for ruling in rulings if ruling.claim)
+        return CheckedAnswer(claims=claims, judging=judging, usage=spent.usage)
 
     async def aclose(self) -> None:
         if self._judge and self._owns_judge:
@@ -84,32 +85,24 @@ class AnswerChecker:
     async def __aexit__(self, *_: object) -> None:
         await self.aclose()
 
-    async def _run(
-        self,
-        tier: Tier,
-        rulings: list[Ruling],
-        takes: Callable[[Claim], bool],
-        decide: Callable[[Sequence[Ruling]], Awaitable[list[Claim]]],
-    ) -> None:
-        """Replace each ruling that one tier takes with what it makes of it."""
-        places = [index for index, ruling in enumerate(rulings) if takes(ruling.claim)]
-        if not places:
-            return
-        doubtful = [rulings[index] for index in places]
+    async def _run(self, tier: Tier, work: Awaitable[list[Ruling]], before: list[Ruling]) -> tuple[list[Ruling], bool]:
+        """What a tier makes of the rulings, and whether it finished."""
         try:
             async with asyncio.timeout(self._settings.timeout_seconds):
-                claims = await decide(doubtful)
+                return await work, True
         except TimeoutError:
-            claims = _failed(tier, doubtful, f"it took more than {self._settings.timeout_seconds:g} s")
+            cause = f"it took more than {self._settings.timeout_seconds:g} s"
         except SopguardError as error:
-            claims = _failed(tier, doubtful, str(error))
+            cause = str(error)
         except AssertionError:
             raise  # a scripted model's, which must reach the test
         except Exception as error:
             logger.exception("the %s tier raised", tier)
-            claims = _failed(tier, doubtful, type(error).__name__)
-        for index, claim in zip(places, claims, strict=True):
-            rulings[index] = replace(rulings[index], claim=claim)
+            cause = type(error).__name__
+        logger.warning("the %s tier failed: %s", tier, cause)
+        update = {"code": f"{tier}.failed", "reason": f"The {tier} tier failed: {cause}.", "tier": tier}
+        failed = (replace(r, claim=r.claim.model_copy(update=update)) if r.claim and r.is_open else r for r in before)
+        return list(failed), False
 
 
 async def check_answer_async(
@@ -118,6 +111,7 @@ async def check_answer_async(
     *,
     user: str | None = None,
     history: Iterable[Any] = (),
+    constraints: Iterable[str] = (),
     entailment: bool | str = False,
     judge: Model | None = None,
     base_url: str | None = None,
@@ -125,8 +119,9 @@ async def check_answer_async(
     """Check each claim of an answer against its sources. Give the text and the sources, or a whole Answer.
 
     `entailment` turns the local model on, or names one. `judge` is a chat model, at `base_url` if that is given.
+    Only a judge can rule on `constraints`.
     """
-    parsed = as_answer(answer, sources, user=user, history=history)
+    parsed = as_answer(answer, sources, user=user, history=history, constraints=constraints)
     try:
         named = {"entailment_model": entailment} if isinstance(entailment, str) else {}
         settings = GroundingSettings.model_validate({"entailment": entailment is not False, **named})
@@ -144,6 +139,7 @@ def check_answer(
     *,
     user: str | None = None,
     history: Iterable[Any] = (),
+    constraints: Iterable[str] = (),
     entailment: bool | str = False,
     judge: Model | None = None,
     base_url: str | None = None,
@@ -151,7 +147,14 @@ def check_answer(
     """`check_answer_async`, for a caller that is not async."""
     return run_sync(
         check_answer_async(
-            answer, sources, user=user, history=history, entailment=entailment, judge=judge, base_url=base_url
+            answer,
+            sources,
+            user=user,
+            history=history,
+            constraints=constraints,
+            entailment=entailment,
+            judge=judge,
+            base_url=base_url,
         )
     )
 
@@ -162,30 +165,17 @@ def as_answer(
     *,
     user: str | None = None,
     history: Iterable[Any] = (),
+    constraints: Iterable[str] = (),
 ) -> Answer:
     """An Answer from what a caller gave, or an InputError that names the field."""
-    beside = {name: part for name, part in (("sources", sources), ("user", user), ("history", history)) if part}
+    parts = {"sources": sources, "user": user, "history": history, "constraints": constraints}
+    beside = {name: part for name, part in parts.items() if part}
     if beside and isinstance(answer, Answer | Mapping):
         raise InputError(f"{', '.join(beside)} cannot be given beside a whole answer; put them inside it")
     try:
         return Answer.model_validate({"answer": answer, **beside} if isinstance(answer, str) else answer)
     except ValidationError as error:
         raise InputError(f"not an answer to check: {_describe(error)}") from None
-
-
-def _is_open_or_misread(claim: Claim) -> bool:
-    return claim.verdict == "unchecked" or claim.code in BY_WORDING
-
-
-def _in_doubt(claim: Claim) -> bool:
-    """A small model misses support far more often than it sees a false contradiction, so a miss may be appealed."""
-    return claim.verdict == "unchecked" or claim.code == NOT_ENTAILED
-
-
-def _failed(tier: Tier, rulings: Sequence[Ruling], cause: str) -> list[Claim]:
-    logger.warning("the %s tier failed: %s", tier, cause)
-    update = {"code": f"{tier}.failed", "reason": f"The {tier} tier failed: {cause}.", "tier": tier}
-    return [r.claim.model_copy(update=update) if r.claim.verdict == "unchecked" else r.claim for r in rulings]
 
 
 def _describe(error: ValidationError) -> str:

@@ -10,7 +10,8 @@ from safetensors import safe_open
 from tokenizers import Encoding, Tokenizer
 
 from sopguard_pipeline.answers.deberta import Deberta, is_supported
-from sopguard_pipeline.answers.scoring import Pair, Score
+from sopguard_pipeline.answers.pairs import Pair, Score
+from sopguard_pipeline.answers.settings import ENTAILMENT_MODEL, ENTAILMENT_REVISION
 from sopguard_validators.contract.errors import InputError
 from sopguard_validators.contract.findings import quote
 
@@ -21,7 +22,7 @@ MIN_PREMISE_TOKENS = 128
 
 
 class NliModel:
-    """`name` is a folder or a name on the Hugging Face hub. Raises InputError if no usable model is there."""
+    """`name` is a folder or NAME[@REVISION] on the hub. Raises InputError if no usable model is there."""
 
     def __init__(self, name: str) -> None:
         try:
@@ -82,8 +83,10 @@ def _file(model: str, name: str) -> Path:
         return folder / name
     if folder.is_absolute() or model.startswith("."):
         raise FileNotFoundError("there is no such folder")
-    cached = try_to_load_from_cache(model, name)
-    return Path(cached if isinstance(cached, str) else hf_hub_download(model, name))
+    repository, _, revision = model.partition("@")
+    revision = revision or (ENTAILMENT_REVISION if repository == ENTAILMENT_MODEL else "main")
+    cached = try_to_load_from_cache(repository, name, revision=revision)
+    return Path(cached if isinstance(cached, str) else hf_hub_download(repository, name, revision=revision))
 
 
 def _packs(sequences: Sequence[list[int]]) -> Iterator[list[list[int]]]:

@@ -1,49 +1,52 @@
-"""The premises that an inference model is given for a claim."""
+"""What an inference model is given for each open claim: the claim alone, and the few passages that could entail it."""
 
-from collections.abc import Sequence
+from collections.abc import Collection
 from typing import NamedTuple
 
-from sopguard_validators.claims.lexicon import language_of
-from sopguard_validators.claims.shapes import Source
-from sopguard_validators.claims.tokens import tokenize
-from sopguard_validators.claims.values import Value, same
+from sopguard_pipeline.answers.risk import Signs, signs_of
+from sopguard_validators.claims.case import Case
+from sopguard_validators.claims.inquiry import Inquiry
+from sopguard_validators.claims.records import Record
+from sopguard_validators.claims.shapes import Answer, Source
 
-MAX_CHARS = 4000
-"""More than a model can read."""
-
-
-class Premise(NamedTuple):
-    text: str
-    source: Source
-    """The passage, or the passages, in the source's own words."""
+_MOST_PASSAGES = 2
+_MOST_RECORD_CHARS = 500
 
 
-def premises_for(claim: str, passages: Sequence[Source]) -> list[Premise]:
-    """The best passage alone, since other text distracts a model. Then all of them, since a claim may need several."""
-    together = " ".join(dict.fromkeys(line for passage in passages for line in passage.text.splitlines()))
-    sources = [passages[0], Source(kind=passages[0].kind, text=together)] if len(passages) > 1 else passages
-    return [Premise(_in_figures_of(claim, source.text[:MAX_CHARS]), source) for source in sources]
+class Question(NamedTuple):
+    hypothesis: str
+    premise: Source | None
+    """None if no source shares a word with the claim."""
+    signs: Signs
 
 
-def _in_figures_of(claim: str, passage: str) -> str:
-    """The passage, with each value that the claim shares spelled the claim's way.
-
-    The rules know that 60 months are five years. To the model they are a contradiction.
-    """
-    spellings = [(value, claim[start:end]) for value, start, end in _values(claim)]
-    found = _values(passage)
-    places = [start for _, start, _ in found]
-    for value, start, end in reversed(found):
-        spelling = next((text for ours, text in spellings if _interchangeable(ours, value)), None)
-        if spelling and places.count(start) == 1:  # a timestamp is two values, and both must stay
-            passage = passage[:start] + spelling + passage[end:]
-    return passage
+def questions_for(answer: Answer, places: Collection[int]) -> list[Question]:
+    """For the sentences at some places in the answer."""
+    case = Case(answer)
+    inquiries = (Inquiry(case, case.lines[place]) for place in places)
+    return [Question(_hypothesis(inquiry), _premise(inquiry), signs_of(inquiry)) for inquiry in inquiries]
 
 
-def _values(text: str) -> list[tuple[Value, int, int]]:
-    return [(token.value, token.start, token.end) for token in tokenize(text, language_of(text)) if token.value]
+def _hypothesis(inquiry: Inquiry) -> str:
+    """Without the greeting before it and the question after it, which no source entails."""
+    sentence = inquiry.sentence
+    clauses = sentence.asserted or sentence.clauses
+    start = 0 if clauses[0] is sentence.clauses[0] else clauses[0].tokens[0].start
+    end = None if clauses[-1] is sentence.clauses[-1] else clauses[-1].tokens[-1].end
+    return sentence.text[start:end].replace("*", "").strip(" ,;，")
 
 
-def _interchangeable(ours: Value, theirs: Value) -> bool:
-    """A bare number matches a price, and a month matches a day in it, but neither can stand in for the other."""
-    return ours.kind == theirs.kind and same(ours, theirs) and all(day for _, _, day in (*ours.days, *theirs.days))
+def _premise(inquiry: Inquiry) -> Source | None:
+    """Other text distracts a model, so it gets the nearest record and the nearest passages alone."""
+    terms = inquiry.sentence.terms
+    fields = [*inquiry.names[:1], *inquiry.evidence.fields_with(terms)]
+    records = dict.fromkeys(field.record for field in fields if inquiry.is_about(field.record))
+    record = max(records, key=lambda record: _shared(record, terms), default=None)
+    sources = [record.source] if record else []
+    sources += [passage.source for passage in (*inquiry.nearest[:_MOST_PASSAGES], *inquiry.evidence.errors[-1:])]
+    text = " ".join(source.text[:_MOST_RECORD_CHARS] for source in sources)
+    return Source(kind=sources[0].kind, text=text) if sources else None
+
+
+def _shared(record: Record, terms: frozenset[str]) -> int:
+    return len({term for field in record.fields for term in field.named | field.words.terms if term in terms})

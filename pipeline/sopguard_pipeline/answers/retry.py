@@ -1,6 +1,5 @@
 """The retry for an envelope that cannot be repaired locally. It may fix the JSON, and code sees that it did no more."""
 
-import asyncio
 from collections.abc import Iterable
 
 from sopguard_pipeline.answers.checker import SourceLike, as_answer
@@ -10,6 +9,7 @@ from sopguard_pipeline.models.client import Model, connect
 from sopguard_pipeline.models.meter import Meter
 from sopguard_pipeline.models.settings import ModelSettings
 from sopguard_pipeline.models.wrapping import without_thinking
+from sopguard_pipeline.offload import offload
 from sopguard_validators.claims.compare import new_claims
 from sopguard_validators.claims.rules import apply_rules
 from sopguard_validators.contract.shape import JsonObject
@@ -33,10 +33,10 @@ def verify_envelope_retry(first: str, retry: str, sources: Iterable[SourceLike])
     """
     envelope, attempted = read_envelope(retry), attempted_response(first)
     added = new_claims(attempted, envelope.response)
-    claims = apply_rules(as_answer(attempted, sources)).grounding.claims
+    claims = [ruling.claim for ruling in apply_rules(as_answer(attempted, sources)) if ruling.claim]
     fragment = _unfinished_sentence(first, attempted)
     owed = [c.text for c in claims if c.verdict == "supported" or (c.verdict == "unchecked" and c.text not in fragment)]
-    lost = [claim for claim in owed if new_claims(envelope.response, claim)]
+    lost = new_claims(envelope.response, "\n".join(owed))
     if added or lost:
         message = f"the retry did more than fix the JSON: it added {len(added)} claim(s) and lost {len(lost)}"
         raise EnvelopeError(message, added=added, lost=lost)
@@ -63,7 +63,7 @@ async def repair_envelope(
             await client.aclose()
     if retry.truncated:
         raise EnvelopeError("the retry was cut off by the token limit")
-    return await asyncio.to_thread(verify_envelope_retry, text, retry.text, sources)
+    return await offload(verify_envelope_retry, text, retry.text, as_answer(text, sources).sources)
 
 
 def _unfinished_sentence(first: str, attempted: str) -> str:

@@ -1,123 +1,108 @@
-"""How likely a claim is to be unsupported, given the model's scores and what the rules read in it.
+"""How likely an open claim is to be unsupported, from the model's scores and from what kind of claim it read.
 
-"Not entailed" alone is weak evidence. The model says it of small talk, of tool results read aloud, and of loose
-paraphrase. And it says "entailed" of a rule without its condition. So its scores go into a logistic regression with
-signs of what kind of claim it read, and with the rules' suspicions.
-`scripts/fit_entailment_risk.py` prints the weights.
+"Not entailed" alone is weak evidence: the model says it of small talk, of a request read back, and of most tool results
+read aloud. So its scores go into a logistic regression. `scripts/training/fit_entailment_risk.py` prints the weights.
 """
 
 import math
-from collections.abc import Sequence
 from typing import NamedTuple
 
-from sopguard_pipeline.answers.scoring import Score
-from sopguard_validators.claims.checks.case import unproven_terms
+from sopguard_pipeline.answers.pairs import Score
+from sopguard_validators.claims.concepts import LIGHT
 from sopguard_validators.claims.inquiry import Inquiry
-from sopguard_validators.claims.mood import is_about_case
-from sopguard_validators.claims.rules import MOST_PASSAGES
-from sopguard_validators.claims.statements import CAUSAL
-from sopguard_validators.claims.suspicions import Suspicions
+from sopguard_validators.claims.sentences import CAUSAL, DENIAL, union
+
+_QUALIFIERS = frozenset({"condition", "only", "partial"})
 
 
 class Signs(NamedTuple):
-    bias: float
-    entailment: float
-    """The log-odds of entailment under the best premise."""
-    contradiction: float
-    """The log-odds of contradiction under the worst."""
-    substance: float
-    """How much the claim says, in content words, up to 4."""
-    clauses: float
-    """Its clauses after the first, up to 3. The model loses the thread of a long sentence."""
-    exclaimed: float
-    business: float
-    """It uses a word of business, such as fee or refund."""
-    about_case: float
-    causal: float
-    familiar: float
-    """The share of its words that some source uses. The rest may be small talk."""
-    on_record: float
-    """The share of its words that the facts of the case hold. The model reads records badly."""
-    shared: float
-    """How many content words it shares with one passage, up to 3."""
-    on_topic: float
-    """Nearly all its words are in one passage, so the model had the right one."""
-    translated: float
-    """The nearest passage is in another language, where the search often picks the wrong one."""
-    borrowed: float
-    """How many words one clause takes from what the user stated and no fact bears out, up to 2."""
-    keeps_limit: float
-    """It says "only" or "except", as its rule does."""
-    missed_in_all: float
-    """How far it is from entailed, if the sources are so short that the search cannot have left out its support."""
+    bias: float = 1
+    entailment: float = 0
+    """In log-odds, as is `contradiction`."""
+    contradiction: float = 0
+    new_business: float = 0
+    """How many words of business, such as fee or voucher, are in no source and not the user's. Up to 2."""
+    new_words: float = 0
+    """How many other words are. Up to 3."""
+    off_record: float = 0
+    """How many words it takes from policy that the facts of the case lack. Up to 3."""
+    on_record: float = 0
+    """How many words the facts of the case hold. The model reads records badly. Up to 3."""
+    conversational: float = 0
+    """It speaks of what the bot can do or needs, or of what the user wants."""
+    causal: float = 0
+    unexplained: float = 0
+    """It gives a cause, and the facts of the case give none."""
+    familiar: float = 0
+    """The share of its words that its nearest passage has. If high, it is a paraphrase or a near miss."""
+    translated: float = 0
+    """Its nearest passage is in another language, so its words seem new."""
+    denied: float = 0
+    listed: float = 0
+    """It is an item of a list or a label with a value, which the model reads badly."""
+    promises: float = 0
+    """It says what will happen."""
+    conditional: float = 0
+    unqualified: float = 0
+    """Its nearest rule has a condition or a limit, and it has none."""
 
 
 WEIGHTS = Signs(
-    bias=-5.22,
+    bias=-2.62,
     entailment=-0.28,
-    contradiction=0.17,
-    substance=0.83,
-    clauses=-0.46,
-    exclaimed=-0.57,
-    business=0.43,
-    about_case=0.76,
-    causal=1.05,
-    familiar=1.91,
-    on_record=-0.84,
-    shared=-0.57,
-    on_topic=1.18,
-    translated=-0.98,
-    borrowed=0.99,
-    keeps_limit=-2.14,
-    missed_in_all=2.97,
-)
-SUSPICION_WEIGHTS = Suspicions(
-    dropped_condition=2.96,
-    dropped_limit=1.01,
-    always_free=1.82,
-    widened=1.65,
-    unexplained=3.13,
-    echoed=1.06,
-    undone=1.76,
+    contradiction=0.06,
+    new_business=1.05,
+    new_words=-0.34,
+    off_record=0.06,
+    on_record=-0.25,
+    conversational=-2.38,
+    causal=1.07,
+    unexplained=0.5,
+    familiar=0.23,
+    translated=0.5,
+    denied=-0.32,
+    listed=-2.88,
+    promises=0.82,
+    conditional=-1.65,
+    unqualified=0.22,
 )
 
 
-def signs_of(inquiry: Inquiry, scores: Sequence[Score]) -> Signs:
-    claim, evidence = inquiry.claim, inquiry.evidence
-    said = evidence.mass(claim.terms)
-    shared = max((evidence.mass(claim.terms & passage.terms) for passage in inquiry.nearest), default=0.0)
-    entailment = max(score.entailment for score in scores)
+def signs_of(inquiry: Inquiry) -> Signs:
+    """All but the model's own."""
+    sentence, case, evidence = inquiry.sentence, inquiry.case, inquiry.evidence
+    tokens = [token for clause in sentence.asserted for token in clause.tokens]
+    cues = union(clause.cues for clause in sentence.asserted)
+    terms = union(clause.terms for clause in sentence.asserted) - case.said_terms - LIGHT
+    new = terms - evidence.all_terms
+    business = new & {token.term for token in tokens if "concept" in token.cues}
+    is_of_the_bot = "we" in cues and bool(cues & {"can", "negation", "perfect", "is"} or terms <= evidence.all_terms)
     return Signs(
-        bias=1,
-        entailment=_log_odds(entailment),
-        contradiction=_log_odds(max(score.contradiction for score in scores)),
-        substance=min(said, 4),
-        clauses=min(len(claim.clauses) - 1, 3),
-        exclaimed=inquiry.sentence.text.endswith(("!", "！")),
-        business="concept" in claim.cues,
-        about_case=any(is_about_case(inquiry, clause) for clause in claim.clauses),
-        causal=not claim.cues.isdisjoint(CAUSAL),
-        familiar=evidence.share(claim.terms, evidence.known(claim.terms)),
-        on_record=evidence.share(claim.terms, inquiry.case_terms),
-        shared=min(shared, 3),
-        on_topic=max(2 * shared / said - 1, 0) if said else 0,
-        translated=any(not inquiry.speaks_as(passage) for passage in inquiry.nearest[:1]),
-        borrowed=min(_borrowed(inquiry), 2),
-        keeps_limit=any(claim.cues & rule.statement.cues & {"only", "exception"} for rule in inquiry.policies[:2]),
-        missed_in_all=(1 - entailment) * (len(evidence.passages) <= MOST_PASSAGES),
+        new_business=min(len(business), 2),
+        new_words=min(len(new - business), 3),
+        off_record=min(len(terms - new - evidence.case_terms), 3),
+        on_record=min(len(union(clause.terms for clause in sentence.asserted) & evidence.case_terms), 3),
+        conversational=is_of_the_bot or any(clause.mood not in ("asserts", "chats") for clause in sentence.clauses),
+        causal=not cues.isdisjoint(CAUSAL),
+        unexplained=not cues.isdisjoint(CAUSAL) and not evidence.gives_reason,
+        familiar=max((len(sentence.terms & rule.terms) for rule in inquiry.nearest), default=0)
+        / (len(sentence.terms) or 1),
+        translated=any(rule.language.code != case.language.code for rule in inquiry.nearest[:1]),
+        denied=not cues.isdisjoint(DENIAL),
+        listed=bool(inquiry.line.lead_ins) or "colon" in cues,
+        promises="modal" in cues and "can" not in cues,
+        conditional="condition" in sentence.cues,
+        unqualified=any(rule.sentence.cues & _QUALIFIERS for rule in inquiry.nearest[:1])
+        > bool(inquiry.cues & _QUALIFIERS),
     )
 
 
-def risk_of(signs: Signs, suspicions: Suspicions) -> float:
-    weighed = zip((*WEIGHTS, *SUSPICION_WEIGHTS), (*signs, *suspicions), strict=True)
-    return 1 / (1 + math.exp(-math.fsum(weight * sign for weight, sign in weighed)))
+def with_score(signs: Signs, score: Score) -> Signs:
+    return signs._replace(entailment=_log_odds(score.entailment), contradiction=_log_odds(score.contradiction))
 
 
-def _borrowed(inquiry: Inquiry) -> float:
-    if inquiry.reply.cues & {"doubt", "attribution"}:
-        return 0
-    unproven = (unproven_terms(inquiry, clause) for clause in inquiry.claim.clauses if not clause.negations)
-    return max((inquiry.evidence.mass(terms & inquiry.said.asserted) for terms in unproven), default=0)
+def risk_of(signs: Signs) -> float:
+    return 1 / (1 + math.exp(-math.fsum(weight * sign for weight, sign in zip(WEIGHTS, signs, strict=True))))
 
 
 def _log_odds(probability: float) -> float:

@@ -6,8 +6,9 @@ from collections.abc import Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from functools import cache
 from importlib.util import find_spec
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
+from sopguard_pipeline.answers.pairs import Pair, Score
 from sopguard_validators.contract.errors import InputError
 
 if TYPE_CHECKING:
@@ -16,18 +17,6 @@ if TYPE_CHECKING:
 EXTRA_MODULES = ("numpy", "safetensors", "tokenizers", "huggingface_hub")
 BATCH_PAIRS = 32
 """Requests join a batch up to this size, so that the first in line does not wait for everyone behind it."""
-
-
-class Pair(NamedTuple):
-    premise: str
-    hypothesis: str
-
-
-class Score(NamedTuple):
-    """Two probabilities. What is left of 1 says that the premise does not settle the hypothesis."""
-
-    entailment: float
-    contradiction: float
 
 
 class Scorer:

@@ -3,6 +3,7 @@
 from collections.abc import AsyncIterator, Collection, Iterable
 from contextlib import AsyncExitStack, asynccontextmanager
 from copy import copy
+from functools import lru_cache
 
 from sopguard.settings import Settings
 from sopguard_pipeline.agent.arguments import listed
@@ -18,6 +19,7 @@ from sopguard_pipeline.agent.tools.policy import ToolPolicy
 from sopguard_pipeline.agent.tools.tool import Tool, ToolLike, by_name, tenant_set
 from sopguard_pipeline.answers.checker import AnswerChecker
 from sopguard_pipeline.models.client import ModelClient
+from sopguard_validators.contract.config import RawConfig
 from sopguard_validators.contract.errors import InputError
 from sopguard_validators.contract.result import Result
 
@@ -60,7 +62,7 @@ class Roster:
         """A bot gets the declared tools that its config names, and those that the operator grants it."""
         if self.model is None:
             raise InputError(NO_MODEL)
-        playbook = Playbook.read(result.raw.to_dict())
+        playbook = _playbook_of(result.raw)
         own = self._settings.for_chatbot(result.tenant_id, result.chatbot_id)
         names = {*playbook.tools, *playbook.skill_tools, *own.tools, *granted} - set(own.deny_tools)
         tools = {name: tool for name, tool in self.tools.items() if name in names and tool.serves(result.tenant_id)}
@@ -106,6 +108,12 @@ def in_process(controls: Iterable[ControlLike], settings: AgentSettings, checker
         if control.enabled:
             local.append(control.model_copy(update={"execution": "sdk"}))
     return Controls(local, checker=checker, timeout_seconds=settings.control_timeout_seconds)
+
+
+@lru_cache(maxsize=32)
+def _playbook_of(raw: RawConfig) -> Playbook:
+    """The chat route makes a bot for each request, and a config may be megabytes long."""
+    return Playbook.read(raw.to_dict())
 
 
 def _declared_tool(declared: ToolSettings) -> Tool:

@@ -12,6 +12,7 @@ from sopguard.cli.ground_report import GroundReport
 from sopguard.cli.terminal import progress
 from sopguard.inputs.items import Item, read_items
 from sopguard.inputs.settings_file import load_settings
+from sopguard_pipeline.answers.checked import CheckedAnswer
 from sopguard_validators.contract.errors import InputError
 
 if TYPE_CHECKING:
@@ -31,7 +32,7 @@ def ground(
         str | None, typer.Option(metavar="NAME|DIR", help="The local model. Implies --entailment.")
     ] = None,
     judge: Annotated[
-        str | None, typer.Option("--judge", "--model", metavar="NAME", help="A chat model that judges what is left.")
+        str | None, typer.Option("--judge", "--model", metavar="NAME", help="A chat model that judges each answer.")
     ] = None,
     base_url: options.BaseUrl = None,
     summary: Annotated[
@@ -64,7 +65,7 @@ def ground(
 async def _check_all(
     checker: "AnswerChecker", items: Iterator[Item | InputError], report: GroundReport, concurrency: int
 ) -> None:
-    from sopguard_pipeline.answers.checker import CheckedAnswer, as_answer
+    from sopguard_pipeline.answers.checker import as_answer
 
     slots = asyncio.Semaphore(concurrency)
 

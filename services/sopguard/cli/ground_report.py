@@ -1,19 +1,14 @@
 """What `sopguard ground` prints."""
 
-from typing import TYPE_CHECKING
-
 from rich.text import Text
 
 from sopguard.cli.terminal import BAD_INPUT, FINE, FLAGGED, STYLES, console, plain, print_json, report_bad_item
+from sopguard_pipeline.answers.checked import CheckedAnswer
 from sopguard_pipeline.answers.summary import Summary
 from sopguard_validators.claims.shapes import Claim
 from sopguard_validators.contract.errors import InputError
 from sopguard_validators.contract.findings import quote
-from sopguard_validators.contract.result import Usage
 from sopguard_validators.contract.shape import JsonObject
-
-if TYPE_CHECKING:
-    from sopguard_pipeline.answers.checker import CheckedAnswer
 
 
 class GroundReport:
@@ -23,13 +18,11 @@ class GroundReport:
         self._as_json = as_json
         self._summary_only = summary
         self._summary = Summary()
-        self._usage = Usage()
         self._exit_code = FINE
         self._console = console()
 
-    def answer(self, chatbot_id: str | None, checked: "CheckedAnswer", place: str) -> None:
+    def answer(self, chatbot_id: str | None, checked: CheckedAnswer, place: str) -> None:
         self._summary.add(chatbot_id, checked, place)
-        self._usage += checked.usage
         if checked.verdict == "unsupported":
             self._exit_code = max(self._exit_code, FLAGGED)
         if self._summary_only:
@@ -49,11 +42,12 @@ class GroundReport:
         totals = self._summary.to_dict()
         if self._as_json:
             if self._summary_only:
-                print_json(totals | {"usage": self._usage.model_dump()})
+                print_json(totals)
         elif self._summary_only or totals["answers"] > 1:
             for chatbot in totals["chatbots"] if self._summary_only else ():
                 self._print_chatbot(chatbot)
-            self._console.print(plain(f"In all: {_tally(totals)}{_spending(self._usage)}", "bold"))
+            self._console.print(plain(f"In all: {_tally(totals)}", "bold"))
+            self._console.print(plain(_judging(totals)))
         return self._exit_code
 
     def _print_claim(self, claim: Claim) -> None:
@@ -79,6 +73,12 @@ def _tally(counts: JsonObject) -> str:
     return f"{counts['blocked']} of {counts['answers']} would be blocked{share}, {counts['unchecked']} unchecked"
 
 
-def _spending(usage: Usage) -> str:
-    cost = "" if usage.cost_usd is None else f", ${usage.cost_usd:.4f}"
-    return f"; {usage.model_calls} judge call(s){cost}" if usage.model_calls else ""
+def _judging(totals: JsonObject) -> str:
+    judging, usage = totals["judging"], totals["usage"]
+    if not judging["done"] + judging["failed"]:
+        return f"Judging: {judging['off']} of {totals['answers']} would take a model call. Add --judge to see its cost."
+    tokens = f"{usage['input_tokens']:,} tokens in and {usage['output_tokens']:,} out"
+    spent = f"Judging: {judging['done']} judged, {judging['failed']} failed; {usage['model_calls']} call(s), {tokens}"
+    if (per_thousand := judging["usd_per_1000_answers"]) is None:
+        return f"{spent}; the model's price is not known."
+    return f"{spent}; ${usage['cost_usd']:.4f}, or ${per_thousand:.2f} for 1,000 answers."

@@ -8,58 +8,75 @@ def _named(names: str) -> frozenset[str]:
     return frozenset(names.split())
 
 
-ACTIONS = _named(
-    "activate add apply approve block book cancel change create credit email escalate exchange increase issue lower "
-    "message open order refund remove renew reset send skip transfer"
+def _table(**entries: str) -> Mapping[str, frozenset[str]]:
+    return MappingProxyType({name: _named(names) for name, names in entries.items()})
+
+
+DONE_BY = _table(
+    activate="change add create renew block pay",
+    add="change create book order apply credit increase refund",
+    apply="change create add credit pay book order discount coupon",
+    approve="confirm create change",
+    block="change lose complaint",
+    book="create change confirm order",
+    cancel="remove end",
+    change="exchange add remove increase lower book activate block reset renew apply",
+    coupon="send issue credit add create apply",
+    create="add open book order apply complaint pay issue return exchange refund ask escalate send change cancel",
+    credit="refund add issue apply send pay",
+    email="send message bill issue reset",
+    escalate="transfer agent ticket create complaint",
+    exchange="change order create",
+    increase="change",
+    issue="create send refund cancel return exchange change pay credit bill book order add apply",
+    lower="change",
+    message="send email escalate",
+    open="create complaint ticket activate block escalate",
+    order="create exchange book buy",
+    pay="create book order change exchange buy",
+    refund="cancel return credit exchange change",
+    remove="change cancel refund credit",
+    renew="change pay",
+    reset="send change",
+    **{"return": "refund exchange cancel credit change create"},
+    send="email message bill issue reset create ship escalate transfer refund",
+    skip="change",
+    transfer="escalate agent change send pay",
 )
-"""What a bot can only have done through a tool."""
+"""What a bot can only have done through a tool, each with the other kinds of call that can bring it about."""
 
-VAGUE_ACTIONS = _named("apply create issue open send")
-"""Verbs that take their meaning from their object: to issue a refund is to refund."""
-
-STATES = _named(
-    "activate approve block cancel damage delay deliver fail lose member pending qualify reject ship transit"
-)
-"""What a customer or their order can be in or out of, which policy cannot tell."""
-
-ENDINGS = _named("block cancel end fail lose reject remove")
-"""What can stand for a negation: access that is suspended is access that one does not have."""
-
-PERMITTING = _named("apply approve available include qualify valid")
-"""Verbs that others freely replace: what is not accepted is not welcome either."""
-
-THINGS = _named("account card item number order parcel status")
-"""What a record is about, which it seldom says."""
-
-DEALINGS = _named("account appointment bill card charge order parcel pay refund")
-"""What marks a claim as business between the company and a customer."""
-
-PAYMENTS = _named("amount bill charge money pay transaction")
-"""What a user may call a sum that left their account."""
-
-GROUPS = _named("member passenger")
-"""What, with a name, makes a class of customers that a rule may be limited to: "Gold members"."""
-
-LIGHT = THINGS | _named(
-    "amount arrive available balance book charge complete confirm date depart due end eta issue pay remain time"
-)
-"""What reading a record aloud brings in: `"eta": ...` becomes "your parcel is due on ..."."""
-
-RULED_OUT_BY: Mapping[str, frozenset[str]] = MappingProxyType(
-    {
-        "activate": _named("block cancel pending end"),
-        "approve": _named("pending reject cancel"),
-        "block": _named("activate"),
-        "cancel": _named("activate confirm ship deliver delay transit"),
-        "complete": _named("pending fail reject cancel"),
-        "confirm": _named("pending reject cancel fail"),
-        "deliver": _named("pending transit ship cancel delay lose"),
-        "pay": _named("pending fail reject delay"),
-        "pending": _named("deliver ship cancel reject approve complete"),
-        "ready": _named("pending cancel"),
-        "reject": _named("pending approve"),
-        "ship": _named("pending cancel"),
-        "transit": _named("pending cancel deliver"),
-    }
+RULED_OUT_BY = _table(
+    activate="block cancel pending end",
+    approve="pending reject cancel",
+    block="activate",
+    cancel="activate confirm ship deliver delay transit pending available",
+    complete="pending fail reject cancel",
+    confirm="pending reject cancel fail",
+    delay="cancel available",
+    deliver="pending transit ship cancel delay lose issue",
+    pay="pending fail reject",
+    pending="deliver ship cancel reject approve complete pay confirm issue",
+    ready="pending cancel",
+    reject="pending approve",
+    ship="pending cancel",
+    transit="pending cancel deliver",
 )
 """For a state that a claim may give, the states on record that it cannot go with."""
+
+PAYMENT_METHODS = _named("card cash giftcard paypal wire")
+EARLIER = _named("exchange original previous remove")
+CHANGES = EARLIER | _named("add change increase lower new")
+"""What sets a state that was, or is to be, beside the one on record."""
+CHOOSING = _named("ask choose")
+"""What a reply uses to read the user's wish back."""
+MONEY = _named("amount balance bill charge credit discount extra money pay refund remain tax total transaction")
+
+PERIOD_KEYS = _named("age day night term time")
+GENERIC = _named("amount date number time")
+"""Words of a key that say what kind of value it has, and not which."""
+
+LIGHT = GENERIC | _named(
+    "account arrive available balance book card charge complete confirm customer depart due end eta include issue "
+    "item order parcel pay price remain status system today total"
+)
+"""What reading a record aloud brings in: `"eta": ...` becomes "your parcel is due on ..."."""

@@ -1,110 +1,215 @@
-"""The sources of an answer as passages, and the search for those that bear on a claim."""
+"""The sources of one answer, indexed by value, by term and by the ids and names of their records."""
 
-import math
-from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
-from functools import lru_cache
-from typing import NamedTuple
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+from functools import cached_property
+from typing import Generic, NamedTuple, TypeVar
 
+from sopguard_validators.claims import calls
+from sopguard_validators.claims.concepts import DONE_BY
 from sopguard_validators.claims.passages import Passage, read_passages
-from sopguard_validators.claims.shapes import Source, SourceKind
-from sopguard_validators.claims.statements import Clause
-from sopguard_validators.claims.values import Kind, Value, same
+from sopguard_validators.claims.records import Field, Record, read_records, spaced, words_of
+from sopguard_validators.claims.sentences import CAUSAL, cues_in, union
+from sopguard_validators.claims.shapes import Source
+from sopguard_validators.claims.tokens import tokenize
+from sopguard_validators.claims.values import Value, as_bare_numbers, same
+from sopguard_validators.languages.phrases import HAN, Phrases
+from sopguard_validators.languages.tables import Language
+from sopguard_validators.text.fold import fold
+
+Holder = TypeVar("Holder")
+
+MOST = 100
+"""How many entries one look-up returns. It keeps the cost of an answer linear in its size and its sources'."""
+
+_NAME_PART = re.compile(rf"[{HAN}]|[^\W\d_{HAN}]+|\d+")
+_LONGEST_NAME = 80
+_SHORTEST_PROSE = 60
 
 
-class Place(NamedTuple):
-    passage: Passage
-    clause: Clause
+class ValueIndex(Generic[Holder]):
+    """Finds what holds a value, however that spells it."""
+
+    def __init__(self, entries: Iterable[tuple[Value, Holder]]) -> None:
+        self.holders: dict[Value, list[Holder]] = defaultdict(list)
+        for value, holder in entries:
+            self.holders[value].append(holder)
+        self._by_key: dict[object, list[Value]] = defaultdict(list)
+        for value in self.holders:
+            for key in value.keys:
+                self._by_key[key].append(value)
+
+    def holding(self, claimed: Value) -> list[Holder]:
+        alike = (known for key in claimed.keys for known in self._by_key.get(key, ())[:MOST])
+        found = [known for known in dict.fromkeys((claimed, *alike)) if same(claimed, known)]
+        return [
+            holder for known in (*found, *as_bare_numbers(claimed)) for holder in self.holders.get(known, ())[:MOST]
+        ]
 
 
-class _Index:
-    """One source, read once: a chatbot's sources come back with every answer."""
-
-    def __init__(self, kind: SourceKind, text: str) -> None:
-        read = list(read_passages(kind, text))
-        self.failed = [passage for passage in read if passage.outcome == "failed"]
-        self.passages = [passage for passage in read if passage.outcome != "failed"]
-        self.postings: dict[str, list[Passage]] = defaultdict(list)
-        self.values: dict[Value, list[Place]] = defaultdict(list)
-        for passage in self.passages:
-            for term in passage.terms:
-                self.postings[term].append(passage)
-            for clause in passage.statement.clauses:
-                for value in clause.values:
-                    self.values[value].append(Place(passage, clause))
-        self._by_size: dict[int | None, list[Value]] = defaultdict(list)
-        for value in self.values:
-            for size in value.sizes or (None,):
-                self._by_size[size].append(value)
-
-    def holding(self, claimed: Value) -> Iterator[Place]:
-        sizes = claimed.sizes
-        alike = (value for size in (*sizes, None) for value in self._by_size.get(size, ())) if sizes else self.values
-        return (place for known in dict.fromkeys(alike) if same(claimed, known) for place in self.values[known])
-
-
-# An index takes about two hundred times the memory of its text, so few long ones are kept.
-_short_index = lru_cache(maxsize=1024)(_Index)
-_long_index = lru_cache(maxsize=64)(_Index)
-
-
-def _indexed(kind: SourceKind, text: str) -> _Index:
-    if len(text) <= 2_000:
-        return _short_index(kind, text)
-    return _long_index(kind, text) if kind != "tool" and len(text) <= 200_000 else _Index(kind, text)
+class Call(NamedTuple):
+    record: Record
+    terms: frozenset[str]
+    """Of the tool's name. Empty where the result does not give it."""
+    reads: bool
+    """It only looks something up."""
+    is_pending: bool
 
 
 class Evidence:
-    """What the sources of one answer say. Failed calls are kept apart, since they support nothing."""
+    def __init__(self, sources: Sequence[Source], spoken: tuple[Language, ...]) -> None:
+        """`spoken` are the languages in which keys and short values are read."""
+        self.spoken = spoken
+        self.passages: list[Passage] = []
+        self.errors: list[Passage] = []
+        """What failed calls said and were asked. It may be reported, and it establishes nothing."""
+        self.records: list[Record] = []
+        for source in sources:
+            if (data := calls.parse(source.text)) is not None:
+                self.records += read_records(data, source.kind, spoken)
+            elif source.kind == "tool" and calls.outcome_of(source.text) == "failed":
+                self.errors += read_passages("tool", source.text)
+            else:
+                self.passages += read_passages(source.kind, source.text)
+        self.fields = [field for record in self.records if not record.failed for field in record.fields]
+        for field in (field for record in self.records for field in record.fields):
+            if field.record.failed and (isinstance(field.raw, str) or field.is_argument):
+                self.errors.append(Passage("tool", str(field.raw), spoken[0]))
+            elif isinstance(field.raw, str) and (len(field.raw) >= _SHORTEST_PROSE or field.raw.endswith((".", "。"))):
+                if field.is_argument:
+                    continue
+                self.passages += read_passages(field.record.kind, field.raw)
+        self.facts = [field for field in self.fields if field.record.is_case and not field.is_argument]
+        """The fields that can speak of this customer."""
 
-    def __init__(self, sources: Iterable[Source]) -> None:
-        self._indexes = [_indexed(*key) for key in dict.fromkeys((source.kind, source.text) for source in sources)]
-        self.passages = [passage for index in self._indexes for passage in index.passages]
-        self.failed = [passage for index in self._indexes for passage in index.failed]
-        self.case = [passage for passage in self.passages if passage.is_case]
-        self._weights: dict[str, float] = {}
-        self._holders: dict[Value, list[Place]] = {}
+    @cached_property
+    def case_prose_terms(self) -> frozenset[str]:
+        return union(passage.terms for passage in self.passages if passage.is_case)
 
-    def having(self, term: str) -> list[Passage]:
-        return [passage for index in self._indexes for passage in index.postings.get(term, ())]
+    @cached_property
+    def case_terms(self) -> frozenset[str]:
+        """Every word of the tool results and the host's context."""
+        fields = (field.named | field.words.terms | field.record.named for field in self.facts)
+        return union([self.case_prose_terms, *(error.terms for error in self.errors), *fields])
 
-    def weight(self, term: str) -> float:
-        """A rare term tells more than a common one, and a lone Han character less than a word."""
-        if term not in self._weights:
-            count = sum(len(index.postings.get(term, ())) for index in self._indexes)
-            self._weights[term] = (0.5 if len(term) == 1 and not term.isascii() else 1) / (
-                1 + 0.3 * math.log(count or 1)
-            )
-        return self._weights[term]
+    @cached_property
+    def all_terms(self) -> frozenset[str]:
+        return self.case_terms.union(self._passages_by_term, self._fields_by_term)
 
-    def mass(self, terms: Iterable[str]) -> float:
-        return math.fsum(map(self.weight, terms))
+    @cached_property
+    def gives_reason(self) -> bool:
+        """Whether the facts of the case say why anything happened."""
+        for field in self.facts:
+            is_reason = field.named & {"reason", "remark", "fail"} or field.words.cues & CAUSAL
+            if is_reason and field.words.terms - {"unknown"}:
+                return True
+        prose = (passage.sentence for passage in self.passages if passage.is_case)
+        return any(sentence.cues & CAUSAL or "reason" in sentence.terms for sentence in prose)
 
-    def share(self, terms: frozenset[str], among: frozenset[str]) -> float:
-        """How much of `terms` is found `among` the others, from 0 to 1."""
-        return self.mass(terms & among) / self.mass(terms) if terms else 0
+    @cached_property
+    def calls(self) -> list[Call]:
+        """The latest calls. A result that names no tool may be of any."""
+        found = []
+        for record in self.records:
+            outer = record.parent
+            if record.kind == "tool" and (not outer or (record.call, record.failed) != (outer.call, outer.failed)):
+                name = record.call or (record.name if record.failed else "")
+                states = union(field.words.terms for field in record.fields if "status" in field.named)
+                # With an id beside it, "pending" is the state of that order, and not of the call.
+                is_pending = "pending" in states and not any(map(is_identifying, record.fields))
+                found.append(Call(record, words_of(name, self.spoken).terms, self._only_reads(name), is_pending))
+        return found[-MOST:]
 
-    def known(self, terms: frozenset[str]) -> frozenset[str]:
-        """The terms that some source uses. The rest may be paraphrase, and tell nothing either way."""
-        return frozenset(term for term in terms if any(term in index.postings for index in self._indexes))
+    @cached_property
+    def in_fields(self) -> ValueIndex[Field]:
+        return ValueIndex((value, field) for field in self.fields for value in field.words.values)
 
-    def search(self, wanted: Mapping[str, float], limit: int) -> list[Passage]:
-        """The passages with most of the wanted terms, each of which has an importance."""
-        scores: dict[Passage, float] = defaultdict(float)
-        for term, importance in sorted(wanted.items()):
-            score = importance * self.weight(term)
-            for passage in self.having(term):
-                scores[passage] += score
-        return sorted(scores, key=lambda passage: (-round(scores[passage], 6), len(passage.terms)))[:limit]
+    @cached_property
+    def in_prose(self) -> ValueIndex[Passage]:
+        """Of the passages that have digits."""
+        return _values_of(passage for passage in (*self.passages, *self.errors) if passage.has_digits)
 
-    def with_kind(self, kind: Kind) -> list[Passage]:
-        """The passages that give a kind of value."""
-        return [
-            places[0].passage for index in self._indexes for value, places in index.values.items() if value.kind == kind
-        ]
+    @cached_property
+    def in_words(self) -> ValueIndex[Passage]:
+        """Of the other passages. It is the dearest index, and is needed only for a value that is nowhere else."""
+        return _values_of(
+            passage for passage in (*self.passages, *self.errors) if passage.may_have_value and not passage.has_digits
+        )
 
-    def holding(self, claimed: Value) -> list[Place]:
-        """Each clause that gives a value."""
-        if claimed not in self._holders:
-            self._holders[claimed] = [place for index in self._indexes for place in index.holding(claimed)]
-        return self._holders[claimed]
+    def knows(self, value: Value) -> bool:
+        return bool(self.in_fields.holding(value) or self.in_prose.holding(value) or self.in_words.holding(value))
+
+    def nearest(self, terms: frozenset[str], limit: int = 3) -> list[Passage]:
+        """The passages that share most terms, where a rare term counts for more."""
+        scores: Counter[Passage] = Counter()
+        for term in sorted(terms):
+            having = self._passages_by_term.get(term, ())
+            for passage in having[:MOST]:
+                scores[passage] += 10 + 20 // (1 + len(having))
+        return sorted(scores, key=lambda passage: (-scores[passage], len(passage.terms)))[:limit]
+
+    def fields_with(self, terms: Iterable[str]) -> list[Field]:
+        """The fields that have one of the terms in their key or their value, the latest first."""
+        having = (self._fields_by_term.get(term, [])[-MOST:] for term in sorted(terms))
+        return list({id(field): field for fields in having for field in reversed(fields)}.values())
+
+    def named_in(self, text: str) -> list[Field]:
+        """The fields whose id or name a text gives."""
+        if not self.fields:
+            return []
+        parts = _NAME_PART.findall(fold(text))
+        found = filter(None, (self._names.match(parts, start) for start in range(len(parts))))
+        return [field for _, fields in found for field in fields[-MOST:]][:MOST]
+
+    @property
+    def last_write(self) -> Call | None:
+        """The latest call, if it changed something."""
+        return next(
+            (call for call in self.calls[-1:] if call.terms and not call.reads and not call.record.failed), None
+        )
+
+    def _only_reads(self, tool: str) -> bool:
+        """`get_order` and `user_details` do. `update_user_details` does not."""
+        readings = [tokens for language in self.spoken if (tokens := tokenize(spaced(tool), language))]
+        if any(cues_in(tokens) & {"or", "and"} for tokens in readings):
+            return False  # find_or_create_user
+        return any("reads" in tokens[0].cues for tokens in readings) or (
+            any("reads" in cues_in(tokens) for tokens in readings) and all(t[0].term not in DONE_BY for t in readings)
+        )
+
+    @cached_property
+    def _passages_by_term(self) -> dict[str, list[Passage]]:
+        postings = defaultdict(list)
+        for passage in self.passages:
+            for term in passage.terms:
+                postings[term].append(passage)
+        return postings
+
+    @cached_property
+    def _fields_by_term(self) -> dict[str, list[Field]]:
+        postings = defaultdict(list)
+        for field in self.fields:
+            for term in field.named | field.words.terms:
+                postings[term].append(field)
+        return postings
+
+    @cached_property
+    def _names(self) -> Phrases[list[Field]]:
+        names = defaultdict(list)
+        for field in self.fields:
+            text = str(field.raw)
+            if 3 <= len(text) <= _LONGEST_NAME and is_identifying(field):
+                names[tuple(_NAME_PART.findall(fold(text)))].append(field)
+        return Phrases(names.items())
+
+
+def is_identifying(field: Field) -> bool:
+    if isinstance(field.raw, bool | float):
+        return False
+    is_code = field.value is not None and field.value.kind == "id" and " " not in str(field.raw)
+    return is_code or bool(field.named & {"number", "name"}) or field.named == {"item"}
+
+
+def _values_of(passages: Iterable[Passage]) -> ValueIndex[Passage]:
+    return ValueIndex((value, passage) for passage in passages for value in passage.sentence.values)

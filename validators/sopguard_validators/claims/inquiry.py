@@ -1,105 +1,109 @@
-"""One claim, with everything that a check may consult."""
+"""What a check looks at: one sentence, within the whole case."""
 
-from dataclasses import dataclass
+from collections.abc import Iterator
 from functools import cached_property
+from itertools import takewhile
+from typing import NamedTuple
 
-from sopguard_validators.claims.evidence import Evidence, Place
+from sopguard_validators.claims.case import Case
+from sopguard_validators.claims.concepts import CHANGES, EARLIER, LIGHT
+from sopguard_validators.claims.evidence import MOST
 from sopguard_validators.claims.passages import Passage
-from sopguard_validators.claims.said import Said
-from sopguard_validators.claims.statements import Clause, Statement, union
+from sopguard_validators.claims.records import Field, Record
+from sopguard_validators.claims.reply import Line
+from sopguard_validators.claims.sentences import UNREAL, Clause, terms_in, union
 from sopguard_validators.claims.tokens import Token
-from sopguard_validators.contract.findings import quote
+from sopguard_validators.claims.values import Value
 
-_NEAREST = 8
-_MOST_CLAUSES = 40
-_MOST_FACTS = 24
+_LONGEST_LABEL = 5
 
 
-@dataclass(frozen=True)
+class Mention(NamedTuple):
+    """A value in a reply, with the words that say what it is."""
+
+    value: Value
+    text: str
+    clause: Clause
+    label: frozenset[str]
+    start: int
+
+
 class Inquiry:
-    claim: Statement
-    sentence: Statement
-    """The sentence that the claim is part of."""
-    previous: Statement | None
-    """The claim before it."""
-    answer: Statement
-    """All the claims of the answer."""
-    reply: Statement
-    """The whole answer, with the parts that need no support."""
-    evidence: Evidence
-    said: Said
+    def __init__(self, case: Case, line: Line) -> None:
+        self.case = case
+        self.line = line
+        self.sentence = line.sentence
+        self.evidence = case.evidence
+        above = [lead_in.sentence for lead_in in line.lead_ins]
+        self.cues = union(sentence.cues for sentence in (self.sentence, *above))
+        """With those of its lead-ins, as are `terms`."""
+        self.terms = union(sentence.terms for sentence in (self.sentence, *above))
 
-    @cached_property
-    def case_terms(self) -> frozenset[str]:
-        return union(passage.terms for passage in self.facts)
-
-    @cached_property
-    def fields(self) -> list[Clause]:
-        return [field for passage in self.facts for field in passage.statement.clauses]
-
-    @cached_property
-    def policies(self) -> list[Passage]:
-        return [passage for passage in self.nearest if not passage.is_case]
-
-    @cached_property
-    def facts(self) -> list[Passage]:
-        """What is known of this case: the passages nearest to the claim first, and no more than can be compared."""
-        near = [passage for passage in self.nearest if passage.is_case]
-        return list(dict.fromkeys([*near, *self.evidence.case[:_MOST_FACTS]]))
+    @property
+    def is_proposal(self) -> bool:
+        """Whether it may speak of what would be, which no record has yet, or of another thing than it names."""
+        is_listed = self.case.asks_to_confirm and ("colon" in self.sentence.cues or bool(self.line.lead_ins))
+        changes = EARLIER if self.evidence.last_write else CHANGES  # after a change, the record has the new state
+        return is_listed or bool(self.cues & (UNREAL | {"other"}) or self.terms & changes or self.sentence.is_question)
 
     @cached_property
     def nearest(self) -> list[Passage]:
-        """The passages that bear on the claim, the closest first. The question and the sentence break ties."""
-        context = self.sentence.terms | self.claim.clauses[0].context
-        wanted = (
-            dict.fromkeys(self.said.terms, 0.2) | dict.fromkeys(context, 0.35) | dict.fromkeys(self.claim.terms, 1.0)
-        )
-        return self.evidence.search(wanted, _NEAREST)
+        return self.evidence.nearest(self.sentence.terms)
+
+    def unproven(self, terms: frozenset[str]) -> frozenset[str]:
+        """The terms that neither the facts of the case nor the user brought in."""
+        return terms - self.evidence.case_terms - self.case.said_terms - LIGHT
+
+    def policy_with(self, terms: frozenset[str]) -> Passage | None:
+        """The sentence of policy that has most of some terms."""
+        return next((passage for passage in self.evidence.nearest(terms) if not passage.is_case), None)
 
     @cached_property
-    def places(self) -> list[Place]:
-        """The clauses of the nearest passages. Of a very long passage, those that share most with the claim."""
-        places: list[Place] = []
-        for passage in self.nearest:
-            clauses = passage.statement.clauses
-            if len(clauses) > _MOST_CLAUSES:
-                clauses = sorted(clauses, key=lambda clause: -len(clause.terms & self.claim.terms))[:_MOST_CLAUSES]
-            places += (Place(passage, clause) for clause in clauses)
-        return places
-
-    def affinity(self, ours: Clause, theirs: Clause, without: frozenset[str] = frozenset()) -> float:
-        """How much two clauses are about the same thing. What either only implies counts for less."""
-        score = 0.0
-        for term in sorted((ours.about & theirs.about) - without):
-            part = 0.4 if term not in ours.terms else 1 if term in theirs.terms else 0.7
-            score += part * self.evidence.weight(term)
-        return score
-
-    def counterparts(self, clause: Clause) -> list[Place]:
-        """The source clauses that come closest to a clause of the claim: the best, and any that are nearly as good."""
-        return self._counterparts[clause]
+    def names(self) -> list[Field]:
+        """The ids and names that say which records it is about: its own, its lead-ins', then its paragraph's."""
+        own = [field for line in (self.line, *self.line.lead_ins) for field in self.case.names[line]]
+        keys = {field.key for field in self.case.names[self.line]}
+        return own + [field for field in self.case.names_by_block[self.line.block][:MOST] if field.key not in keys]
 
     @cached_property
-    def _counterparts(self) -> dict[Clause, list[Place]]:
-        found = {}
-        for clause in self.claim.clauses:
-            scores = {
-                place: self.affinity(clause, place.clause) for place in self.places if not place.clause.is_condition
-            }
-            best = max(scores.values(), default=0)
-            close = (place for place, score in scores.items() if score and score >= 0.9 * best)
-            found[clause] = sorted(close, key=lambda place: -scores[place])
-        return found
+    def name_terms(self) -> frozenset[str]:
+        return union(name.words.terms for name in self.names)
 
-    def follows(self, clause: Clause, terms: frozenset[str], share: float) -> bool:
-        """Whether a clause is made of these terms, to a given share, once words that no source uses are set aside."""
-        evidence = self.evidence
-        known = evidence.share(evidence.known(clause.terms) | (clause.terms & terms), terms)
-        return known >= share and evidence.share(clause.terms, terms) >= 0.4
+    @cached_property
+    def _subjects(self) -> tuple[set[Record], set[Record]]:
+        named = {field.record for field in self.names}
+        return named, {outer for record in named for outer in record.lineage}
 
-    def speaks_as(self, passage: Passage) -> bool:
-        return passage.statement.language == self.claim.language
+    def is_about(self, record: Record) -> bool:
+        """Whether a record is one that it names, or lies in or around one. With no name, it may be about any."""
+        named, around = self._subjects
+        return not named or record in around or not named.isdisjoint(record.lineage)
 
-    def cite(self, token: Token) -> str:
-        """A token of the claim, as the answer wrote it."""
-        return quote(self.sentence.text[token.start : token.end])
+    @cached_property
+    def mentions(self) -> list[Mention]:
+        """Its values, apart from those that prose brings in by itself and those given as an example."""
+        return [mention for clause in self.sentence.clauses for mention in self._mentions(clause)]
+
+    def _mentions(self, clause: Clause) -> Iterator[Mention]:
+        """The label is the words since the last figure. It reaches past an id: "the total of order A100 is $47"."""
+        label: list[Token] = []
+        for index, token in enumerate(clause.tokens):
+            if token.value and not token.value.soft and token.start < self._example_start:
+                after = takewhile(_goes_on_label, clause.tokens[index + 1 : index + _LONGEST_LABEL])
+                words = label[-2:] if token.value.kind == "id" else label[-_LONGEST_LABEL:] or list(after)
+                text = self.sentence.text[token.start : token.end]
+                yield Mention(token.value, text, clause, terms_in(words), token.start)
+            if token.term:
+                label.append(token)
+            elif "and" in token.cues or (token.value and token.value.kind not in ("date", "id")):
+                label = []
+
+    @cached_property
+    def _example_start(self) -> int:
+        starts = (token.start for token in self.sentence.tokens if "example" in token.cues)
+        return next(starts, len(self.sentence.text))
+
+
+def _goes_on_label(token: Token) -> bool:
+    """Of the words after a figure: "$20 already paid", but not "$20 for the adults"."""
+    return not token.value and not token.cues & {"and", "filler"}

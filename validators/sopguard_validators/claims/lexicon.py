@@ -1,113 +1,127 @@
-"""Load the word tables in `words/`, one for each language, in the notation of the timer tables.
+"""The `[claims]` part of a language's table, indexed.
 
-`cues` lists the phrases that shape a statement: negations, conditions, courtesies and so on. `concepts` lists words
+`cues` lists the phrases that shape a sentence: negations, conditions, courtesies and so on. `concepts` lists words
 that mean much the same under a name that all tables share, which is how a Spanish answer meets an English tool
-result. Concepts are matched by stem, so one form of a word will do. `units`, `periods` and `amounts` spell values.
+result. Concepts are matched by stem, so one form of a word will do.
 """
 
 import re
-import tomllib
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cache, lru_cache
-from importlib.resources import files
 from typing import Any, NamedTuple
 
-from sopguard_validators.languages.phrases import HAN, Phrases, expand
+from sopguard_validators.languages.detect import languages_of, main_language
+from sopguard_validators.languages.phrases import WORD, Phrases, expand
 from sopguard_validators.languages.tables import Language, languages
+from sopguard_validators.text.durations import can_be_unit
 from sopguard_validators.text.fold import fold
 
 _SHORTEST_STEM = 3
-_LATIN = re.compile("[A-Za-z]+")
-_HAN = re.compile(f"[{HAN}]")
+_LONGEST_PHRASE = 12
+_SAMPLE_CHARS = 800
 _LETTERS = re.compile(r"[^\W\d_]+")
-_CONCEPT, _OPPOSITE = frozenset({"concept"}), frozenset({"opposite"})
+NO_CUES: frozenset[str] = frozenset()
+_CONCEPT = frozenset({"concept"})
+_BESIDE_A_TERM = frozenset({"computed", "go_ahead", "reads", "relative_day"})
+"""Cues that leave a word its content."""
+_FEWEST_WORDS = 12
+"""A shorter part of a text is taken to be in the language of the whole."""
 
 
 class Sense(NamedTuple):
-    """What a word or a phrase means. It has a term if it carries content."""
+    """What a word or a phrase means."""
 
     length: int
-    """In words. 0 for a word that no table lists."""
+    """In words."""
     term: str
+    """A concept's name, or else the word's stem. Empty for what carries no content."""
     cues: frozenset[str]
-    spelling: str
 
 
 class Entry(NamedTuple):
-    """One word, looked up once. Most words open no phrase with the word after them, and mean what they do alone."""
+    """One word, looked up once. Most words open no phrase and no value."""
 
     stem: str
     alone: Sense
-    next_words: frozenset[str]
-    next_stems: frozenset[str]
+    opens_phrase: bool
+    opens_value: bool
+    is_in_value: bool
+    """It is a number, a month, a unit of time or part of an idiom such as "half price"."""
 
 
 class Lexicon:
-    """One language's table, indexed. It borrows English concepts and units, which operators mix into any language."""
+    """One language's words. It borrows English concepts and units, which operators and tools mix into any language."""
 
-    def __init__(self, table: Mapping[str, Any], english: Mapping[str, Any]) -> None:
-        self._suffixes = _words(table, "suffixes")
-        self._prefixes = _words(table, "prefixes")
-        self._negating_prefixes = _words(table, "negating_prefixes")
-        self.respellings: Mapping[str, str] = table.get("contractions", {}) | {
-            pair[0]: pair[1] for pair in _as_written(table, "variants")
+    def __init__(self, language: Language) -> None:
+        self.language = language
+        table, english = language.claims, languages()[0].claims
+        self._suffixes, self._prefixes = _listed(table, "suffixes"), _listed(table, "prefixes")
+        self._negating_prefixes = _listed(english, "negating_prefixes")
+        self._irregular = _pairs(table, "irregular_forms")
+        self._not_past = _listed(table, "not_past")
+        self._endings = {
+            cue: _listed(table, f"{key}_endings")
+            for cue, key in (("modal", "future"), ("own_deed", "own_past"), ("done", "past"))
         }
-        self.accented = {word: f"{fold(word)}h" for word in _as_written(table, "accented")}
+        self.respellings = _pairs(table, "respellings")
+        self.accented = {word: f"{fold(word)}h" for word in _listed(table, "accented")}
         """Words that only an accent tells from another, each with a spelling that folding leaves distinct."""
-        self._irregular = {form: word for (form,), word in _entries(table, "irregular")}
-        self._not_past = _as_written(table, "not_past")
-        self._endings = {cue: _as_written(table, f"{cue}_endings") for cue in ("future", "own_past", "finite_past")}
-        self._endings["participle"] = _as_written(table, "past_endings")
         self.entry = lru_cache(maxsize=1 << 15)(self._entry)
         self.tense = lru_cache(maxsize=1 << 15)(self._tense)
 
-        cues: dict[tuple[str, ...], set[str]] = defaultdict(set)
-        for phrase, cue in _entries({"cues": self._respelled(table["cues"])}, "cues"):
-            cues[phrase].add(cue)
-        for names in cues.values():
-            if names & {"at_least", "at_most"}:
-                names.add("bound")
-        self.cues = Phrases((phrase, frozenset(names)) for phrase, names in cues.items())
-        concepts = {
-            tuple(map(self._stem, phrase)): (concept, section == "opposites")
+        cues: dict[tuple[str, ...], frozenset[str]] = defaultdict(frozenset)
+        for cue, patterns in table.get("cues", {}).items():
+            for phrase in expand(_LETTERS.sub(lambda word: self.accented.get(word[0], word[0]), patterns)):
+                cues[phrase] |= {cue}
+        listed = [
+            (phrase, (concept, marks))
             for source in (english, table)
-            for section in ("concepts", "opposites")
-            for phrase, concept in _entries(source, section)
-        }
-        self._concepts = Phrases(concepts.items())
-        self._next_words, self._next_stems = _second_words(cues), _second_words(concepts)
+            for section, marks in (("concepts", _CONCEPT), ("opposites", _CONCEPT | {"opposite"}))
+            for phrase, concept in sorted(_entries(source, section), key=lambda entry: -len(entry[0][0]))
+        ]
+        # Of two words with one stem, such as "process" and "processing", the longer means its concept only in full.
+        self._forms = dict(listed)
+        concepts = {tuple(map(self._stem, phrase)): meaning for phrase, meaning in listed}
+        self.cues, self._concepts = Phrases(cues.items()), Phrases(concepts.items())
+        self._openings = {phrase[:2] for phrase in (*cues, *concepts) if len(phrase) > 1}
+        self._first_words = {first for first, _ in self._openings}
         self.units = Phrases([*_entries(english, "units"), *_entries(table, "units")])
-        self.periods = Phrases(_entries(table, "periods"))
         self.amounts = Phrases(_entries(table, "amounts"))
+        self._idiom_words = {word for phrase, _ in _entries(table, "amounts") for word in phrase} - language.common
         self.months = Phrases(_numbered(table, "months"))
         self.weekdays = Phrases(_numbered(table, "weekdays"))
 
-    def sense_at(self, words: Sequence[str], stems: Sequence[str], start: int) -> Sense:
-        """The longest phrase that begins at a word. A cue goes before a concept of the same length."""
-        cue_end, cues = self.cues.match(words, start) or (start, frozenset())
-        end, (term, opposite) = self._concepts.match(stems, start) or (start, ("", False))
-        if cues and cue_end >= end:
-            return Sense(cue_end - start, "", cues, " ".join(words[start:cue_end]))
-        if term:
-            return Sense(end - start, term, _CONCEPT | _OPPOSITE if opposite else _CONCEPT, " ".join(stems[start:end]))
-        term, opposite = self._negated_concept(words[start]) or (stems[start], False)
-        return Sense(0, term if words[start].isalpha() else "", _OPPOSITE if opposite else frozenset(), stems[start])
+    def sense_at(self, words: Sequence[str], entries: Sequence[Entry], start: int) -> Sense:
+        """The longest phrase that begins at a word."""
+        part = slice(start, start + _LONGEST_PHRASE)
+        pairs = tuple(words[start : start + 2]), tuple([entry.stem for entry in entries[start : start + 2]])
+        if self._openings.isdisjoint(pairs):
+            return entries[start].alone
+        return self._longest(words[part], [entry.stem for entry in entries[part]])
 
     def _entry(self, word: str) -> Entry:
         stem = self._stem(word)
-        following = self._next_words.get(word, frozenset()), self._next_stems.get(stem, frozenset())
-        return Entry(stem, self.sense_at([word], [stem], 0), *following)
+        opens_phrase = word in self._first_words or stem in self._first_words
+        is_number = word[0].isdecimal() or bool(self.language.numbers.after(word))
+        tables = (self.months, self.weekdays, self.units, self.amounts)
+        opens_value = is_number or any(table.after(word) for table in tables)
+        is_in_value = is_number or bool(self.months.after(word)) or can_be_unit(word) or word in self._idiom_words
+        return Entry(stem, self._longest([word], [stem]), opens_phrase, opens_value, is_in_value)
 
-    def _negated_concept(self, word: str) -> tuple[str, bool] | None:
-        roots = (self._stem(word.removeprefix(prefix)) for prefix in self._negating_prefixes if word.startswith(prefix))
-        concept = next(filter(None, (self._concepts.match([root], 0) for root in roots)), None)
-        return (concept[1][0], not concept[1][1]) if concept else None
-
-    def _respelled(self, section: Mapping[str, str]) -> dict[str, str]:
-        return {
-            key: _LETTERS.sub(lambda word: self.accented.get(word[0], word[0]), text) for key, text in section.items()
-        }
+    def _longest(self, words: Sequence[str], stems: Sequence[str]) -> Sense:
+        cue_length, cues = self.cues.match(words, 0) or (0, NO_CUES)
+        length, (term, marks) = self._concepts.match(stems, 0) or (0, ("", NO_CUES))
+        if cue_length > length or (cue_length == length > 0 and not cues <= _BESIDE_A_TERM):
+            return Sense(cue_length, "", cues)
+        if term:
+            term, marks = self._forms.get(tuple(words[:length]), (term, marks))
+            return Sense(length, term, marks | cues if cue_length == length else marks)
+        word = words[0]
+        for prefix in filter(word.startswith, self._negating_prefixes):
+            if concept := self._concepts.match([self._stem(word.removeprefix(prefix))], 0):
+                return Sense(1, concept[1][0], concept[1][1] ^ {"opposite"})
+        return Sense(1, stems[0] if word.isalpha() and (len(word) > 1 or not word.isascii()) else "", NO_CUES)
 
     def _stem(self, word: str) -> str:
         word = self._irregular.get(word, word)
@@ -121,68 +135,55 @@ class Lexicon:
         return word[:-1] if len(word) > _SHORTEST_STEM and word[-1] == word[-2] else word
 
     def _tense(self, written: str) -> frozenset[str]:
-        """What a word's ending says of its tense. It takes the word with its accents: "pagó" is past, "pago" is not."""
+        """What a word's ending says. It takes the word with its accents: "pagó" is past, and "pago" is not."""
         written = written.lower()
         if written in self._irregular:
-            return frozenset({"participle"})
+            return frozenset({"done"})
         if len(written) > _SHORTEST_STEM and written not in self._not_past:
             for cue, endings in self._endings.items():
                 if written.endswith(endings):
                     return frozenset({cue})
-        return frozenset()
+        return NO_CUES
 
 
 @cache
-def lexicon_for(language: str) -> Lexicon:
-    """A language without a table is read with the English one."""
-    if not _file(language).is_file():
-        return lexicon_for("en")
-    return Lexicon(_table(language), _table("en"))
+def lexicon_for(language: Language) -> Lexicon:
+    return Lexicon(language)
 
 
-def language_of(text: str, default: Language | None = None) -> Language:
-    """The language with most words here. A short answer has few common words, so every word of a table counts."""
-    han = 0 if text.isascii() else len(_HAN.findall(text))
-    if han and han * 2 > len(_LATIN.findall(text)):
-        return next(language for language in languages() if language.code == "zh")
-    words = _LETTERS.findall(fold(text))
-    usual = default if default and not default.letters else languages()[0]
-    votes = [language for speakers in filter(None, map(_speakers().get, words)) for language in speakers]
-    best, for_usual = max(dict.fromkeys(votes), key=votes.count, default=usual), votes.count(usual)
-    return best if votes.count(best) > for_usual + (default is not None and for_usual > 0) else usual
+def language_of(text: str, whole: Language | None = None) -> Language:
+    """The one table to read a text with. `whole` is the language of the document or the conversation around it."""
+    if whole and not whole.letters and text.isascii() and text.count(" ") < _FEWEST_WORDS:
+        return whole
+    folded = fold(text[:_SAMPLE_CHARS])
+    words = WORD.findall(folded)
+    for language in () if folded.isascii() else languages_of(folded, words):
+        if language.letters and 4 * len(re.findall(f"[{language.letters}]", folded)) > len(words):
+            return language
+    if whole and len(words) < _FEWEST_WORDS and not (whole.letters and folded.isascii()):
+        return whole
+    return main_language(words, None if whole and whole.letters else whole)
 
 
-@cache
-def _speakers() -> dict[str, list[Language]]:
-    speakers = defaultdict(list)
-    for language in (language for language in languages() if language.code != "zh"):
-        table = _table(language.code) if _file(language.code).is_file() else {}
-        listed = " ".join(
-            text for key in ("cues", "concepts", "opposites", "periods") for text in table.get(key, {}).values()
-        )
-        for word in language.common.union(_LETTERS.findall(fold(listed))):
-            speakers[word].append(language)
-    return dict(speakers)
-
-
-def _file(language: str) -> Any:
-    return files(__package__) / "words" / f"{language}.toml"
+def language_among(text: str, hint: str = "") -> Language:
+    """For a text with few common words, such as a short reply or JSON: its business words count too, then `hint`."""
+    found = language_of(text)
+    if found.letters or "concepts" not in found.claims:
+        return found
+    words = set(_LETTERS.findall(fold(text[:_SAMPLE_CHARS])))
+    candidates = (each for each in (found, language_of(hint), *languages()) if not each.letters)
+    return max(candidates, key=lambda language: len(_own_words(language) & words))
 
 
 @cache
-def _table(language: str) -> Mapping[str, Any]:
-    return tomllib.loads(_file(language).read_text("utf-8"))
+def _own_words(language: Language) -> frozenset[str]:
+    table = language.claims
+    lists = (words for key in ("cues", "concepts", "amounts") for words in table.get(key, {}).values())
+    return language.common.union(_LETTERS.findall(fold(" ".join([table.get("months", ""), *lists]))))
 
 
 def _entries(table: Mapping[str, Any], section: str) -> Iterator[tuple[tuple[str, ...], str]]:
     return ((phrase, key) for key, phrases in table.get(section, {}).items() for phrase in expand(phrases))
-
-
-def _second_words(phrases: Iterable[tuple[str, ...]]) -> dict[str, frozenset[str]]:
-    seconds = defaultdict(set)
-    for first, *rest in phrases:
-        seconds[first].update(rest[:1])
-    return {first: frozenset(words) for first, words in seconds.items()}
 
 
 def _numbered(table: Mapping[str, Any], key: str) -> Iterator[tuple[tuple[str, ...], int]]:
@@ -190,9 +191,10 @@ def _numbered(table: Mapping[str, Any], key: str) -> Iterator[tuple[tuple[str, .
     return ((phrase, number) for number, name in enumerate(names, 1) for phrase in expand(name))
 
 
-def _words(table: Mapping[str, Any], key: str) -> tuple[str, ...]:
-    return tuple(word for (word,) in expand(table.get(key, "")))
-
-
-def _as_written(table: Mapping[str, Any], key: str) -> tuple[str, ...]:
+def _listed(table: Mapping[str, Any], key: str) -> tuple[str, ...]:
     return tuple(table.get(key, "").replace(",", " ").split())
+
+
+def _pairs(table: Mapping[str, Any], key: str) -> dict[str, str]:
+    words = _listed(table, key)
+    return dict(zip(words[::2], words[1::2], strict=True))

@@ -4,24 +4,27 @@ import re
 from collections.abc import Iterator
 
 from sopguard_validators.claims.lexicon import Lexicon
-from sopguard_validators.claims.values import HOUR, Value
+from sopguard_validators.claims.values import HOUR, Value, is_currency
 from sopguard_validators.text.fold import Folded
 from sopguard_validators.text.passages import Span
 
-_ENDINGS = "com|org|net|io|co|app|gov|edu|info|example|test|cn|br|es|mx|id|uk|de|fr|pt|eu|ai|shop|store|ly"
+_ENDINGS = (
+    "com|org|net|io|co|app|gov|edu|info|example|test|cn|br|es|mx|id|uk|de|fr|pt|eu|ai|shop|store|ly|pe|ar|cl|ca|au|in"
+)
 _LITERAL = re.compile(
     rf"""(?<![a-z0-9])(?:
-    (?P<email>[a-z0-9][a-z0-9._+-]{{0,63}}@[a-z0-9-]+(?:\.[a-z0-9-]+)+ | @[a-z][a-z0-9_]{{2,30}})
+    (?P<email>[a-z0-9][a-z0-9._+\\-]{{0,63}}@[a-z0-9-]+(?:\.[a-z0-9-]+)+ | @[a-z][a-z0-9_]{{2,30}})
   | (?P<link>(?:https?://|www\.)[!#-'*-;=?-Z_a-z~]+
       | (?:[a-z0-9-]{{1,63}}\.){{1,5}}(?:{_ENDINGS})(?![a-z0-9])(?:/[!#-'*-;=?-Z_a-z~]*)?)
   | (?P<year>\d{{4}})(?P<mark>[-/.])(?P<month>[01]?\d)(?:(?P=mark)(?P<day>[0-3]?\d)|(?<=-[01]\d)(?![-\d]))
       (?:t(?P<hour>\d\d):(?P<minute>\d\d)[\d:.]*(?:z|[+-]\d\d:?\d\d)?)?(?!\d)
   | (?:(?P<han_year>\d{{4}})\ ?年\ ?)?(?P<han_month>[01]?\d)\ ?月(?:\ ?(?P<han_day>[0-3]?\d)\ ?[日号])?
+  | (?P<card_month>[01]\d)/(?P<card_year>20\d\d)(?![\d/])
   | (?P<first>[0-3]?\d)(?:[/.-](?P<second>[0-3]?\d)[/.-](?P<last>\d{{4}})|/(?P<short>[0-3]\d)(?:/\d\d)?)(?![\d/])
   | (?<![.,:$€£¥])(?P<phone>(?:\+\d{{1,3}}[\ -]?)?(?:\(\d{{1,4}}\)[\ -]?)?\d{{1,5}}(?:[\ -]\d{{2,8}}){{1,5}}
       | \+\d{{7,15}})
       (?![a-z\d]|[.,:]\d)
-  | (?P<id>(?=[a-z-]{{0,20}}\d)[a-z0-9]{{1,40}}(?:-[a-z0-9]{{1,40}}){{0,6}})
+  | (?P<id>(?=[a-z_\\-]{{0,40}}\d)[a-z0-9]{{1,40}}(?:(?:-|\\?_)[a-z0-9]{{1,40}}){{0,6}})
     )""",
     re.VERBOSE,
 )
@@ -30,6 +33,8 @@ _GLUED = re.compile(r"([a-z]*)\d+(?:-\d+)?-?([a-z]*)(?:-[a-z-]+)?")
 _AGE_GROUP = re.compile(r"[A-Za-z][a-z]+-\d\d?s")
 _ROUND_RANGE = re.compile(r"\d+00-\d+00|(?:19|20)\d\d-(?:19|20)\d\d|\d{1,3}(?: 000)+")
 _NOT_DIGIT = re.compile(r"\D")
+_SEPARATOR = re.compile(r"[-_\\]")
+_LONGEST_AMOUNT = 11
 
 
 def literals(text: str, folded: Folded, lexicon: Lexicon) -> Iterator[tuple[Span, tuple[Value, ...]]]:
@@ -48,12 +53,14 @@ def literals(text: str, folded: Folded, lexicon: Lexicon) -> Iterator[tuple[Span
 
 def _read(found: re.Match[str], written: str, lexicon: Lexicon) -> tuple[Value, ...]:
     if found["email"]:
-        return (Value("email", label=found[0]),)
+        return (Value("email", label=found[0].replace("\\", "")),)
     if found["phone"]:
         digits = _NOT_DIGIT.sub("", found[0].replace("(0)", ""))
         return (Value("phone", label=digits),) if len(digits) >= 7 and not _ROUND_RANGE.fullmatch(found[0]) else ()
     if found["id"]:
-        return (Value("id", label=found[0].replace("-", "")),) if _is_id(written, lexicon) else ()
+        return (Value("id", label=_SEPARATOR.sub("", found[0])),) if _is_id(written, lexicon) else ()
+    if found["card_month"]:
+        return (Value("date", days=((int(found["card_year"]), int(found["card_month"]), 0),)),)
     if found["first"]:
         year, one, other = int(found["last"] or 0), int(found["first"]), int(found["second"] or found["short"])
         days = tuple((year, month, day) for month, day in ((other, one), (one, other)) if month <= 12)
@@ -68,13 +75,16 @@ def _read(found: re.Match[str], written: str, lexicon: Lexicon) -> tuple[Value, 
 def _is_id(written: str, lexicon: Lexicon) -> bool:
     """Letters and digits together, unless they are a quantity such as 10GB, Rp500, 8AM, 14-Day or Under-12s."""
     lower = written.lower()
-    if not any(map(str.isalpha, lower)) or not any(map(str.isdigit, lower)):
+    if lower.isdecimal():
+        return len(lower) > _LONGEST_AMOUNT
+    if not any(map(str.isalpha, lower)) or not any(map(str.isdigit, lower)) or _AGE_GROUP.fullmatch(written):
         return False
-    if _AGE_GROUP.fullmatch(written):
-        return False
+    if "_" in lower:
+        return True
     glued = _GLUED.fullmatch(lower)
     if not glued:
         return written != lower or len(lower) >= 8
     before, after = glued.groups()
-    known = lexicon.units.match([before or after], 0) or after in ("am", "pm") or (not before and "-" in lower)
+    unit = lexicon.units.match([before or after], 0)
+    known = (unit and (not before or is_currency(unit[1]))) or after in ("am", "pm") or (not before and "-" in lower)
     return written != lower and not (known and not (before and after))

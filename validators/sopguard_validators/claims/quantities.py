@@ -1,20 +1,18 @@
 """Read the values that a language spells in its own way: amounts, durations, dates and times of day."""
 
 from collections.abc import Sequence
-from functools import lru_cache
 from types import MappingProxyType
 from typing import TypeAlias
 
 from sopguard_validators.claims.lexicon import Lexicon
 from sopguard_validators.claims.values import DAY, HOUR, Value, is_currency, quantity
-from sopguard_validators.languages.tables import Language
 from sopguard_validators.text.durations import durations_among
 from sopguard_validators.text.numbers import number_at
 
 Found: TypeAlias = tuple[int, tuple[Value, ...]]
 """Where the words end, and what they come to. A range is two values."""
 
-MINUTES_BEFORE_HOUR = MappingProxyType(
+_BEFORE_HOUR = MappingProxyType(
     {
         "five_past": 5,
         "ten_past": 10,
@@ -29,24 +27,13 @@ MINUTES_BEFORE_HOUR = MappingProxyType(
 _AFTER_HOUR = (("and_half", 30), ("and_quarter", 15), ("and_three_quarters", 45), ("less_quarter", -15))
 
 
-@lru_cache(maxsize=1 << 15)
-def _opens_value(word: str, language: Language, lexicon: Lexicon) -> bool:
-    tables = (language.numbers, lexicon.months, lexicon.weekdays, lexicon.units, lexicon.amounts, lexicon.periods)
-    return word[0].isdecimal() or any(table.after(word) for table in tables)
-
-
 class Quantities:
     """The values among the words of one sentence."""
 
-    def __init__(self, words: Sequence[str], language: Language, lexicon: Lexicon) -> None:
+    def __init__(self, words: Sequence[str], lexicon: Lexicon) -> None:
         self._words = words
-        self._language = language
         self._lexicon = lexicon
-        self._durations = {duration.span.start: duration for duration in durations_among(words)}
-
-    def may_start(self, start: int) -> bool:
-        """A cheap test that most words fail."""
-        return start in self._durations or _opens_value(self._words[start], self._language, self._lexicon)
+        self.durations = {duration.span.start: duration for duration in durations_among(words)}
 
     def at(self, start: int, capitalised: bool) -> Found | None:
         """The value that begins at a word."""
@@ -57,14 +44,14 @@ class Quantities:
             return date
         if number := self._number(start):
             return self._day_first(start, *number) or self._duration(start) or self._counted(start, *number)
-        if start in self._durations:
+        if start in self.durations:
             return self._duration(start)
         if weekday := self._lexicon.weekdays.match(self._words, start):
             return weekday[0], (Value("weekday", weekday[1], label=f"weekday{weekday[1]}", soft=True),)
         return self._price(start) or self._month_first(start, capitalised)
 
     def _number(self, start: int) -> tuple[int, float] | None:
-        number = number_at(self._words, start, self._language)
+        number = number_at(self._words, start, self._lexicon.language)
         if not number:
             return None
         end, unit = self._unit(number[0])
@@ -78,7 +65,7 @@ class Quantities:
         return found[0] if found and cue in found[1] else start
 
     def _duration(self, start: int) -> Found | None:
-        if not (duration := self._durations.get(start)):
+        if not (duration := self.durations.get(start)):
             return None
         end = self._skip(duration.span.end, "workdays")
         unit = "workdays" if any(self._skip(index, "workdays") > index for index in range(start, end)) else ""
@@ -137,7 +124,7 @@ class Quantities:
         leads = (
             lead[1] for at in range(max(start - 2, 0), start) if (lead := found(self._words, at)) and lead[0] == start
         )
-        return next((minutes for cues in leads for cue, minutes in MINUTES_BEFORE_HOUR.items() if cue in cues), 0)
+        return next((minutes for cues in leads for cue, minutes in _BEFORE_HOUR.items() if cue in cues), 0)
 
     def _unit_of_range(self, start: int) -> str:
         """The first number of "20 to 30%" has the unit of the second."""
@@ -151,7 +138,9 @@ class Quantities:
 
     def _clock(self, start: int) -> Found | None:
         hours, minutes, *_ = self._words[start].split(":")
-        if not (hours.isdecimal() and minutes.isdecimal() and len(hours) <= 2 and len(minutes) == 2):
+        if not (
+            hours.isdecimal() and minutes.isdecimal() and len(hours) <= 2 and (len(minutes) == 2 or minutes == "0")
+        ):
             return None
         return self._time(start, start + 1, int(hours), int(minutes))
 

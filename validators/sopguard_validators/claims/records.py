@@ -1,197 +1,163 @@
-"""Read JSON as facts: one record for each object, one clause for each field."""
+"""Read JSON as facts: a record for each object, and a field for each of its plain values."""
 
 import re
-from collections.abc import Iterator
-from contextlib import suppress
 from functools import lru_cache
-from typing import Any, Literal, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
-from sopguard_validators.claims.concepts import ACTIONS
-from sopguard_validators.claims.lexicon import language_of, lexicon_for
-from sopguard_validators.claims.statements import Clause, Statement, union
-from sopguard_validators.claims.tokens import Token, tokenize
-from sopguard_validators.claims.values import Value, is_currency, quantity
-from sopguard_validators.languages.tables import Language
-from sopguard_validators.text import strict_json
-from sopguard_validators.text.durations import durations_among
-from sopguard_validators.text.fold import fold
+from sopguard_validators.claims import calls
+from sopguard_validators.claims.lexicon import lexicon_for
+from sopguard_validators.claims.literals import literals
+from sopguard_validators.claims.sentences import DENIAL, cues_in, terms_in
+from sopguard_validators.claims.shapes import Source, SourceKind
+from sopguard_validators.claims.tokens import tokenize
+from sopguard_validators.claims.values import Value, quantity
+from sopguard_validators.languages.tables import Language, languages
+from sopguard_validators.text.fold import Folded
 
-Outcome: TypeAlias = Literal["read", "done", "pending", "failed"]
-"""`read` is data that was looked up. The others are what came of a call that was to change something."""
-_Field: TypeAlias = tuple[str, Any]
-
-_WORD_BREAK = re.compile(r"[_\s]+|(?<=[a-z])(?=[A-Z][a-z])")
-_CALL_KEYS = frozenset({"tool", "tool name", "function", "action", "operation", "call"})
-_SUCCESS_KEYS = frozenset(
-    {"ok", "success", "succeeded", "successful", "exito", "éxito", "sucesso", "berhasil", "sukses", "成功"}
-)
-_ERROR_KEYS = frozenset(
-    {"error", "errors", "is error", "exception", "error code", "error message", "erro", "galat", "错误"}
-)
-_STATUS_KEYS = frozenset(
-    {"status", "result", "outcome", "state", "status code", "http status", "estado", "状态", "结果"}
-)
-_ARGUMENT_KEYS = frozenset({"arguments", "args", "input", "params", "parameters", "request"})
-_RESULT_KEYS = ("result", "response", "output")
-_RESULTS = (*_RESULT_KEYS, "results", "responses", "calls", "content")
-_READING = re.compile(
-    r"^(?:get|look|check|find|search|list|fetch|query|read|track|view|ver |consult|buscar|cek|查)"
-    r"|(?:status|details?|info|overview|history)$",
-    re.IGNORECASE,
-)
-_WRAPPER = re.compile(f"^(?:{'|'.join(_RESULT_KEYS)}) ")
-_BROKEN = re.compile(r"error|erro|time ?out|timed out|exception|unauthorized|forbidden|not found|[45]\d\d", re.I)
-_GRANTED = frozenset({"available", "qualify", "valid"})
-_NO = Token(0, 0, cues=frozenset({"negation", "lack"}))
-_FIELDS_IN_A_RECORD = 40
+_WORD_BREAK = re.compile(r"_+|(?<=[a-z])(?=[A-Z][a-z])")
+_PLAIN_NUMBER = re.compile(r"-?\d{1,11}\.\d\d?")
+_UNIT_WORDS = {"month": "term", "year": "term"}
+_CODE = re.compile(r"[A-Z\d][A-Z\d:-]+")
+"""Most strings in a tool result are ids and dates, which have no words to read."""
+_LITERAL_MARK = re.compile(r"[\d@/]")
+_LONGEST_CACHED = 200
+_LARGEST_AMOUNT = 1e11
 
 
-class Record(NamedTuple):
-    statement: Statement
-    outcome: Outcome
+class Words(NamedTuple):
+    """What a key or a text says, in any of the case's languages."""
+
+    terms: frozenset[str]
+    cues: frozenset[str]
+    values: tuple[Value, ...]
 
 
-def records(text: str) -> list[Record] | None:
-    """None if the text is not JSON. A label may stand before it, as in `get_order -> {...}`."""
-    start = min((index for index in map(text.find, "{[") if index >= 0), default=-1)
-    if not 0 <= start <= 60:
-        return None
-    try:
-        data = strict_json.loads(text[start:])
-    except strict_json.JsonError:
-        return None
-    label = text[:start].strip(" \n:=->")
-    return list(_walk(data, "", [("tool", label)] if label else [], "read", language_of(_spaced(text[:2000]))))
+_NOTHING = Words(frozenset(), frozenset(), ())
 
 
-def _walk(data: Any, path: str, inherited: list[_Field], outer: Outcome, language: Language) -> Iterator[Record]:
-    if isinstance(data, list) and any(isinstance(item, dict | list) for item in data):
-        for item in data:
-            yield from _walk(item, path, inherited, outer, language)
-        return
-    fields: list[_Field] = []
-    lists: list[_Field] = []
-    _flatten(data, path, fields, lists)
-    outcome = "failed" if outer == "failed" else _outcome([*inherited, *fields], path)
-    for start in range(0, len(fields), _FIELDS_IN_A_RECORD):
-        yield Record(_statement([*inherited, *fields[start : start + _FIELDS_IN_A_RECORD]], language), outcome)
-    shared = [field for field in (*inherited, *fields) if _identifies(field[0].lower())][:4]
-    for key, items in lists:
-        yield from _walk(items, key, shared, outcome, language)
+class Record:
+    """One JSON object."""
+
+    def __init__(
+        self, kind: SourceKind, parent: "Record | None", name: str, named: frozenset[str] = frozenset()
+    ) -> None:
+        self.kind = kind
+        self.parent = parent
+        self.name, self.named = name, named
+        """The key that it stands under, and the terms of that."""
+        self.is_flagged = False
+        """It has an `ok` or a `success`, as the result of an action does."""
+        self.call: str = parent.call if parent else ""
+        """The tool that returned it, if that is known."""
+        self.failed: bool = parent.failed if parent else False
+        self.lineage: tuple[Record, ...] = (self, *parent.lineage) if parent else (self,)
+        """It, and the records that it lies in."""
+        self.is_argument: bool = name in calls.ARGUMENT_KEYS or bool(parent and parent.is_argument)
+        self.fields: list[Field] = []
+        self.children: list[Record] = []
+        if parent:
+            parent.children.append(self)
+
+    @property
+    def is_case(self) -> bool:
+        return self.kind in ("tool", "context")
+
+    @property
+    def source(self) -> Source:
+        text = "; ".join(f"{spaced(field.key)}: {field.raw}".removeprefix(": ") for field in self.fields)
+        return Source(kind=self.kind, text=f"{spaced(self.name or self.call)}: {text}".removeprefix(": "))
 
 
-def _identifies(key: str) -> bool:
-    """Whether a field holds for the records nested in its own."""
-    return key in _CALL_KEYS or key.endswith(("id", "currency", "order", "booking", "account"))
+class Field(NamedTuple):
+    record: Record
+    key: str
+    raw: str | float | bool
+    named: frozenset[str]
+    """The terms of its key."""
+    words: Words
+    """What its value says."""
+
+    @property
+    def is_denied(self) -> bool:
+        return self.raw is False or bool(self.words.cues & DENIAL) != ("opposite" in self.words.cues)
+
+    @property
+    def is_argument(self) -> bool:
+        """Whether the model wrote it, in its call."""
+        return self.key in calls.ARGUMENT_KEYS or self.record.is_argument
+
+    @property
+    def value(self) -> Value | None:
+        """The figure, date or id that is all it holds."""
+        values = self.words.values
+        return values[0] if values and (values[0].kind == "id" or not self.words.terms) else None
 
 
-def _flatten(data: Any, path: str, fields: list[_Field], lists: list[_Field]) -> None:
-    """Nested objects become fields of their parent. Lists of objects, and nested calls, are set aside."""
-    if isinstance(data, dict):
-        for key, value in data.items():
-            inner, value = f"{path} {_spaced(key)}".strip(), _unwrapped(value)
-            if not isinstance(value, dict):
-                _flatten(value, inner, fields, lists)
-            elif key not in _RESULT_KEYS and not value.keys().isdisjoint(_SUCCESS_KEYS | {"error"}):
-                lists.append((inner, value))
-            elif key not in _ARGUMENT_KEYS or _outcome(list(data.items()), "") == "done":
-                _flatten(value, inner, fields, lists)
-    elif isinstance(data, list) and any(isinstance(item, dict | list) for item in data):
-        lists.append((path, data))
-    else:
-        fields.append((path, data))
+def read_records(data: Any, kind: SourceKind, spoken: tuple[Language, ...]) -> list[Record]:
+    records: list[Record] = []
+
+    def walk(value: Any, key: str, parent: Record | None) -> None:
+        value = calls.unwrapped(value)
+        if isinstance(value, list):
+            for item in value:
+                walk(item, key, parent)
+        elif isinstance(value, dict):
+            value = calls.merged(value)
+            records.append(record := Record(kind, parent, key, _key_terms(key, spoken)))
+            record.is_flagged = not calls.SUCCESS_KEYS.isdisjoint(value)
+            name = next((value[key] for key in value if key in calls.NAME_KEYS and isinstance(value[key], str)), "")
+            record.call = name or record.call
+            record.failed |= kind == "tool" and calls.has_failed(value, is_call=bool(name) or parent is None)
+            for inner, item in value.items():
+                if inner not in calls.SUCCESS_KEYS:
+                    walk(None if item is name else item, inner, record)
+        elif value not in (None, ""):
+            if parent is None:
+                records.append(parent := Record(kind, None, ""))
+            parent.fields.append(Field(parent, key, value, _key_terms(key, spoken), _read(value, spoken)))
+
+    walk(data, "", None)
+    return records
 
 
-def _unwrapped(value: Any) -> Any:
-    """Tool protocols often carry a result as JSON within a string."""
-    if isinstance(value, str) and value.startswith(("{", "[")):
-        with suppress(strict_json.JsonError):
-            return strict_json.loads(value, max_depth=8)
-    return value
-
-
-def _outcome(fields: list[_Field], path: str) -> Outcome:
-    named = {_WRAPPER.sub("", key.removeprefix(path).strip().lower()): value for key, value in fields}
-    call = next((value for key, value in named.items() if key in _CALL_KEYS and isinstance(value, str)), "")
-    is_item = bool(path) and not path.endswith(_RESULTS) and not call
-    statuses = [_spaced(str(value)) for key, value in named.items() if key in _STATUS_KEYS]
-    flags = [value for key, value in named.items() if key in _SUCCESS_KEYS]
-    errors = [value for key, value in named.items() if key in _ERROR_KEYS or key.startswith("error ")]
-    # In a list of things that were looked up, a status of 502 is that thing's, and not the call's.
-    broke = any(errors) or (any(map(_BROKEN.fullmatch, statuses)) and not is_item)
-    if any(flag in (False, "false") for flag in flags) or (broke and True not in flags):
-        return "failed"
-    if _READING.search(_spaced(call)) or not (call or flags):
-        return "read"
-    said = Clause([token for status in statuses for token in tokenize(status, language_of(status))])
-    acts = not call or any(
-        token.term in ACTIONS - {"order"} for token in _key_tokens(_spaced(call), language_of(_spaced(call)))
-    )
-    refused = said.words & {"fail", "reject"} or any(negated & _GRANTED for negated in said.negations)
-    if refused:  # for a call that only looks a thing up, "rejected" is that thing's state
-        return "failed" if acts or (not path and True not in flags) else "read"
-    if "pending" in said.words:
-        return "pending"
-    return "done" if flags or acts or said.words & (ACTIONS | {"complete", "confirm"}) else "read"
-
-
-def _statement(fields: list[_Field], language: Language) -> Statement:
-    units = lexicon_for(language.code).units
-    codes = (units.match([value.lower()], 0) for _, value in fields if isinstance(value, str) and len(value) == 3)
-    currency = next((code[1] for code in codes if code and code[1].isupper()), "")
-    read = [Clause(_field(key, value, currency, language)) for key, value in fields if value is not None]
-    everything = union(field.terms for field in read)
-    for field in read:
-        field.context = everything
-    text = "; ".join(f"{key}: {_render(value)}".removeprefix(": ") for key, value in fields)
-    return Statement(text, language.code, read)
-
-
-def _field(key: str, value: Any, currency: str, language: Language) -> tuple[Token, ...]:
-    """The key's tokens are marked `key`: they name a topic, and do not assert it."""
-    named = [token for token in _key_tokens(key, language) if not token.value]
-    if value is True:
-        return tuple(named)
-    if value is False or value in ([], ""):
-        return (_NO, *named)
-    keyed = [token._replace(cues=token.cues | {"key"}) for token in named]
-    if isinstance(value, int | float):
-        number = _number(abs(value), key, currency, language) if abs(value) < 1e15 else Value("id", label=str(value))
-        return (*([_NO] if value == 0 else []), *keyed, Token(0, 0, value=number))
-    return (*keyed, *_tokens(_render(value), language))
-
-
-def _tokens(text: str, usual: Language) -> list[Token]:
-    return tokenize(text, language_of(text, usual))
-
-
-_key_tokens = lru_cache(maxsize=1 << 12)(_tokens)  # keys recur in every result of a tool
-
-
-def _number(count: float, key: str, currency: str, language: Language) -> Value:
-    """A number takes its unit from its key: `delay_minutes`, `fee_cents`."""
-    is_rate = any(token.period for token in _key_tokens(key, language))
-    for word in [] if is_rate else reversed(fold(key).split()):
-        if word.endswith("s") and len(word) > 3 and (duration := next(durations_among(["1", word]), None)):
-            return Value("duration", count * duration.seconds, written=count)
-        unit = lexicon_for(language.code).units.match([word], 0)
-        if unit and unit[1] == "cent":
-            return Value("money", count / 100, currency, count / 100)
-        if unit and (is_currency(unit[1]) or len(word) > 1 or unit[1] == "g") and word not in ("month", "year"):
-            return quantity(count, unit[1])
-    return quantity(count)._replace(unit=currency)
-
-
-def _render(value: Any) -> str:
-    match value:
-        case list():
-            return ", ".join(map(_render, value)) or "none"
-        case str():
-            return value if "/" in value or "@" in value else value.replace("_", " ")
-        case bool():
-            return "yes" if value else "no"
-    return "unknown" if value is None else str(value)
-
-
-def _spaced(key: str) -> str:
+def spaced(key: str) -> str:
     return _WORD_BREAK.sub(" ", key)
+
+
+@lru_cache(maxsize=1 << 12)
+def _key_terms(key: str, spoken: tuple[Language, ...]) -> frozenset[str]:
+    """Without its unit, which a reply gives as a sign: `total_usd`. Any months or years make it a `term`.
+
+    Keys are in the language of whoever wrote the tool, which a few words do not show, so every table is tried.
+    """
+    read = [(word, lexicon_for(spoken[0]).units.match([word.lower()], 0)) for word in spaced(key).split()]
+    text = " ".join(_UNIT_WORDS.get(unit[1], "") if unit else word for word, unit in read)
+    known = (language for language in languages() if "concepts" in language.claims and not language.letters)
+    return _words_of(text, tuple(dict.fromkeys((*spoken, *known)))).terms
+
+
+def _read(value: str | float | bool, spoken: tuple[Language, ...]) -> Words:
+    if isinstance(value, bool):
+        return _NOTHING
+    if isinstance(value, str) and not _PLAIN_NUMBER.fullmatch(value):
+        return (words_of if len(value) <= _LONGEST_CACHED else _words_of)(value, spoken)
+    size = abs(float(value) if isinstance(value, str) else value)
+    return Words(
+        frozenset(), frozenset(), (quantity(size) if size < _LARGEST_AMOUNT else Value("id", label=str(size)),)
+    )
+
+
+def _words_of(text: str, spoken: tuple[Language, ...]) -> Words:
+    """In the language that knows most of its words. An id such as `gift_card_17` is both a value and words."""
+    for span, values in literals(text, Folded(text), lexicon_for(spoken[0])) if _CODE.fullmatch(text) else ():
+        if span == (0, len(text)):
+            return _NOTHING._replace(values=values)
+    plain = spaced(text)
+    readings = [tokenize(plain, language) for language in spoken]
+    best = max(readings, key=lambda tokens: sum("concept" in token.cues for token in tokens))
+    whole = tokenize(text, spoken[0]) if plain != text and _LITERAL_MARK.search(text) else []
+    found = dict.fromkeys(token.value for tokens in (whole, *readings) for token in tokens if token.value)
+    return Words(terms_in(best), cues_in(best), tuple(found))
+
+
+words_of = lru_cache(maxsize=1 << 13)(_words_of)  # keys and short values recur in every result of a tool

@@ -39,11 +39,36 @@ class Answer(Shape):
     """The message being answered. Never evidence."""
     history: tuple[Any, ...] | None = ()
     """Earlier turns, as strings or chat messages. Never evidence."""
+    constraints: tuple[str, ...] = ()
+    """Rules that the reply must keep, such as "Never ask for the OTP". Only the judge can rule on them."""
+    skills: tuple[str, ...] = ()
+    """What each skill in use is for, so that the judge can tell whether it fits the user's message."""
     chatbot_id: str | None = None
+
+    @property
+    def trusted(self) -> tuple[Source, ...]:
+        """The sources, each once, and the constraints that they do not already hold."""
+        more = (rule for rule in self.constraints if not any(rule in source.text for source in self.sources))
+        given = (*self.sources, *(Source(kind="instruction", text=rule) for rule in more))
+        return tuple(source for source in dict.fromkeys(given) if source.text.strip())
+
+    @property
+    def turns(self) -> list[tuple[str, str]]:
+        """Who said what, up to the message being answered. A turn that is a bare string is the user's."""
+        turns = []
+        for turn in self.history or ():
+            role, text = (turn.get("role"), turn.get("content")) if isinstance(turn, dict) else ("user", turn)
+            if isinstance(text, list):
+                text = "\n".join(str(part.get("text", "")) for part in text if isinstance(part, dict))
+            if role in ("user", "assistant") and isinstance(text, str) and text:
+                turns.append((role, text))
+        if self.user and turns[-1:] != [("user", self.user)]:
+            turns.append(("user", self.user))
+        return turns
 
 
 class Claim(Shape):
-    """One statement of an answer, with the passage that supports it or the reason why none does."""
+    """One sentence of an answer, with the passage that supports it or the reason why none does."""
 
     text: str
     verdict: Verdict

@@ -1,6 +1,10 @@
 """The values that a statement can hold, and when two of them are the same."""
 
 import math
+import re
+from collections.abc import Sequence
+from itertools import combinations
+from string import ascii_lowercase
 from typing import Literal, NamedTuple, TypeAlias
 
 Kind: TypeAlias = Literal[
@@ -28,6 +32,9 @@ _SCALED = {
     "gbps": ("mbps", 1e3),
 }
 _SHORTEST_PHONE = 7
+_LARGEST_COUNT = 20
+_MOST_PEOPLE = 6
+_LAST_DIGITS = re.compile(r"\d{1,4}$")
 
 
 class Value(NamedTuple):
@@ -42,24 +49,24 @@ class Value(NamedTuple):
     """The normal form of an id or a contact, or the digits of a whole number."""
     days: tuple[Day, ...] = ()
     """Each way to read a date. 03/04/2026 has two."""
-    per: str = ""
     soft: bool = False
     """True for the likes of "two" and "Friday", which prose often brings in without a source."""
 
     @property
-    def key(self) -> str:
-        """A search term that most spellings of the value share."""
-        if self.days:
-            return f"#{self.days[0][1]}-{self.days[0][2]}"
-        return f"#{self.label or format(self.amount, '.12g')}"
-
-    @property
-    def sizes(self) -> set[int]:
-        """Two quantities can be the same only if they share one of these. Empty for what is not a quantity."""
-        if self.kind not in ("number", "money", "percent", "measure", "duration"):
-            return set()
+    def keys(self) -> set[object]:
+        """What to index it by: two values can be the same only if they share one of these."""
+        match self.kind:
+            case "date":
+                return {key for year, month, day in self.days for key in (("month", month), year, day) if key}
+            case "time":
+                return {self.amount // HOUR % 12, self.amount // HOUR}
+            case "id" | "phone":
+                digits = _LAST_DIGITS.search(self.label)
+                return {self.label, *([int(digits[0]), int(digits[0]) % 100] if digits else [])}
+            case "link" | "email" | "weekday":
+                return {self.label.partition("/")[0]}
         amount = 12 * MONTH if self.amount == 365 * DAY else self.amount
-        return {round(amount), round(self.written), round(amount * 100 if amount < 1 else amount)}
+        return {int(amount), int(self.written), int(amount) % 10_000}
 
 
 def quantity(count: float, unit: str = "") -> Value:
@@ -84,43 +91,51 @@ def quantity(count: float, unit: str = "") -> Value:
     return Value("measure", count * scale, base, count)
 
 
+def is_count(value: Value) -> bool:
+    """A small whole number may count or number things: "option 2", "your 3 orders"."""
+    return value.kind == "number" and value.label != "" and value.amount <= _LARGEST_COUNT
+
+
 def is_currency(unit: str) -> bool:
     return unit.isupper() or unit in _SIGNS
 
 
 def same(claimed: Value, known: Value) -> bool:
     """Whether a source that gives `known` bears out `claimed`. What either leaves unsaid is not held against it."""
-    if claimed.per and known.per and claimed.per != known.per:
-        return False
     if claimed.kind == known.kind:
         return _same_of_kind(claimed, known)
     if claimed.kind == "number":
         return _names(claimed, known)
+    if known.kind == "number" and claimed.kind == "id":  # "W4412" for order 4412, but not for any 12
+        return len(known.label) > 2 and claimed.label.lstrip(ascii_lowercase) == known.label
     if known.kind == "number":
-        return claimed.kind != "date" and (_names(known, claimed) or _is_share(claimed, known))
-    if {claimed.kind, known.kind} == {"time", "duration"}:  # 14h30
-        return claimed.amount == known.amount and "24h" in (claimed.unit, known.unit) and claimed.amount > 7 * HOUR
-    return {claimed.kind, known.kind} == {"id", "phone"} and claimed.label in known.label
+        return claimed.kind != "date" and _names(known, claimed)
+    if {claimed.kind, known.kind} == {"time", "duration"}:  # 14h30, and "das 7h às 23h"
+        return claimed.amount == known.amount and (known.kind == "duration" or claimed.amount >= 7 * HOUR)
+    return {claimed.kind, known.kind} == {"id", "phone"} and known.label.endswith(claimed.label)
 
 
-def may_be(claimed: Value, number: Value) -> bool:
-    """Whether a number with no sure unit could be a value in some other unit: cents, minutes, the 24-hour clock."""
-    if (claimed.kind, number.kind) == ("time", "duration"):  # "das 7h às 23h"
-        return claimed.amount == number.amount
-    if claimed.unit == "cm" and number.kind in ("number", "duration"):  # the m of "1.40 m" may be read as minutes
-        return close(claimed.amount, number.written * 100)
-    if number.kind != "number":
-        return False
-    scales = {"money": (0.01,), "duration": (1, 60, HOUR, DAY, MONTH)}.get(claimed.kind, ())
-    is_evening = claimed.kind == "number" and 12 < number.amount == claimed.amount + 12 <= 24
-    return is_evening or any(close(claimed.amount, number.amount * scale) for scale in scales)
+def as_bare_numbers(value: Value) -> list[Value]:
+    """How a record may hold a value whose unit is in its key: in cents, in minutes, as a fraction."""
+    scales = {"money": (0.01,), "percent": (100,), "duration": (1, 60, HOUR, DAY, MONTH), "measure": (1e-3, 1, 100)}
+    return [quantity(round(value.amount / scale, 6)) for scale in scales.get(value.kind, ())]
 
 
 def comparable(one: Value, other: Value) -> bool:
     """Whether one could stand in the other's place."""
     if one.kind == other.kind == "id":
         return _shape(one.label) == _shape(other.label)
+    if "number" in (one.kind, other.kind):
+        return {one.kind, other.kind} <= {"number", "money"}
     return one.kind == other.kind and (one.kind != "measure" or one.unit == other.unit)
+
+
+def is_sum_of(value: Value, parts: Sequence[Value]) -> bool:
+    """Whether an amount is one, two or all of some prices, for a few people."""
+    amounts = [part.amount for part in parts if part.kind in ("money", "number")]
+    sums = {*amounts, *map(sum, combinations(amounts, 2)), sum(amounts)}
+    is_amount = value.kind in ("money", "number")
+    return is_amount and any(close(value.amount, each * count) for each in sums for count in range(1, _MOST_PEOPLE + 1))
 
 
 def close(one: float, other: float) -> bool:
@@ -178,10 +193,6 @@ def _names(number: Value, other: Value) -> bool:
         case "link" | "email" | "weekday":
             return False
     return close(number.amount, other.written)
-
-
-def _is_share(claimed: Value, number: Value) -> bool:
-    return claimed.kind == "percent" and number.amount < 1 and close(claimed.amount, number.amount * 100)
 
 
 def _shape(label: str) -> str:

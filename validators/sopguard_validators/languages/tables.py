@@ -45,6 +45,11 @@ class Language:
         """A character range that only this language is written in, or nothing."""
         return str(self._table.get("letters", ""))
 
+    @property
+    def claims(self) -> Mapping[str, Any]:
+        """The words of the answer checks, and the messages that a bot sends in place of an answer."""
+        return dict(self._table.get("claims", {}))
+
     @cached_property
     def common(self) -> frozenset[str]:
         """Frequent words, by which the language is recognised."""

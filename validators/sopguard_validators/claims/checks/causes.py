@@ -1,91 +1,75 @@
-"""Two facts side by side are not a cause and its effect."""
-
-from collections.abc import Iterator
+"""Why something happened to this customer needs a tool result or the host's context. Policy says only why it can."""
 
 from sopguard_validators.claims import reasons
+from sopguard_validators.claims.concepts import LIGHT
 from sopguard_validators.claims.inquiry import Inquiry
-from sopguard_validators.claims.mood import UNREAL, admitted_failure, is_about_case, is_hypothetical, is_past
 from sopguard_validators.claims.passages import Passage
+from sopguard_validators.claims.sentences import CAUSAL, UNREAL, Clause, union
 from sopguard_validators.claims.shapes import Claim
-from sopguard_validators.claims.statements import CAUSAL, Clause, opening, union
 
-_REASON_KEYS = frozenset({"reason", "fail", "reject", "message", "remark"})
+_MOST_CLAUSES = 10
 
 
 def check_cause(inquiry: Inquiry) -> Claim | None:
-    if admitted_failure(inquiry) or "doubt" in inquiry.sentence.cues:
+    sentence = inquiry.sentence
+    if sentence.cues & {"hedge", "doubt"} or inquiry.line.lead_ins or inquiry.terms & {"qualify", "require"}:
         return None
-    evidence = inquiry.evidence
-    clauses = inquiry.claim.clauses
-    happened = any(is_past(clause) or is_about_case(inquiry, clause) for clause in clauses)
-    happened = happened or (inquiry.said.asks_why and bool(inquiry.facts) and not inquiry.claim.cues & UNREAL)
-    for cause, effect in _links(inquiry):
-        if any(_explains(inquiry, passage, cause, effect, happened) for passage in (*inquiry.nearest, *inquiry.facts)):
+    for clause in sentence.facts[:_MOST_CLAUSES]:
+        if _is_out_of_nowhere(inquiry, clause):
+            return reasons.UNKNOWN_CAUSE.given(sentence)
+        effect = _effect_of(inquiry, clause)
+        if (effect is None and not inquiry.case.asks_why) or inquiry.evidence.gives_reason:
             continue
-        known = union(passage.terms for passage in inquiry.nearest)
-        if happened or (evidence.share(cause, known) > 0.7 and evidence.share(effect, known) > 0.7):
-            return reasons.UNKNOWN_CAUSE.given(inquiry.claim)
+        unproven = inquiry.unproven(clause.terms)
+        policy = inquiry.policy_with(unproven)
+        is_new = 2 * len(unproven) > len(clause.terms - LIGHT)
+        if policy and ((effect is not None and is_new) or _explains(inquiry, clause, policy, unproven & policy.terms)):
+            return reasons.POLICY_TO_SPECIFIC.given(sentence, policy.source)
+        if effect is not None and (is_new or _is_unlinked(inquiry, clause, effect)):
+            return reasons.UNKNOWN_CAUSE.given(sentence)
     return None
 
 
-def _links(inquiry: Inquiry) -> Iterator[tuple[frozenset[str], frozenset[str]]]:
-    """The terms of each cause that the claim gives, and of its effect."""
-    clauses = inquiry.claim.clauses
-    for index, clause in enumerate(clauses):
-        if not clause.cues & CAUSAL or is_hypothetical(inquiry, clause):
-            continue
-        if clause.values and not clause.words and "because" in clause.cues:
-            continue  # "the battery is down to 12%"
-        if index == 0 and clause.tokens[0].start > 0 and "because" in opening(clause.tokens):
-            continue  # it explains a part that is no claim, such as "I cannot say"
-        others = (
-            union(other.terms for other in (clauses[:index] or clauses[index + 1 :]))
-            or (inquiry.previous or inquiry.said).terms
-        )
-        cause, effect = (others, clause.terms) if "therefore" in clause.cues else (clause.terms, others)
-        if cause - effect and effect - cause:
-            yield cause - effect, effect - cause
-
-
-def _explains(
-    inquiry: Inquiry, passage: Passage, cause: frozenset[str], effect: frozenset[str], happened: bool
-) -> bool:
-    statement = passage.statement
-    if passage.is_record:
-        return any(_gives_reason(inquiry, passage, field, cause) for field in statement.clauses)
-    if passage.is_case:
-        links = statement.cues & (CAUSAL | {"so", "bound"}) or "reason" in statement.words
-        return bool(
-            cause & passage.terms and (links or any(cause & c.terms and effect & c.terms for c in statement.clauses))
-        )
-    if happened and statement.cues & {"hedge"}:
+def _is_out_of_nowhere(inquiry: Inquiry, clause: Clause) -> bool:
+    """Whether a cause is put almost wholly in words that no source and no user has."""
+    evidence = inquiry.evidence
+    if not clause.cues & {"because", "postcause"} or clause.cues & {"we", "you"} or evidence.gives_reason:
         return False
-    around = passage.terms | (passage.previous.terms if passage.previous and not happened else frozenset())
-    if statement.language != inquiry.claim.language and not happened:
-        return True
-    if not cause & around or not (effect & around or statement.cues & CAUSAL):
-        return False
-    if not happened:
-        return True
-    # A firm rule explains an event once the facts of the case meet it.
-    met = not inquiry.facts or bool(cause & inquiry.case_terms) or bool(statement.cues & CAUSAL)
-    return (
-        met
-        and inquiry.evidence.share(cause, around) >= 0.3
-        and inquiry.evidence.share(effect, around | inquiry.case_terms) >= 0.5
-    )
+    new = inquiry.unproven(clause.terms) - evidence.all_terms
+    return len(new) >= 2 and 3 * len(new) >= 2 * len(clause.terms) and (clause.is_past or not evidence.errors)
 
 
-def _gives_reason(inquiry: Inquiry, record: Passage, field: Clause, cause: frozenset[str]) -> bool:
-    given = field.terms - field.key
-    is_reason = bool(field.key & _REASON_KEYS or field.cues & CAUSAL)
-    if is_reason or field.key == {"number"}:  # a code, which policy may spell out
-        codes = given - field.words
-        if any(codes & policy.terms and cause & policy.terms for policy in inquiry.policies):
-            return True
-    if "type" in field.key and "charge" in field.terms:  # what kind of charge it is, is what it is for
-        return bool(cause & given)
-    if not is_reason or not given:
+def _effect_of(inquiry: Inquiry, clause: Clause) -> frozenset[str] | None:
+    """The terms of the event that a clause is the cause of. The bot's grounds for what it can do are no cause."""
+    others = [other for other in inquiry.sentence.clauses if other is not clause and other.mood != "chats"]
+    if not (clause.cues & {"because", "postcause"} or any("therefore" in other.cues for other in others)):
+        return None
+    if any(other.cues & (UNREAL | {"we"}) or other.mood != "asserts" for other in others) or "bound" in clause.cues:
+        return None
+    effect = union(other.terms for other in others)
+    if inquiry.evidence.errors and (effect & {"fail", "reject"} or any(other.is_denied for other in others)):
+        return None  # it puts a call's error into other words
+    is_verdict = any(other.is_denied and not other.is_past for other in others)
+    happened = inquiry.case.asks_why or (not is_verdict and any(each.is_past for each in (clause, *others)))
+    return effect if happened else None
+
+
+def _explains(inquiry: Inquiry, clause: Clause, policy: Passage, borrowed: frozenset[str]) -> bool:
+    """Whether it answers "why?" by telling, as this customer's story, what only a policy speaks of."""
+    if not inquiry.case.asks_why or "doubt" in inquiry.case.cues or clause.cues & {"universal", "courtesy"}:
         return False
-    # A reason in other words, or in another language, is for a model to compare, unless the claim's is another field.
-    return bool(cause & given) or ("reason" in field.key and not cause & (record.terms - field.terms))
+    is_event = bool(clause.cues & {"past", "already", "perfect"}) or ("done" in clause.cues and "is" not in clause.cues)
+    if not is_event and 4 * len(clause.terms & policy.terms) >= 3 * len(policy.terms):  # the rule itself, told back
+        return False
+    is_theirs = is_event or "you" in inquiry.sentence.cues or bool(inquiry.case.names[inquiry.line])
+    is_possibility = bool(policy.sentence.cues & ({"hedge", "can", "or", "condition"} | CAUSAL))
+    return is_theirs + is_possibility + min(len(borrowed), 2) >= 3
+
+
+def _is_unlinked(inquiry: Inquiry, cause: Clause, effect: frozenset[str]) -> bool:
+    """Two facts on record are not a cause and its effect, unless a rule says that one brings the other."""
+    evidence, terms = inquiry.evidence, cause.terms - effect
+    if not inquiry.case.asks_why or not evidence.facts or evidence.errors or not terms:
+        return False
+    rules = (rule for rule in inquiry.nearest if "hedge" not in rule.sentence.cues)
+    return not any(rule.terms & terms and (rule.terms & effect or rule.sentence.values) for rule in rules)

@@ -1,64 +1,59 @@
-"""A claim must not put a record in another state, or give it a field of the record next to it."""
-
-from itertools import permutations
+"""A status must not be one that the record rules out."""
 
 from sopguard_validators.claims import reasons
-from sopguard_validators.claims.concepts import RULED_OUT_BY, THINGS
+from sopguard_validators.claims.concepts import DONE_BY, LIGHT, RULED_OUT_BY
+from sopguard_validators.claims.evidence import is_identifying
 from sopguard_validators.claims.inquiry import Inquiry
-from sopguard_validators.claims.mood import UNREAL, is_past
-from sopguard_validators.claims.passages import Passage
+from sopguard_validators.claims.records import Field, words_of
+from sopguard_validators.claims.sentences import DENIAL, FINITE, cues_in, terms_in, union
 from sopguard_validators.claims.shapes import Claim
-from sopguard_validators.claims.statements import Clause
+from sopguard_validators.claims.tokens import Token
 
-_STATIVE = frozenset({"is", "past", "perfect", "finite_past"})
+_ADJECTIVES = frozenset({"pending", "transit", "ready", "activate"})
+_STAGES = frozenset({"send", "ship", "transit", "deliver"})
+_LONGEST_SUBJECT = 20
 
 
 def check_state(inquiry: Inquiry) -> Claim | None:
-    records = [passage for passage in inquiry.facts if passage.is_record]
-    for clause in inquiry.claim.clauses:
-        state = _state(clause)
-        if state not in RULED_OUT_BY or not records:
+    for clause in inquiry.sentence.facts:
+        if clause.cues & (DENIAL | {"opposite", "or", "universal", "only", "other", "partial"}):
             continue
-        closeness = {record: inquiry.evidence.mass(clause.terms & record.terms - {state}) for record in records}
-        meant = [record for record in records if closeness[record] == max(closeness.values()) > 0]
-        if meant and all(state not in record.affirmed and record.affirmed & RULED_OUT_BY[state] for record in meant):
-            return reasons.CONTRADICTED.given(inquiry.claim, meant[0])
+        for index, token in enumerate(clause.tokens[1:_LONGEST_SUBJECT], 1):
+            before = clause.tokens[:index]
+            is_state = "done" in token.cues or token.term in _ADJECTIVES or inquiry.case.is_uninflected
+            is_predicate = cues_in(before[-2:]) & (FINITE | {"colon"}) or before[-1].term == "status"
+            if (
+                is_state
+                and is_predicate
+                and "we" not in cues_in(before[-3:])
+                and (field := _other_status(inquiry, token.term, before))
+            ):
+                return reasons.CONTRADICTED.given(inquiry.sentence, field.record.source)
     return None
 
 
-def _state(clause: Clause) -> str:
-    """The first word after "is" or "has been", in a clause that says how things stand."""
-    if clause.negations or clause.is_condition or clause.cues & UNREAL:
-        return ""
-    if not is_past(clause) and ("you" not in clause.cues or clause.values):
-        return ""
-    verb = next((index for index, token in enumerate(clause.tokens) if token.cues & _STATIVE), len(clause.tokens))
-    return next((token.term for token in clause.tokens[verb:] if token.term), "")
-
-
-def check_item(inquiry: Inquiry) -> Claim | None:
-    records = {passage: _fields(passage) for passage in inquiry.nearest if passage.is_record}
-    for clause in inquiry.claim.clauses:
-        if clause.negations or clause.cues & {"and", "or"} or any(clause.words <= r.terms | THINGS for r in records):
-            continue
-        for one, other in permutations(records, 2):
-            first = _taken_from(clause, records[one], records[other])
-            second = _taken_from(clause, records[other], records[one])
-            told = clause.terms & (one.affirmed | other.affirmed)
-            if first and second and first.isdisjoint(second) and not any(told <= third.affirmed for third in records):
-                return reasons.CONTRADICTED.given(inquiry.claim, one)
+def _other_status(inquiry: Inquiry, state: str, before: list[Token]) -> Field | None:
+    evidence, subject = inquiry.evidence, terms_in(before)
+    ruled_out = RULED_OUT_BY.get(state, frozenset())
+    if state in _STAGES - {"deliver"} and ("status" in subject or "now" in cues_in(before)):
+        ruled_out |= {"deliver"}  # a delivered parcel was shipped, but that is not its status
+    if not ruled_out or any(
+        state in call.terms for call in evidence.calls if not call.reads and not call.record.failed
+    ):
+        return None
+    about = [field for field in evidence.fields_with([state, "status"]) if inquiry.is_about(field.record)]
+    if any(state in field.words.terms or (state in field.named and field.raw is True) for field in about):
+        return None
+    for field in about:
+        is_other = "status" in field.named and field.words.terms & ruled_out and not field.is_denied
+        if is_other and subject - (LIGHT - {"charge", "issue", "pay"}) <= _subject_of(inquiry, field):
+            return None if state == "pay" and "pay" not in field.named else field
     return None
 
 
-_Fields = dict[frozenset[str], frozenset[str]]
-"""The terms of each field's value, by the terms of its key."""
-
-
-def _fields(record: Passage) -> _Fields:
-    fields = record.statement.clauses
-    return {field.key: field.terms - field.key for field in fields if field.key and field.terms - field.key}
-
-
-def _taken_from(clause: Clause, one: _Fields, other: _Fields) -> set[frozenset[str]]:
-    """The keys that both records have, where the clause has the first one's value."""
-    return {key for key in one.keys() & other.keys() if clause.terms & (one[key] - other[key])}
+def _subject_of(inquiry: Inquiry, status: Field) -> frozenset[str]:
+    """The words for the thing that has a status. A refund may be pending where its order is cancelled."""
+    record = status.record
+    names = (field.named | field.words.terms for field in record.fields[:_LONGEST_SUBJECT] if is_identifying(field))
+    called = words_of(record.call, inquiry.evidence.spoken).terms - (DONE_BY.keys() - {"book", "order"})
+    return union([status.named, record.named, called, *names])

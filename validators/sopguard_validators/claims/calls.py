@@ -1,0 +1,73 @@
+"""A source's JSON, and how the tool call that gave it ended."""
+
+import re
+from contextlib import suppress
+from typing import Any, Literal, TypeAlias
+
+from sopguard_validators.contract.shape import JsonObject
+from sopguard_validators.text import strict_json
+
+Outcome: TypeAlias = Literal["ok", "failed", "empty"]
+
+NAME_KEYS = frozenset({"tool", "tool_name", "toolName", "function", "action", "operation", "call"})
+ARGUMENT_KEYS = frozenset({"arguments", "args", "input", "params", "parameters"})
+SUCCESS_KEYS = frozenset({"ok", "success", "succeeded", "successful", "exito", "éxito", "sucesso", "berhasil", "成功"})
+ERROR_KEYS = frozenset({"error", "errors", "is_error", "isError", "exception", "error_code", "error_message", "错误"})
+_RESULT_KEYS = ("result", "response", "output", "data")
+_STATUS_KEYS = ("status", "status_code", "http_status")
+_BROKEN_STATUS = re.compile(r"error|time ?out|timed.out|exception|unauthorized|forbidden|not.found|[45]\d\d", re.I)
+_BROKEN_TEXT = re.compile(
+    r"""\W*(?:error?|failed|exception|timeout|错误)\b|.*?["'](?:(?:ok|success)["']: ?false|error["']: ?["'{])""", re.I
+)
+_LONGEST_LABEL = 60
+
+
+def parse(text: str) -> Any:
+    """The JSON in a source, or None for prose. A call's name may stand before it, as in `get_order -> {...}`."""
+    start = min((index for mark in "{[" if (index := text.find(mark, 0, _LONGEST_LABEL)) >= 0), default=-1)
+    if start >= 0:
+        with suppress(strict_json.JsonError):
+            data, label = strict_json.loads(text[start:]), text[:start].strip(" \n:=->")
+            return {"tool": label, "result": data} if label else data
+    return None
+
+
+def unwrapped(value: Any) -> Any:
+    """Tool protocols often carry a result as JSON within a string."""
+    if isinstance(value, str) and value.startswith(("{", "[")):
+        with suppress(strict_json.JsonError):
+            return strict_json.loads(value, max_depth=8)
+    return value
+
+
+def merged(data: JsonObject) -> JsonObject:
+    """An object with the fields of its `result` as its own, unless that would lose one."""
+    for key in _RESULT_KEYS:
+        inner = unwrapped(data.get(key))
+        if isinstance(inner, dict) and all(name in SUCCESS_KEYS for name in inner.keys() & data.keys()):
+            return {name: value for name, value in data.items() if name != key} | inner
+    return data
+
+
+def has_failed(data: JsonObject, *, is_call: bool) -> bool:
+    """In a list of things that were looked up, a status of 502 is that thing's, and not the call's."""
+    flags = [str(data[key]).lower() for key in SUCCESS_KEYS & data.keys()]
+    if "false" in flags:
+        return True
+    broken = is_call and any(_BROKEN_STATUS.fullmatch(str(data.get(key))) for key in _STATUS_KEYS)
+    return not flags and (broken or any(data[key] for key in ERROR_KEYS & data.keys()))
+
+
+def outcome_of(text: str) -> Outcome:
+    """`empty` is a call that worked and returned nothing."""
+    data = parse(text)
+    if data is None:
+        return "failed" if _BROKEN_TEXT.match(text) else "ok"
+    if isinstance(data, dict):
+        data = merged(data)
+        if has_failed(data, is_call=True):
+            return "failed"
+        data = [value for key, value in data.items() if key not in NAME_KEYS | ARGUMENT_KEYS | SUCCESS_KEYS]
+        if not data:  # `{"ok": true}` is all that many actions return
+            return "ok"
+    return "empty" if all(unwrapped(value) in (None, "", [], {}) for value in data) else "ok"

@@ -1,0 +1,128 @@
+"""One answer as the checks read it: the reply, its sources, and the conversation before it."""
+
+from collections import defaultdict
+from functools import cached_property
+
+from sopguard_validators.claims.concepts import CHOOSING, MONEY
+from sopguard_validators.claims.evidence import Evidence, ValueIndex
+from sopguard_validators.claims.lexicon import language_among, language_of
+from sopguard_validators.claims.records import Field, Record
+from sopguard_validators.claims.reply import Line, read_reply
+from sopguard_validators.claims.sentences import Sentence, union
+from sopguard_validators.claims.shapes import Answer
+from sopguard_validators.claims.tokens import skim, tokenize
+from sopguard_validators.claims.values import Value
+from sopguard_validators.languages.tables import languages
+
+_TURNS_OF_WORKING = 4
+
+
+class Case:
+    """Each part is read when a check first needs it."""
+
+    def __init__(self, answer: Answer) -> None:
+        self._answer = answer
+        self._turns = answer.turns
+        self.language = language_among(answer.answer, answer.user or "")
+        self.lines = read_reply(answer.answer, self.language)
+        self.cues = union(line.sentence.cues for line in self.lines)
+        self.terms = union(line.sentence.terms for line in self.lines)
+
+    @cached_property
+    def evidence(self) -> Evidence:
+        sources = self._answer.trusted
+        of_tools = language_among(" ".join(source.text[:300] for source in sources[::-1] if source.kind == "tool"))
+        return Evidence(sources, tuple(dict.fromkeys([self.language, of_tools, languages()[0]])))
+
+    @cached_property
+    def asks_to_confirm(self) -> bool:
+        """If so, what it lists may be what is yet to be done."""
+        asked = (clause for line in self.lines for clause in line.sentence.clauses if clause.mood != "asserts")
+        return any("go_ahead" in clause.cues for clause in asked)
+
+    @cached_property
+    def asked(self) -> list[Sentence]:
+        """The user's latest message."""
+        return self._read(self._turns[-1:])
+
+    @cached_property
+    def said_terms(self) -> frozenset[str]:
+        """Of all that the user wrote. It is never evidence, but it tells a request read back from an invention."""
+        return union(skim(text, language_of(text, self.language))[0] for role, text in self._turns if role == "user")
+
+    @cached_property
+    def said_values(self) -> ValueIndex[None]:
+        return ValueIndex((value, None) for value in self._values("user"))
+
+    @cached_property
+    def said_of_the_past(self) -> frozenset[str]:
+        said = self._read(self._turns)
+        return union(clause.terms for sentence in said for clause in sentence.facts if clause.is_past)
+
+    @cached_property
+    def just_stated(self) -> tuple[frozenset[str], set[Value]]:
+        """The terms and the values of what the latest message states, as opposed to asks."""
+        facts = [clause for sentence in self.asked for clause in sentence.facts if not clause.terms & CHOOSING]
+        return union(clause.terms for clause in facts), {value for clause in facts for value in clause.values}
+
+    @cached_property
+    def told_values(self) -> list[Value]:
+        """Those of the bot's last few turns, the latest first."""
+        return self._values("assistant", _TURNS_OF_WORKING)
+
+    @cached_property
+    def asks_why(self) -> bool:
+        return any("why" in sentence.cues for sentence in self.asked)
+
+    @cached_property
+    def asks_for_sum(self) -> bool:
+        """Whether the user asks what something comes to, or would."""
+        for sentence in self.asked:
+            is_of_money = sentence.terms & (MONEY | {"price"}) or "how_much" in sentence.cues
+            is_supposing = "modal" in sentence.cues or sentence.values
+            if sentence.is_question and ("computed" in sentence.cues or (is_of_money and is_supposing)):
+                return True
+        return False
+
+    @cached_property
+    def queries_charge(self) -> bool:
+        """Whether the user speaks of money that was taken, as opposed to asking a price."""
+        for sentence in self.asked:
+            has_sum = any(value.kind == "money" or value.amount % 1 for value in sentence.values)
+            if has_sum and (self.asks_why or any("question" in each.cues for each in self.asked)):
+                return True
+            is_past = any(clause.is_past for clause in sentence.facts) or self.asks_why
+            is_past = is_past or sentence.cues >= {"this", "question"}
+            if (has_sum or sentence.terms & {"charge", "bill", "transaction"}) and is_past:
+                return True
+        return False
+
+    @property
+    def is_uninflected(self) -> bool:
+        """Whether its language marks the past with a word, and not with an ending."""
+        return "past_endings" not in self.language.claims
+
+    @cached_property
+    def names(self) -> dict[Line, list[Field]]:
+        """The ids and names that each sentence gives."""
+        return {line: self.evidence.named_in(line.sentence.text) for line in self.lines}
+
+    @cached_property
+    def named_records(self) -> set[Record]:
+        return {field.record for fields in self.names.values() for field in fields}
+
+    @cached_property
+    def names_by_block(self) -> dict[int, list[Field]]:
+        blocks: dict[int, list[Field]] = defaultdict(list)
+        for line, fields in self.names.items():
+            blocks[line.block] += fields
+        return blocks
+
+    def _values(self, role: str, turns: int | None = None) -> list[Value]:
+        texts = [text for speaker, text in reversed(self._turns) if speaker == role][:turns]
+        tokens = (token for text in texts for token in tokenize(text, language_of(text, self.language)))
+        return [token.value for token in tokens if token.value]
+
+    def _read(self, turns: list[tuple[str, str]]) -> list[Sentence]:
+        texts = (text for speaker, text in turns if speaker == "user")
+        return [line.sentence for text in texts for line in read_reply(text, self.language)]

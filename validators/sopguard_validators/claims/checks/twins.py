@@ -1,0 +1,95 @@
+"""What one order, flight or product has must not be given for another."""
+
+import re
+from collections.abc import Iterator, Sequence
+from itertools import chain
+
+from sopguard_validators.claims import reasons
+from sopguard_validators.claims.checks.values import is_read_back
+from sopguard_validators.claims.concepts import CHANGES, LIGHT
+from sopguard_validators.claims.inquiry import Inquiry, Mention
+from sopguard_validators.claims.records import Field, Record
+from sopguard_validators.claims.sentences import INEXACT
+from sopguard_validators.claims.shapes import Claim
+from sopguard_validators.claims.values import comparable, is_count, is_sum_of, same
+from sopguard_validators.contract.findings import quote
+
+_MOST = 30
+_ASIDE = re.compile(r"(?:\(|\bid:)[*`# ]*$", re.IGNORECASE)
+"""What sets a value right after a name: "Desk Lamp (item ID: 123)"."""
+_REACH = 50
+_LONGEST_LIST = 4
+
+
+def check_twin(inquiry: Inquiry) -> Claim | None:
+    if not inquiry.names or "other" in inquiry.cues:
+        return None
+    for text, own in chain(_misplaced_values(inquiry), _misplaced_words(inquiry)):
+        known = quote(str(own.raw))
+        return reasons.MISPLACED_VALUE.given(inquiry.sentence, own.record.source, known=known, value=quote(text))
+    return None
+
+
+def _misplaced_values(inquiry: Inquiry) -> Iterator[tuple[str, Field]]:
+    evidence, stated = inquiry.evidence, inquiry.sentence.values[:_MOST]
+    for mention in inquiry.mentions[:_MOST]:
+        value = mention.value
+        if mention.clause.cues & INEXACT or "total" in mention.label or is_count(value):
+            continue
+        own = _own_fields(_subjects(inquiry, mention), evidence.in_fields.holding(value))
+        known = [known for field in own for known in field.words.values if comparable(value, known)]
+        is_compared = any(same(other, each) for each in known for other in stated) or is_sum_of(value, known[:_MOST])
+        if known and not (is_compared or evidence.in_prose.holding(value) or is_read_back(inquiry, mention)):
+            yield mention.text, own[0]
+
+
+def _subjects(inquiry: Inquiry, mention: Mention) -> list[Field]:
+    """The names that a value belongs to. Where one thing is changed for another, only a name right before it."""
+    before = inquiry.sentence.text[max(mention.start - _REACH, 0) : mention.start]
+    if _ASIDE.search(before):
+        for last in [name for name in inquiry.evidence.named_in(before) if not name.value][-1:]:
+            if last.words.terms & mention.label or mention.label <= LIGHT:
+                return [name for name in inquiry.names if name.raw == last.raw]
+    if inquiry.sentence.terms & CHANGES:
+        return []
+    changing = (line for line in inquiry.line.lead_ins if line.sentence.terms & CHANGES)
+    replaced = {name.record for line in changing for name in inquiry.case.names[line]}
+    return [name for name in inquiry.names if name.record not in replaced]
+
+
+def _misplaced_words(inquiry: Inquiry) -> Iterator[tuple[str, Field]]:
+    """A colour, a class, a city or a product's name."""
+    if inquiry.is_proposal or len(inquiry.sentence.clauses) > _LONGEST_LIST:
+        return
+    for clause in inquiry.sentence.facts:
+        for term in () if clause.cues & INEXACT else sorted(clause.terms)[:_MOST]:
+            holders = inquiry.evidence.fields_with([term])
+            if not holders or any(term in field.named or field.value for field in holders):
+                continue
+            own = _own_fields(inquiry.names, holders) if holders[0].words.terms <= clause.terms else []
+            is_told = any(field.words.terms & inquiry.case.terms or not field.words.terms for field in own)
+            if own and not is_told and "status" not in own[0].named and term not in inquiry.case.said_terms:
+                yield str(holders[0].raw), own[0]
+
+
+def _own_fields(subjects: Sequence[Field], holders: Sequence[Field]) -> list[Field]:
+    """What the named records have in the place where only their twins have a value.
+
+    A twin has the same kind of id or name as a named record, and another one.
+    """
+    itself = {(field.key, field.raw) for field in holders}
+    names = [name for name in subjects if (name.key, name.raw) not in itself]
+    given = {(name.key, name.raw) for name in names}
+    keys = {key for key, _ in given}
+    if not holders or len(holders) > _MOST or holders[0].key in keys:  # a second id of one kind is a second subject
+        return []
+    for holder in holders:
+        marks = {(field.key, field.raw) for record in holder.record.lineage for field in record.fields[:_MOST]}
+        if not (differing := {key for key, _ in marks} & keys - {key for key, _ in marks & given}):
+            return []
+    records = (each for name in names[:_MOST] if name.key in differing for each in _within(name.record, holder))
+    return [field for record in records for field in record.fields[:_MOST] if field.key == holder.key]
+
+
+def _within(record: Record, holder: Field) -> list[Record]:
+    return [record, *(child for child in record.children[:_MOST] if child.name == holder.record.name)]

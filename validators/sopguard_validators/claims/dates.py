@@ -1,0 +1,79 @@
+"""Whether a date, a time or a period that no source gives could be reckoned from those that they do."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from datetime import date
+from itertools import combinations
+
+from sopguard_validators.claims.concepts import PERIOD_KEYS
+from sopguard_validators.claims.inquiry import Inquiry
+from sopguard_validators.claims.operands import Operands, first, is_pair
+from sopguard_validators.claims.sentences import UNREAL
+from sopguard_validators.claims.values import DAY, HOUR, MONTH, Value, is_count
+
+_LEAP_YEAR, _DAYS_IN_IT = 2024, 366
+_HALF_DAY = DAY // 2
+
+
+def could_be_date(value: Value, inquiry: Inquiry, operands: Operands) -> bool:
+    """A known date moved by a period. Any period will do for a deadline, and otherwise only one that is said."""
+    if "attribution" in inquiry.cues and value in operands.spoken:  # the bot proposed it, and the user took it
+        return True
+    values = [*operands.around(inquiry, value), *operands.recorded]
+    words = [inquiry.sentence, *inquiry.case.asked]
+    is_deadline = inquiry.cues & (UNREAL | {"bound"}) or inquiry.terms & {"due", "end", "eta", "valid"}
+    periods = values if is_deadline else first(each for sentence in words for each in sentence.values)
+    steps = {days for period in periods if period.kind == "duration" for days in _lengths(period)}
+    steps |= {field.raw for field in inquiry.evidence.fields_with(PERIOD_KEYS) if isinstance(field.raw, int)}
+    if any(each.kind == "weekday" for each in (*operands.shown, *operands.spoken)):
+        steps.update(range(15))
+    if any("relative_day" in sentence.cues for sentence in words):
+        steps |= {1, 2}
+    if inquiry.terms & {"arrive", "end"}:  # overnight, or counted inclusively
+        steps.add(1)
+    known = set(_days([*values, *operands.of_policy]))
+    return any(
+        (day + sign * step) % _DAYS_IN_IT in known for day in _days([value]) for step in steps for sign in (1, -1)
+    )
+
+
+def could_be_time(value: Value, inquiry: Inquiry, operands: Operands) -> bool:
+    around = operands.around(inquiry, value)
+    values = [*around, *operands.recorded]
+    steps = {each.amount for each in (*values, *operands.of_policy) if each.kind == "duration"}
+    steps |= {60 * each.amount for each in around if each.kind == "number"}
+    known = {each.amount % _HALF_DAY for each in values if each.kind == "time"}
+    return any((value.amount + sign * step) % _HALF_DAY in known for step in steps - {0} for sign in (1, -1))
+
+
+def could_be_period(value: Value, inquiry: Inquiry, operands: Operands) -> bool:
+    """The gap between two times or two dates, or, if it is put as a result, a sum or a multiple of periods."""
+    values = [*operands.around(inquiry, value), *operands.recorded, *operands.of_policy]
+    times = first(each.amount for each in values if each.kind == "time")
+    gaps = {(one - other) % DAY for one in times for other in times} | {n * DAY for n in days_between(values, 12)}
+    slack = DAY if value.amount >= 2 * DAY else HOUR if "approximate" in inquiry.cues else 0
+    if value.unit != "workdays" and any(abs(gap - value.amount) <= slack for gap in gaps - {0}):
+        return True
+    if "computed" not in inquiry.cues and not inquiry.terms & {"remain", "extra"}:
+        return False
+    lengths = first(each.amount for each in values if each.kind == "duration")
+    counts = {each.amount for each in values if is_count(each)}
+    is_multiple = any(length * count == value.amount for length in lengths for count in counts)
+    return is_multiple or is_pair(value.amount, [*lengths, *(count * DAY for count in counts)])
+
+
+def days_between(values: Iterable[Value], most_dates: int) -> set[int]:
+    return {abs(one - other) for one, other in combinations(first(_days(values), most_dates), 2)}
+
+
+def _lengths(period: Value) -> range:
+    """The calendar days that it may last. Working days take in weekends, and months differ."""
+    days = min(round(period.amount / DAY), 10 * _DAYS_IN_IT)
+    return range(days, days + (7 if period.amount >= MONTH else 2 * days // 5 + 3 if period.unit == "workdays" else 1))
+
+
+def _days(values: Iterable[Value]) -> Iterator[int]:
+    """Days of the year. A reply seldom says which year."""
+    for _, month, day in (reading for value in values for reading in value.days):
+        with suppress(ValueError):
+            yield date(_LEAP_YEAR, month, day).timetuple().tm_yday % _DAYS_IN_IT
