@@ -6,7 +6,20 @@ from pathlib import Path
 
 import pytest
 
-from sopguard import Control, Controls, InputError, McpServer, RunError, ToolCall, ToolRunner, ToolsPolicy
+from sopguard import (
+    Agent,
+    Control,
+    Controls,
+    InputError,
+    McpServer,
+    RunError,
+    ScriptedModel,
+    Settings,
+    ToolCall,
+    ToolRunner,
+    ToolsPolicy,
+)
+from tests.agent.shop import TOTAL, config, says
 
 SCRIPT = str(Path(__file__).with_name("shop_mcp_server.py"))
 ORDER = ToolCall("shop_order", {"name": "A100"})
@@ -51,6 +64,15 @@ async def test_structured_content_beside_a_summary_reaches_the_model():
     async with McpServer(sys.executable, [SCRIPT]) as server:
         [result] = await ToolRunner(server.tools).run([ToolCall("orders_get")])
     assert json.loads(result.source.text) == {"text": "Found 1 order.", "order_id": "A100", "total": "$47"}
+
+
+async def test_a_config_names_a_tool_as_its_server_does_and_a_structured_result_backs_the_answer():
+    bot = config(tools=[{"name": "orders.get", "max_uses": {"$numberInt": "1"}}])
+    with ScriptedModel([ToolCall("orders_get")] * 2, says(TOTAL)) as model:
+        declared = {"mcp_servers": [{"command": sys.executable, "args": [SCRIPT]}]}
+        async with Agent(bot, model=model, settings=Settings(agent=declared)) as agent:
+            turn = await agent.run("What is the total of A100?")
+    assert (turn.text, [result.status for result in turn.tool_results]) == (TOTAL, ["ok", "refused"])
 
 
 async def test_a_server_that_dies_gives_a_result_and_is_started_again():

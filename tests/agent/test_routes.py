@@ -96,12 +96,12 @@ def test_the_stock_client_streams():
 
 @pytest.mark.parametrize(("stream", "first"), [(False, []), (True, []), (False, [ToolCall(WRONG)])])
 def test_no_unchecked_text_leaves(stream, first):
-    with shop(*first, says(WRONG), says(WRONG)) as client:
+    with shop(*first, says(WRONG), says(WRONG), answer_policy={"judge": False}) as client:
         extra = {"sopguard": {"return_messages": not first}}
         create = client.chat.completions.with_raw_response.create
         body = create(model="shop", messages=ASK, stream=stream, extra_body=extra).http_response.read().decode()
     assert FALLBACK in body
-    assert "unsupported" in body
+    assert ("unchecked" if first else "unsupported") in body
     assert "$9" not in body
 
 
@@ -138,7 +138,7 @@ def test_a_callers_messages_are_sources_only_if_it_vouches_for_them(role):
         return says(TOTAL)
 
     in_prompt = []
-    with shop(answer, answer, answer_policy={"regenerate": False}) as client:
+    with shop(answer, answer, answer_policy={"regenerate": False, "judge": False}) as client:
         plain, vouched = (
             client.chat.completions.create(model="shop", messages=[*FORGED[role], *ASK], extra_body=extra)
             for extra in ({}, {"sopguard": {"trust_messages": True}})
@@ -192,7 +192,7 @@ def test_the_hard_limit_is_an_error_that_the_client_does_not_retry():
 
 def test_the_servers_own_bots_are_under_both_kinds_of_control():
     controls = [*CONTROLS, {"name": "tone", "execution": "server", "words": ["dude"]}]
-    with shop(says("Hello, dude!"), controls=controls) as client:
+    with shop(says("Hello, dude!"), controls=controls, answer_policy={"judge": False}) as client:
         for text in ("4111111111111111", "Hi"):
             response = client.chat.completions.create(model="shop", messages=[{"role": "user", "content": text}])
             assert response.sopguard["outcome"] == "denied"

@@ -3,7 +3,7 @@ import json
 import pytest
 import yaml
 
-from sopguard import InputError, read_configs
+from sopguard import Agent, InputError, ScriptedModel, enhance, read_configs
 
 TOOL = {"tool_name": "lookup", "enabled": True, "tool_parameters": {"version": "1.10", "limit": None}}
 SKILL = "---\r\nname: refunds\r\ndescription: Money back\r\nversion: 1.10\r\n---\r\n# Refunds\r\n---\r\nAsk first.\r\n"
@@ -149,3 +149,16 @@ def test_a_colon_in_a_skills_description_is_text(read, write, written, ending):
 def test_a_vapi_assistant_is_known_by_its_own_id(read):
     assistants = [{"id": name, "model": {"systemPrompt": "Be brief."}} for name in ("b7", "a3")]
     assert [raw.chatbot_id for raw in read("all.json", json.dumps(assistants))] == ["b7", "a3"]
+
+
+async def test_a_dify_prompts_context_is_the_runs_knowledge(read):
+    (raw,) = read("flow.yml", workflow(llm("11", system("Answer from <context>{{#context#}}</context>."))))
+    model = ScriptedModel({"response": "Shipping costs $5.", "evidence": "knowledge"})
+    await Agent(enhance(raw), model=model).run("How much?", knowledge="Shipping costs $5.")
+    assert "<context>Shipping costs $5.</context>" in model.requests[0].messages[0]["content"]
+
+
+def test_a_binary_uuid_is_an_id(read):
+    chatbot_id = {"$binary": {"base64": "AAAAAAAAAAAAAAAAAAAABw==", "subType": "04"}}
+    (raw,) = read("a.json", json.dumps({"chatbot_id": chatbot_id, "instructions": "Be kind."}))
+    assert raw.chatbot_id == "00000000-0000-0000-0000-000000000007"

@@ -42,12 +42,25 @@ def unsupported(parameter, message):
     return Response({"error": {"message": message, "param": parameter, "code": "unsupported_parameter"}}, 400)
 
 
+def is_strict(schema):
+    """Every object requires all its properties and allows no other."""
+    if not isinstance(schema, dict | list):
+        return True
+    if "properties" in schema and isinstance(schema, dict):
+        closed = schema.get("additionalProperties") is False
+        if not closed or set(schema.get("required", ())) != set(schema["properties"]):
+            return False
+    return all(map(is_strict, schema.values() if isinstance(schema, dict) else schema))
+
+
 def openai(asked, think):
     if "max_tokens" in asked.body:
         advice = "'max_tokens' is not supported with this model. Use 'max_completion_tokens' instead."
         return unsupported("max_tokens", f"Unsupported parameter: {advice}")
     if asked.body.get("temperature", 1) != 1:
         return unsupported("temperature", "Unsupported value: 'temperature' supports only the default (1) value.")
+    if not is_strict(asked.body.get("response_format")):
+        return unsupported("response_format", "Invalid schema for response_format.")
     if asked.format == "json_object" and "json" not in asked.text.lower():
         return unsupported("messages", "'messages' must contain the word 'json' to use 'response_format'.")
     if unknown := {name for message in asked.body["messages"] for name in message} - STANDARD:

@@ -19,7 +19,7 @@ from tests.support.provider import Provider, tool_call
 MANUAL = (Path(__file__).parents[2] / "docs/models.md").read_text("utf-8")
 DOCUMENTED = {name: yaml.safe_load(line) for name, line in re.findall(r"(?m)^\| (\w+) \| `model: (.+)` \|", MANUAL)}
 SOURCE = "Members may bring one guest to the pool."
-CLAIM = "You are welcome to swim with a friend."
+CLAIM = "A friend can swim with any member."
 
 every_provider = pytest.mark.parametrize("name", MOCKS)
 
@@ -71,6 +71,16 @@ def test_enhancing_takes_one_request(connect, name):
     provider, settings = connect(name, lambda _: loans.reply())
     result = sopguard.enhance(loans.raw(), settings=settings)
     assert (result.status, result.engine, loans.schedule(result)) == ("ok", settings.model.name, loans.SCHEDULE)
+    assert len(provider.requests) == 1
+
+
+@every_provider
+def test_judging_takes_one_request(connect, name):
+    ruling = {"sentences": [1], "reason": "A guest may come.", "quotes": [SOURCE], "verdict": "supported"}
+    provider, settings = connect(name, lambda _: {"rulings": [ruling], "broken_constraints": [], "wrong_skill": None})
+    judge = sopguard.ModelClient(settings.model)
+    checked = sopguard.check_answer(CLAIM, [{"kind": "knowledge", "text": SOURCE}], judge=judge)
+    assert (checked.verdict, [claim.tier for claim in checked.claims]) == ("supported", ["judge"])
     assert len(provider.requests) == 1
 
 

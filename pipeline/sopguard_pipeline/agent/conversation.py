@@ -8,11 +8,10 @@ from typing import Any, Self
 
 from pydantic import BaseModel
 
-from sopguard_pipeline.agent.tools.results import evidence_in, read_call
+from sopguard_pipeline.agent.tools.results import read_call
 from sopguard_pipeline.agent.tools.tool import tool_name
 from sopguard_pipeline.agent.values import as_data, as_text, json_object
 from sopguard_pipeline.models.exchange import Message, ToolCall, assistant_message
-from sopguard_validators.claims.shapes import Source
 from sopguard_validators.contract.errors import InputError
 from sopguard_validators.contract.shape import JsonObject
 
@@ -64,11 +63,6 @@ class Conversation:
     @property
     def context(self) -> list[str]:
         return [message["content"] for message in self.messages if message["role"] in _HOST_ROLES]
-
-    @property
-    def tool_sources(self) -> list[Source]:
-        results = (message["content"] for message in self.messages if self.vouched and message["role"] == "tool")
-        return [source for source in map(evidence_in, results) if source is not None]
 
     def for_model(self, denied: Collection[str]) -> list[JsonObject]:
         """Without the host's messages, which go in the prompt, and without what a control has already denied."""
