@@ -93,6 +93,7 @@ def test_large_configs_and_answers_make_the_round_trip(api):
     [
         ("ground", {"answer": "a" * 100_001}, "server.max_answer_characters"),
         ("ground", {"answer": "a", "sources": [{"kind": "tool", "text": "b" * 1_000_001}]}, "max_source_characters"),
+        ("ground", {"answer": "a", "constraints": ["b" * 1_000_001]}, "max_source_characters"),
         ("ground", {"answer": "a", "history": ["b" * 1_000_001]}, "max_source_characters"),
         ("ground", {"answer": "a", "sources": [{"kind": "tool", "text": "b"}] * 2001}, "2,000 sources"),
         ("ground", {"answer": "a", "unused": [0] * 100_001}, "100,000 JSON values"),

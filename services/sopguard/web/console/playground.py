@@ -10,6 +10,7 @@ from sopguard.web.console.trace import play
 from sopguard.web.console.visit import Admin, Console, Form, address
 from sopguard.web.context import Running
 from sopguard.web.routes.ground import require_checkable
+from sopguard_pipeline.answers.timers import timer_sources
 from sopguard_pipeline.offload import offload
 from sopguard_validators.claims.shapes import Answer, Source
 from sopguard_validators.contract.config import DEFAULT_TENANT, RawConfig
@@ -52,9 +53,9 @@ async def run_playground(pages: Console, runtime: Running, caller: Admin, form: 
         except InputError as error:
             errors["activity"] = str(error)
         if typed["answer"].strip():
-            sources = [Source(kind="instruction", text=result.instructions)]
+            sources = [Source(kind="instruction", text=result.instructions), *timer_sources(result.timers)]
             sources += [Source(kind="tool", text=typed["facts"])] if typed["facts"].strip() else []
-            answer = Answer(answer=typed["answer"], sources=tuple(sources))
+            answer = Answer(answer=typed["answer"], sources=tuple(sources), constraints=result.constraints)
             grounding = await runtime.checker.check(require_checkable(answer, runtime.settings.server))
     status = 422 if errors else 200
     return await pages.show_diff(

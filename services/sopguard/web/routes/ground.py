@@ -9,15 +9,16 @@ from sopguard.web.context import Running
 from sopguard.web.problems import Problem
 from sopguard.web.responses import AsciiJson
 from sopguard.web.settings import ServerSettings
+from sopguard_pipeline.answers.checked import CheckedAnswer
 from sopguard_pipeline.offload import offload_json
-from sopguard_validators.claims.shapes import Answer, Grounding
+from sopguard_validators.claims.shapes import Answer
 
 router = APIRouter(tags=["Answers"])
 
 MAX_SOURCES = 2000
 
 
-@router.post("/ground", response_model=Grounding, openapi_extra=documented(Answer))
+@router.post("/ground", response_model=CheckedAnswer, openapi_extra=documented(Answer))
 async def ground(runtime: Running, body: Body) -> Response:
     """A verdict on each claim of an answer, by the tiers that the settings turn on."""
     grounding = await runtime.checker.check(await offload_json(len(body), _answer_in, body, runtime.settings.server))
@@ -26,7 +27,8 @@ async def ground(runtime: Running, body: Body) -> Response:
 
 
 def require_checkable(answer: Answer, limits: ServerSettings) -> Answer:
-    beside = [*(source.text for source in answer.sources), answer.user or "", *map(str, answer.history or ())]
+    others = answer.user or "", *(answer.history or ()), *answer.constraints, *answer.skills
+    beside = [*(source.text for source in answer.sources), *map(str, others)]
     require_within_limits([answer.answer], beside, limits)
     return answer
 
