@@ -193,6 +193,11 @@ def test_what_the_model_searched_for_is_no_fact_of_the_case():
     assert codes(STORIES[1], FEE, tool=search, user=COMPLAINT) == ["policy_to_specific"]
 
 
+def test_an_id_does_not_take_the_label_of_the_id_before_it():
+    tool = {"order_id": "ORD-4", "tracking_number": "TRK998"}
+    assert codes("The tracking number for order ORD-4 is TRK998.", tool=tool) != ["misplaced_value"]
+
+
 def test_policy_does_not_say_who_a_stranger_is():
     answer = "FINPAY is our partner and collects the consultation fee."
     assert codes(answer, FEE, user="FINPAY charged me 29.90") == ["policy_to_specific"]

@@ -20,5 +20,7 @@ def timer_sources(timers: Iterable[Timer]) -> list[Source]:
     for timer in timers:
         if event := _EVENTS.get(timer.action):
             wait = _BASELINES[timer.mode].format(describe(timer.delay_seconds))
-            sources.append(Source(kind="instruction", text=f"{event} {wait}.\n{timer.rule or ''}".strip()))
+            conditions = (*timer.when, *(["counting working time only"] if timer.clock == "business" else []))
+            limits = f" ({'; '.join(conditions)})" if conditions else ""
+            sources.append(Source(kind="instruction", text=f"{event} {wait}{limits}.\n{timer.rule or ''}".strip()))
     return sources

@@ -90,7 +90,11 @@ class Inquiry:
         for index, token in enumerate(clause.tokens):
             if token.value and not token.value.soft and token.start < self._example_start:
                 after = takewhile(_goes_on_label, clause.tokens[index + 1 : index + _LONGEST_LABEL])
-                words = label[-2:] if token.value.kind == "id" else label[-_LONGEST_LABEL:] or list(after)
+                words = label[-_LONGEST_LABEL:] or list(after)
+                if token.value.kind == "id":  # an id is labelled by the words right before it
+                    words = list(
+                        takewhile(lambda each: not each.value, reversed(clause.tokens[max(index - 4, 0) : index]))
+                    )
                 text = self.sentence.text[token.start : token.end]
                 yield Mention(token.value, text, clause, terms_in(words), token.start)
             if token.term:
