@@ -70,12 +70,13 @@ def time_requests(address, key, seconds):
 
 
 def under_flood(address, loud, quiet, idle, checks, saves, seconds):
-    answers, answered = multiprocessing.SimpleQueue(), Counter()
+    answers, answered = multiprocessing.Queue(), Counter()
     flooder = multiprocessing.Process(target=flood, args=(address, loud, checks, saves, answers))
     flooder.start()
     try:
         time.sleep(2)  # it builds its bodies
         flooded = time_requests(address, quiet, seconds)
+        answered[answers.get(timeout=LIMITS.work_seconds + 60)] += 1  # on a busy machine the first takes long
         while not answers.empty():
             answered[answers.get()] += 1
     finally:
@@ -85,7 +86,7 @@ def under_flood(address, loud, quiet, idle, checks, saves, seconds):
     for name, times in flooded.items():
         p95 = statistics.quantiles(times, n=20)[-1]
         print(f"  {name}: median {ratios[name]:.1f} times the idle one; p95 {p95:.0f} ms, worst {max(times):.0f} ms")
-    served = bool(answered) and all(answer.endswith("200") for answer in answered)
+    served = all(answer.endswith("200") for answer in answered)
     return served and max(ratios["warm load"], ratios["small check"]) <= MOST
 
 
