@@ -222,7 +222,7 @@ def read(path: Path) -> list[Case]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("prompts", type=Path, help="the public prompts; the held-out repositories are left out")
-    parser.add_argument("--epochs", type=int, default=20)
+    parser.add_argument("--epochs", type=int, default=34)
     parser.add_argument("--threads", type=int, default=1)
     parser.add_argument("--output", type=Path, default=SHIPPED)
     options = parser.parse_args()
