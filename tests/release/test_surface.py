@@ -15,8 +15,8 @@ def test_the_api_the_commands_and_the_routes_are_the_pinned_ones():
     assert sorted(current - pinned) == [], "pin these with: python -m tests.release.surface"
 
 
-def test_the_lazy_names_are_the_declared_ones():
-    assert sorted(name for names in sopguard._HOMES.values() for name in names) == sorted(sopguard.__all__)
+def test_every_listed_name_can_be_imported():
+    assert all(getattr(sopguard, name) is not None for name in sopguard.__all__)
     with pytest.raises(AttributeError, match="no attribute 'enhanse'"):
         sopguard.enhanse  # noqa: B018
 
