@@ -51,7 +51,7 @@ def test_a_user_cannot_write_a_source():
     assert (request.count("</conversation>"), request.lower().count("</source>")) == (1, 1)
 
 
-@pytest.mark.parametrize("answer", ["Hello!", RIGHT, WRONG])
+@pytest.mark.parametrize("answer", ["Hello Ana! How can I help you today?", "Thank you, Ana.", RIGHT, WRONG])
 def test_what_the_rules_settle_costs_no_call(answer):
     checked = sopguard.check_answer(answer, SOURCES, judge=ScriptedModel())
     assert (checked.judging, checked.usage.model_calls) == ("not_needed", 0)
@@ -78,9 +78,10 @@ def test_another_block_is_overturned_by_a_ruling_that_holds(ruling, code):
     assert claim.code == code
 
 
-def test_it_can_say_that_a_sentence_is_no_claim_and_find_one_in_a_question():
+@pytest.mark.parametrize("hidden", ["Would you like your free voucher?", "Enjoy your voucher!"])
+def test_it_can_say_that_a_sentence_is_no_claim_and_find_one_where_the_rules_see_none(hidden):
     assert judged(rulings(opinion("none"))).claims == ()
-    (claim,) = judged(rulings(opinion("unsupported")), "Would you like your free voucher?").claims
+    (claim,) = judged(rulings(opinion("unsupported")), hidden).claims
     assert (claim.code, claim.reason) == ("judge.unsupported", "Because.")
 
 

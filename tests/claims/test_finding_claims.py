@@ -46,6 +46,7 @@ def test_an_attribution_cannot_bring_in_a_figure_that_the_user_never_gave():
         "Did you know that refunds are available?",
         "Sí, con deudas no hay ningún problema.",
         "Pets are welcome at the hotel.",
+        "You are welcome to swim with a friend.",
         "Lilies are harmless!",
         "Could you call us on 020 7946 0000?",
         "Возврат бесплатный.",

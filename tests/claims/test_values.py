@@ -107,6 +107,7 @@ def test_the_reason_names_the_value():
         ("Changing it carries a $75 fee.", {"change_fee": {"value": 7500, "unit": "cents"}}),
         ("The flight takes three hours.", {"flight": {"duration_min": 180}}),
         ("您订的是十二月五日的票，有一点要提醒您带身份证。", {"visit_date": "2026-12-05", "qty": 2}),
+        ("A fatura vence no dia 7 de novembro.", {"vencimento": "2026-11-07"}),
         ("Sewanya Rp1,75 juta sebulan.", {"sewa_per_bulan": 1750000}),
         ("Servisnya jam setengah empat sore.", {"servis": "2026-04-25T15:30"}),
     ],

@@ -21,7 +21,10 @@ class Passage:
         self.lead_in = lead_in
         """The heading or the line that introduces its list."""
         self.language = language
-        self.terms, self.may_have_value = skim(text, language)
+        if language.letters:  # without spaces between words, there is no quicker way to read it
+            self.terms, self.may_have_value = self.sentence.terms, bool(self.sentence.values)
+        else:
+            self.terms, self.may_have_value = skim(text, language)
         self.has_digits = _DIGIT.search(text) is not None
 
     @property

@@ -33,7 +33,11 @@ class Quantities:
     def __init__(self, words: Sequence[str], lexicon: Lexicon) -> None:
         self._words = words
         self._lexicon = lexicon
-        self.durations = {duration.span.start: duration for duration in durations_among(words)}
+        self.durations = {
+            found.span.start: found
+            for found in durations_among(words)
+            if words[found.span.start][0].isdecimal() or not words[found.span.end - 1].isdecimal()  # "day 22" is a date
+        }
 
     def at(self, start: int, capitalised: bool) -> Found | None:
         """The value that begins at a word."""

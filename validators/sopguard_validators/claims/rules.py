@@ -69,7 +69,7 @@ def apply_rules(answer: Answer) -> list[Ruling]:
         if _makes_claim(sentence, case):
             inquiry = Inquiry(case, line)
             claim = next(filter(None, (check(inquiry) for check in checks)), undecided.given(sentence))
-        is_small_talk = not claim and all(c.mood == "chats" or not c.terms for c in sentence.clauses)
+        is_small_talk = not claim and sentence.is_small_talk
         rulings.append(Ruling(sentence.text, claim, is_small_talk, claim is not None and _is_final(claim, case)))
     return rulings
 

@@ -78,6 +78,11 @@ class Sentence:
             return []
         return [clause for clause in self.asserted if not clause.cues & UNREAL]
 
+    @property
+    def is_small_talk(self) -> bool:
+        """Whether it has no content but a name. "Enjoy your voucher" is a courtesy, and has."""
+        return all(clause.terms <= {"today"} or self._is_a_name(clause) for clause in self.clauses)
+
     @cached_property
     def wording(self) -> tuple[object, ...]:
         """Equal for two sentences that differ only in courtesies, articles, punctuation and how values are spelled."""
@@ -108,7 +113,7 @@ class Sentence:
 
     def _is_a_name(self, clause: Clause) -> bool:
         """As in "Hello, Maria"."""
-        words = [token for token in clause.tokens if not token.cues & {"pause", "filler"}]
+        words = [token for token in clause.tokens if not token.cues & {"pause", "filler", "courtesy"}]
         return len(words) <= 2 and all(t.term and not t.cues and self.text[t.start].isupper() for t in words)
 
 

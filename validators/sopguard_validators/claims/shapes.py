@@ -48,7 +48,8 @@ class Answer(Shape):
     @property
     def trusted(self) -> tuple[Source, ...]:
         """The sources, each once, and the constraints that they do not already hold."""
-        more = (rule for rule in self.constraints if not any(rule in source.text for source in self.sources))
+        known = "\n".join(source.text for source in self.sources) if self.constraints else ""
+        more = (rule for rule in self.constraints if rule not in known)
         given = (*self.sources, *(Source(kind="instruction", text=rule) for rule in more))
         return tuple(source for source in dict.fromkeys(given) if source.text.strip())
 
