@@ -156,3 +156,15 @@ def test_the_users_own_figure_may_be_read_back():
     answer, policy = "2.000 € está dentro de nuestro rango.", "Préstamos de 100 € a 5.000 €."
     assert codes(answer, policy, user="necesito 2000 euros") == ["open"]
     assert codes(answer, policy, user="necesito un préstamo") == ["unknown_value"]
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        'Handling is $37. Sizes: ["S", "M"]',
+        {"when": "late", "action": "refund $37"},
+        [*({"price": 37 + cents / 1000} for cents in range(10, 900)), {"price": 37}],
+    ],
+)
+def test_no_value_of_a_source_is_lost(source):
+    assert verdict("It is $37.", tool=source) != "unsupported"

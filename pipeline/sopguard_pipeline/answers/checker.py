@@ -9,8 +9,7 @@ from typing import Any, Self, TypeAlias
 
 from pydantic import ValidationError
 
-from sopguard_pipeline.answers.checked import CheckedAnswer as CheckedAnswer
-from sopguard_pipeline.answers.checked import Judging
+from sopguard_pipeline.answers.checked import CheckedAnswer, Judging
 from sopguard_pipeline.answers.entailment import Entailment
 from sopguard_pipeline.answers.judge import judge as ask_judge
 from sopguard_pipeline.answers.judge import needs_judge

@@ -76,9 +76,7 @@ class Evidence:
         for field in (field for record in self.records for field in record.fields):
             if field.record.failed and (isinstance(field.raw, str) or field.is_argument):
                 self.errors.append(Passage("tool", str(field.raw), spoken[0]))
-            elif isinstance(field.raw, str) and (len(field.raw) >= _SHORTEST_PROSE or field.raw.endswith((".", "。"))):
-                if field.is_argument:
-                    continue
+            elif isinstance(field.raw, str) and _is_prose(field.raw) and not field.is_argument:
                 self.passages += read_passages(field.record.kind, field.raw)
         self.facts = [field for field in self.fields if field.record.is_case and not field.is_argument]
         """The fields that can speak of this customer."""
@@ -165,9 +163,8 @@ class Evidence:
     @property
     def last_write(self) -> Call | None:
         """The latest call, if it changed something."""
-        return next(
-            (call for call in self.calls[-1:] if call.terms and not call.reads and not call.record.failed), None
-        )
+        last = self.calls[-1] if self.calls else None
+        return last if last and last.terms and not last.reads and not last.record.failed else None
 
     def _only_reads(self, tool: str) -> bool:
         """`get_order` and `user_details` do. `update_user_details` does not."""
@@ -209,6 +206,10 @@ def is_identifying(field: Field) -> bool:
         return False
     is_code = field.value is not None and field.value.kind == "id" and " " not in str(field.raw)
     return is_code or bool(field.named & {"number", "name"}) or field.named == {"item"}
+
+
+def _is_prose(text: str) -> bool:
+    return len(text) >= _SHORTEST_PROSE or text.endswith((".", "。"))
 
 
 def _values_of(passages: Iterable[Passage]) -> ValueIndex[Passage]:

@@ -109,8 +109,9 @@ def read_records(data: Any, kind: SourceKind, spoken: tuple[Language, ...]) -> l
             record.call = name or record.call
             record.failed |= kind == "tool" and calls.has_failed(value, is_call=bool(name) or parent is None)
             for inner, item in value.items():
-                if inner not in calls.SUCCESS_KEYS:
-                    walk(None if item is name else item, inner, record)
+                is_bare_name = item is name and inner.startswith("tool") and " " not in name
+                if inner not in calls.SUCCESS_KEYS and not is_bare_name:
+                    walk(item, inner, record)
         elif value not in (None, ""):
             if parent is None:
                 records.append(parent := Record(kind, None, ""))

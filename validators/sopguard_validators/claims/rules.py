@@ -19,6 +19,7 @@ from sopguard_validators.claims.checks.states import check_state
 from sopguard_validators.claims.checks.support import check_recorded, check_stated
 from sopguard_validators.claims.checks.twins import check_twin
 from sopguard_validators.claims.checks.values import check_values
+from sopguard_validators.claims.evidence import MOST
 from sopguard_validators.claims.inquiry import Inquiry
 from sopguard_validators.claims.operands import Operands
 from sopguard_validators.claims.sentences import Sentence
@@ -87,6 +88,7 @@ def _makes_claim(sentence: Sentence, case: Case) -> bool:
 
 
 def _is_final(claim: Claim, case: Case) -> bool:
-    """That no call did a thing is certain only where every result names its tool."""
-    is_certain = claim.code != reasons.UNBACKED_ACTION.code or all(call.record.call for call in case.evidence.calls)
+    """That no call did a thing is certain only where every call was read, and names its tool."""
+    calls = case.evidence.calls
+    is_certain = claim.code != reasons.UNBACKED_ACTION.code or (len(calls) < MOST and all(c.record.call for c in calls))
     return claim.code in reasons.FINAL and is_certain

@@ -57,7 +57,7 @@ class Value(NamedTuple):
         """What to index it by: two values can be the same only if they share one of these."""
         match self.kind:
             case "date":
-                return {key for year, month, day in self.days for key in (("month", month), year, day) if key}
+                return {key for year, month, day in self.days for key in ((month, day), (month, 0), year, day) if key}
             case "time":
                 return {self.amount // HOUR % 12, self.amount // HOUR}
             case "id" | "phone":
@@ -66,7 +66,7 @@ class Value(NamedTuple):
             case "link" | "email" | "weekday":
                 return {self.label.partition("/")[0]}
         amount = 12 * MONTH if self.amount == 365 * DAY else self.amount
-        return {int(amount), int(self.written), int(amount) % 10_000}
+        return {round(amount, 2), int(amount), int(self.written), int(amount) % 10_000}
 
 
 def quantity(count: float, unit: str = "") -> Value:

@@ -32,13 +32,12 @@ def check_action(inquiry: Inquiry) -> Claim | None:
     sentence = inquiry.sentence
     clauses = () if "condition" in sentence.clauses[0].cues else sentence.asserted
     deeds = (deed for clause in clauses for deed in _deeds(clause, inquiry.case.is_uninflected))
-    return next(filter(None, (_check(inquiry, deed) for deed in islice(deeds, _MOST_DEEDS))), None)
+    return next(filter(None, (_check_deed(inquiry, deed) for deed in islice(deeds, _MOST_DEEDS))), None)
 
 
-def _check(inquiry: Inquiry, deed: Deed) -> Claim | None:
+def _check_deed(inquiry: Inquiry, deed: Deed) -> Claim | None:
     action, voice, terms = deed
-    meant = (terms & DONE_BY.keys() - _SHOWN_BY_ANY_RECORD if action == "issue" else set()) or {action}
-    kinds = union(DONE_BY[each] for each in meant) | meant | {action} | (terms - LIGHT if action in _VAGUE else set())
+    kinds = _kinds_of_call(deed)
     writes = [call for call in inquiry.evidence.calls if not call.reads]
     related = [call for call in writes if call.terms & kinds]
     closest = [call for call in related if action in call.terms] or ([] if voice == "state" else related)
@@ -53,8 +52,16 @@ def _check(inquiry: Inquiry, deed: Deed) -> Claim | None:
         return None
     if voice == "state" or any(_may_be_it(call, terms) for call in writes) or _may_be_old_news(inquiry, action, voice):
         return None
-    is_backed = any(not _is_for_another(inquiry, call) for call in worked)
+    is_backed = any(action in _SHOWN_BY_ANY_RECORD or not _is_for_another(inquiry, call) for call in worked)
     return None if is_backed else reasons.UNBACKED_ACTION.given(inquiry.sentence)
+
+
+def _kinds_of_call(deed: Deed) -> frozenset[str]:
+    """The words in the name of a tool that could have done it."""
+    action, _, terms = deed
+    objects = terms & DONE_BY.keys() - _SHOWN_BY_ANY_RECORD if action == "issue" else frozenset()
+    kinds = union(DONE_BY[each] | {each, action} for each in objects or {action})
+    return kinds | terms - LIGHT if action in _VAGUE else kinds
 
 
 def _deeds(clause: Clause, is_uninflected: bool) -> Iterator[Deed]:

@@ -22,10 +22,11 @@ def check_state(inquiry: Inquiry) -> Claim | None:
             before = clause.tokens[:index]
             is_state = "done" in token.cues or token.term in _ADJECTIVES or inquiry.case.is_uninflected
             is_predicate = cues_in(before[-2:]) & (FINITE | {"colon"}) or before[-1].term == "status"
+            is_of_the_bot = "we" in cues_in(before[-3:])  # "I have confirmed the details"
             if (
                 is_state
                 and is_predicate
-                and "we" not in cues_in(before[-3:])
+                and not is_of_the_bot
                 and (field := _other_status(inquiry, token.term, before))
             ):
                 return reasons.CONTRADICTED.given(inquiry.sentence, field.record.source)
@@ -37,9 +38,8 @@ def _other_status(inquiry: Inquiry, state: str, before: list[Token]) -> Field | 
     ruled_out = RULED_OUT_BY.get(state, frozenset())
     if state in _STAGES - {"deliver"} and ("status" in subject or "now" in cues_in(before)):
         ruled_out |= {"deliver"}  # a delivered parcel was shipped, but that is not its status
-    if not ruled_out or any(
-        state in call.terms for call in evidence.calls if not call.reads and not call.record.failed
-    ):
+    done = (call.terms for call in evidence.calls if not call.reads and not call.record.failed)
+    if not ruled_out or state in union(done):
         return None
     about = [field for field in evidence.fields_with([state, "status"]) if inquiry.is_about(field.record)]
     if any(state in field.words.terms or (state in field.named and field.raw is True) for field in about):
