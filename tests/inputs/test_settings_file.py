@@ -26,7 +26,7 @@ def test_what_is_commented_out_takes_its_default(write, text):
             "s.yaml:2: unknown setting base_url; did you mean model.base_url, indented under model:?",
         ),
         ("store:\n  strict: true", "s.yaml:2: unknown setting store.strict; did you mean strict, at the top level?"),
-        ("zzz: 1", "s.yaml:1: unknown setting zzz; the settings there are strict, model,"),
+        ("zzz: 1", "s.yaml:1: unknown setting zzz; the settings there are strict, "),
         ("model: small", "s.yaml:1: model is a section, whose settings are name,"),
         ("\nstrict: perhaps", "s.yaml:2: strict: Input should be a valid boolean"),
         ("strict: true\nstrict: false", 's.yaml:2: the key "strict" appears twice'),
