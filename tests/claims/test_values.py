@@ -168,3 +168,7 @@ def test_the_users_own_figure_may_be_read_back():
 )
 def test_no_value_of_a_source_is_lost(source):
     assert verdict("It is $37.", tool=source) != "unsupported"
+
+
+def test_the_total_is_the_total_price():
+    assert codes("The total is $18.", tool={"unit_price": 18, "total_price": 54}) == ["misplaced_value"]

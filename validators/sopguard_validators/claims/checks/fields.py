@@ -46,6 +46,7 @@ def _fits(field: Field, mention: Mention, of_names: frozenset[str]) -> bool:
     if mention.value.kind == "money" and is_count(field.value) and not field.named & (MONEY | {"price"}):
         return False
     own = field.named - GENERIC - _PLANNED or field.named - GENERIC
+    own -= {"charge", "price"} if "total" in own else set()  # "the total" is the total price
     if own.isdisjoint(mention.label) or own & _QUALIFIERS != mention.label & _QUALIFIERS:
         return False
     if mention.value.kind in ("date", "time"):
