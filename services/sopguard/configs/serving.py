@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from sopguard.configs.decision import Decision
 from sopguard.settings import Settings
 from sopguard_pipeline.enhance.assemble import assemble, pending
-from sopguard_pipeline.offload import offload, offload_json
+from sopguard_pipeline.offload import offload
 from sopguard_validators.contract.config import RawConfig
 from sopguard_validators.contract.result import Outcome, Result
 
@@ -42,7 +42,7 @@ class Serving:
         )
 
     async def _assembled(self, raw: RawConfig, outcome: Outcome, *, strict: bool) -> Result:
-        result = await offload_json(len(raw.json_text), assemble, raw, outcome, strict=strict, extended=self._extended)
+        result = await offload(assemble, raw, outcome, strict=strict, extended=self._extended)
         return replace(result, raw=raw)
 
 
