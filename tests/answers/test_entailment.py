@@ -18,7 +18,7 @@ from tests.support.command import sopguard as command
 hub = pytest.importorskip("huggingface_hub", reason="needs the entailment extra")
 
 MODEL = sopguard.GroundingSettings().entailment_model
-CONTRARY = "The couriers are on duty every single day."
+LOOSE = "I can ask the couriers about it."
 INVENTED = "You will receive a discount voucher by email."
 
 
@@ -54,11 +54,11 @@ async def test_a_boundary_marker_in_an_answer_is_no_boundary(folder):
 
 
 def test_it_settles_what_the_rules_leave_open_and_nothing_else(folder):
-    checked = sopguard.check_answer(f"{RIGHT} {WRONG} {OPEN} {CONTRARY} {INVENTED}", SOURCES, entailment=True)
+    checked = sopguard.check_answer(f"{RIGHT} {WRONG} {OPEN} {LOOSE} {INVENTED}", SOURCES, entailment=True)
     assert [claim.tier for claim in checked.claims[:2]] == ["rules", "rules"]
     assert [(claim.verdict, claim.code) for claim in checked.claims[2:]] == [
         ("supported", "entailment.entailed"),
-        ("unsupported", "entailment.contradicted"),
+        ("unchecked", "entailment.unsure"),
         ("unsupported", "entailment.not_entailed"),
     ]
     assert checked.claims[2].source.text == POLICY
