@@ -86,6 +86,7 @@ from sopguard_validators.claims.shapes import Grounding as Grounding
 from sopguard_validators.claims.shapes import Source as Source
 from sopguard_validators.contract.config import Draft as Draft
 from sopguard_validators.contract.config import RawConfig as RawConfig
+from sopguard_validators.contract.config import Task as Task
 from sopguard_validators.contract.config import Timer as Timer
 from sopguard_validators.contract.errors import InputError as InputError
 from sopguard_validators.contract.errors import ProviderError as ProviderError
@@ -97,6 +98,7 @@ from sopguard_validators.contract.result import CHECKS_VERSION as CHECKS_VERSION
 from sopguard_validators.contract.result import CONFIG_CACHE_VERSION as CONFIG_CACHE_VERSION
 from sopguard_validators.contract.result import Result as Result
 from sopguard_validators.contract.result import Usage as Usage
+from sopguard_validators.timers.hours import Hours as Hours
 from sopguard_validators.timers.schedule import Firing as Firing
 from sopguard_validators.timers.schedule import Schedule as Schedule
 from sopguard_validators.validate import check_config as check_config
