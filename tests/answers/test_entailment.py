@@ -18,7 +18,7 @@ from tests.support.command import sopguard as command
 hub = pytest.importorskip("huggingface_hub", reason="needs the entailment extra")
 
 MODEL = sopguard.GroundingSettings().entailment_model
-LOOSE = "I can ask the couriers about it."
+LOOSE = "The couriers are friendly."
 INVENTED = "You will receive a discount voucher by email."
 
 
