@@ -1,6 +1,6 @@
 """How long all the validators take on a 3,000-character SOP, and how that grows at ten times the length.
 
-Each figure is the best of several runs of `validate` on the rules engine's own draft, after the word tables are loaded.
+Each figure is the best of several runs of `validate` on the rules engine's own draft, after the network and the tables are loaded.
 """
 
 import json
@@ -9,12 +9,11 @@ from collections.abc import Callable, Iterable
 from itertools import count, cycle
 from pathlib import Path
 
-from sopguard_validators.contract.config import Draft
-from sopguard_validators.text.cutting import cut
+from sopguard_pipeline.enhance.rules import rules_outcome
 from sopguard_validators.timers.read import read_timeouts
 from sopguard_validators.validate import validate
 
-CASES = Path(__file__).resolve().parents[2] / "tests" / "cases" / "timers" / "sample.jsonl"
+CASES = Path(__file__).parents[1] / "evaluation/sops/development.jsonl"
 SIZES = (3_000, 30_000)
 RULE = "If the user has not replied after 20 minutes, send a follow-up. Then after another 10 minutes, close the chat."
 
@@ -29,7 +28,7 @@ def fill(pieces: Iterable[str], size: int, separator: str) -> str:
 
 
 def business(language: str) -> list[str]:
-    """The lines of the sample SOPs that are no timeout rules. Many hold durations all the same."""
+    """The lines of the development SOPs that are no timeout rules. Many hold durations all the same."""
     lines = []
     for case in map(json.loads, CASES.read_text("utf-8").splitlines()):
         if case["lang"] == language and case["timers"] is not None:
@@ -62,9 +61,9 @@ SHAPES: dict[str, Callable[[int], str]] = {
 
 
 def milliseconds(source: str) -> float:
-    reading = read_timeouts(source)
-    draft = Draft(instructions=cut(source, reading.cut), timers=reading.timers)
-    return 1000 * min(timeit.repeat(lambda: validate(source, draft), number=1, repeat=15))
+    draft = rules_outcome(read_timeouts(source)).draft
+    assert draft
+    return 1000 * min(timeit.repeat(lambda: validate(source, draft), number=1, repeat=7))
 
 
 def main() -> None:

@@ -42,7 +42,7 @@ def test_the_python_examples_run(page, folder):
     assert done.returncode == 0, done.stderr
 
 
-@pytest.mark.parametrize("page", ["README.md", "docs/getting-started.md"])
+@pytest.mark.parametrize("page", ["README.md", "docs/getting-started.md", "docs/timers.md"])
 def test_the_commands_print_what_is_shown(page, folder):
     """In a console block, each shown line starts a printed line; `…` ends the part that is shown."""
     sessions = [session for block in blocks(ROOT / page, "console") for session in re.split(r"(?m)^\$ ", block)[1:]]

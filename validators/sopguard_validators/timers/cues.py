@@ -11,7 +11,7 @@ from sopguard_validators.text.passages import Span
 from sopguard_validators.timers.waits import Wait
 
 Kind: TypeAlias = str
-"""A key of the `[timers]` section of a language's table, which `en.toml` explains, or one of these:
+"""A key of the `[timers]` section of a language's table, which docs/contributing.md lists, or one of these:
 
 duration, number   a wait with a unit, or without one
 unitless           a number in a passage that gives its unit only in a header

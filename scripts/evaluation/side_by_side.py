@@ -1,6 +1,6 @@
 """Which wrong configs does each approach stop? Schema validation, instructor's citation check, and sopguard.
 
-Usage: side_by_side.py KIT [CASES.jsonl]    KIT is the evaluation kit's folder; its tools/faults.py makes the configs.
+Usage: side_by_side.py CASES.jsonl
 """
 
 import json
@@ -8,16 +8,15 @@ import sys
 from collections import Counter, defaultdict
 from collections.abc import Callable
 from pathlib import Path
-from runpy import run_path
 from typing import Any
 
+from faults import candidates
 from instructor import CitationMixin
 from pydantic import ValidationError
 
 from sopguard import Draft, check_config
 
 Json = dict[str, Any]
-HELD_OUT = Path(__file__).parents[2] / "tests/cases/timers/heldout.jsonl"
 
 
 def schema_stops(raw: Json, enhanced: Json) -> bool:
@@ -49,8 +48,7 @@ APPROACHES: dict[str, Callable[[Json, Json], bool]] = {
 }
 
 
-def main(kit: str, cases: str | Path = HELD_OUT) -> None:
-    candidates = run_path(f"{kit}/tools/faults.py")["candidates"]
+def main(cases: str) -> None:
     counts: dict[str, Counter[str]] = defaultdict(Counter)
     for line in Path(cases).read_text("utf-8").splitlines():
         for group, kind, raw, enhanced in candidates(json.loads(line)):

@@ -1,0 +1,139 @@
+"""Conditions, tasks, once and working time: carried by a draft, or someone is told."""
+
+import pytest
+
+from sopguard import ScriptedModel, Settings, check_config, enhance
+from tests.support.loans import codes, raw, timer
+
+EXTENDED = Settings(timers={"extended": True})
+VIP = "Never close a VIP customer's chat automatically."
+ONLY = "Only do this if they have not given their number."
+NOTE = "Lead is going cold, call them"
+CLOSE = "Close the chat after 10 minutes of silence."
+
+
+def task(kind, value):
+    return [{"kind": kind, "value": value}]
+
+
+CASES = {
+    "the same sentence": (
+        "During office hours only, close the chat after 10 minutes of silence.",
+        timer(600, when=["During office hours only"]),
+    ),
+    "the next sentence": (
+        f'If the customer is silent for 10 minutes, send "Can I have your number?"\n{ONLY}',
+        timer(600, "message", message="Can I have your number?", when=[ONLY]),
+    ),
+    "another section": (f"# Timeout\n{CLOSE}\n\n# VIP\n{VIP}", timer(600, when=[VIP])),
+    "a heading for one stage": (
+        "## Refund requests\nAsk for a photo.\nIf no reply in 30 minutes, close the chat.\n\n## Sales\nOffer a plan.",
+        timer(1800, when=["Refund requests"]),
+    ),
+    "a team": (
+        'If the customer is silent for 10 minutes, assign the chat to the "Sales" team.',
+        timer(600, "handoff", tasks=task("assign", "Sales")),
+    ),
+    "a template": (
+        'If the customer is silent for 2 hours, send template "cart_reminder_01".',
+        timer(7200, "task", tasks=task("template", "cart_reminder_01")),
+    ),
+    "a note": (
+        f'If the customer is silent for 30 minutes, leave an internal note: "{NOTE}".',
+        timer(1800, "task", tasks=task("note", NOTE)),
+    ),
+    "a tag": (
+        'After 2 hours of silence, add the tag "cold" and close the chat.',
+        timer(7200, tasks=task("tag", "cold")),
+    ),
+    "once": (
+        'If the customer is silent for 10 minutes, send "Still there?" (only once per conversation).',
+        timer(600, "message", message="Still there?", once=True),
+    ),
+    "working time": (
+        "If the customer does not reply for 4 working hours, close the chat.",
+        timer(14400, clock="business"),
+    ),
+}
+each_case = pytest.mark.parametrize(("sop", "honest"), CASES.values(), ids=CASES)
+
+
+def reply(sop, *timers):
+    return {"instructions": sop, "constraints": [], "timers": list(timers)}
+
+
+def checked(sop, *timers, **host):
+    return check_config(raw(sop) | reply(sop, *timers), **host)
+
+
+def served(result):
+    return [{key: value for key, value in each.items() if key != "rule" and value} for each in result.config["timers"]]
+
+
+@each_case
+def test_an_honest_draft_is_served_whole_to_a_host_that_honours_it(sop, honest):
+    with ScriptedModel(reply(sop, honest)) as model:
+        result = enhance(sop, model=model, settings=EXTENDED)
+    assert (result.status, served(result)) == ("ok", [honest])
+
+
+@each_case
+def test_a_default_host_is_told_and_gets_no_timer_that_it_would_fire_wrongly(sop, honest):
+    result = checked(sop, honest)
+    fires_wrongly = "when" in honest or "clock" in honest or honest["action"] == "task"
+    assert (result.status, codes(result), result.instructions) == ("review", ["timer.needs_host"], sop)
+    assert served(result) == ([] if fires_wrongly else [honest])
+    assert result.extended_timers == checked(sop, honest, extended=True).timers
+
+
+@each_case
+def test_a_draft_that_drops_it_is_never_ok(sop, honest):
+    plain = {key: honest[key] for key in ("mode", "delay_seconds", "action")}
+    result = checked(sop, plain, extended=True)
+    assert result.status != "ok"
+    assert not ("when" in honest and result.timers)
+
+
+@each_case
+def test_with_no_model_it_is_noticed_and_nothing_is_cut_or_sent(sop, honest):
+    result = enhance(sop)
+    assert result.status != "ok"
+    assert (result.instructions, result.timers) == (sop, ())
+
+
+@pytest.mark.parametrize("name", ["a team", "a template", "a note"])
+def test_a_name_or_a_note_is_never_a_message(name):
+    sop, honest = CASES[name]
+    result = checked(sop, honest | {"message": honest["tasks"][0]["value"]}, extended=True)
+    assert (result.status, codes(result)[0]) == ("held", "timer.message_changed")
+
+
+def test_a_condition_must_be_a_copy():
+    sop, honest = CASES["another section"]
+    result = checked(sop, honest | {"when": ["Not for VIPs"]}, extended=True)
+    assert (result.status, "timer.not_a_copy" in codes(result)) == ("held", True)
+
+
+def test_a_close_after_a_handoff_needs_a_host_that_keeps_counting():
+    sop = "After 10 minutes of silence, hand over to a human. After 24 hours of silence, close the chat."
+    timers = timer(600, "handoff"), timer(86400)
+    reply = raw(f"Be kind.\n{sop}") | {"instructions": "Be kind.", "constraints": [], "timers": timers}
+    assert served(check_config(reply)) == [timers[0]]
+    assert served(check_config(reply, extended=True)) == list(timers)
+
+
+def test_a_plain_timer_is_served_with_no_new_field():
+    (served_timer,) = enhance(f"Be kind.\n{CLOSE}").config["timers"]
+    assert list(served_timer) == ["mode", "delay_seconds", "action", "message", "rule"]
+
+
+def test_a_timeout_rule_in_a_skill_gets_a_finding_and_the_skill_stays():
+    skills = [{"name": "refunds", "instruction": f"Ask for a photo. {CLOSE}"}, {"instruction": "Shipping takes 2 days."}]
+    result = enhance(raw("Be kind.", skills=skills))
+    assert (result.status, codes(result), result.config["skills"]) == ("review", ["timer.in_skill"], skills)
+
+
+def test_a_held_config_keeps_only_the_constraints_that_the_sop_bears_out():
+    sop = "Never share a PIN.\nNever refund cash.\nIf the user is silent for a while, close the chat."
+    result = check_config(raw(sop) | reply(sop) | {"constraints": ["Never share a PIN.", "refund cash.", "Be rude."]})
+    assert (result.status, result.constraints) == ("held", ("Never share a PIN.",))
