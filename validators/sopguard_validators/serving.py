@@ -8,6 +8,7 @@ from sopguard_validators.contract.findings import Finding, Status, quote
 from sopguard_validators.contract.result import STRICT, Outcome, Result
 from sopguard_validators.timers.codes import CONDITION_UNSURE, NEEDS_HOST
 from sopguard_validators.timers.remarks import name
+from sopguard_validators.timers.schedule import outlasts
 
 
 def serve(raw: RawConfig, outcome: Outcome, *, strict: bool = False, extended: bool = False) -> Result:
@@ -68,5 +69,4 @@ def host_duties(timers: Sequence[Timer]) -> Iterator[Finding]:
 
 
 def _follows_handoff(timer: Timer, timers: Sequence[Timer]) -> bool:
-    handoffs = (each for each in timers if each.action == "handoff" and not each.when)
-    return any(each.mode in ("fixed", timer.mode) and each.delay_seconds < timer.delay_seconds for each in handoffs)
+    return any(outlasts(timer, each) for each in timers if not each.when)
