@@ -43,7 +43,9 @@ def main(sop: str) -> None:
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
     address = f"http://127.0.0.1:{port}"
-    with subprocess.Popen([COMMAND, "serve", "--demo", "--open", "--port", str(port)], stderr=subprocess.DEVNULL) as server:
+    with subprocess.Popen(
+        [COMMAND, "serve", "--demo", "--open", "--port", str(port)], stderr=subprocess.DEVNULL
+    ) as server:
         try:
             wait_for(f"{address}/api/v1/health", server)
             page = fetch(address)

@@ -128,7 +128,10 @@ def test_a_plain_timer_is_served_with_no_new_field():
 
 
 def test_a_timeout_rule_in_a_skill_gets_a_finding_and_the_skill_stays():
-    skills = [{"name": "refunds", "instruction": f"Ask for a photo. {CLOSE}"}, {"instruction": "Shipping takes 2 days."}]
+    skills = [
+        {"name": "refunds", "instruction": f"Ask for a photo. {CLOSE}"},
+        {"instruction": "Shipping takes 2 days."},
+    ]
     result = enhance(raw("Be kind.", skills=skills))
     assert (result.status, codes(result), result.config["skills"]) == ("review", ["timer.in_skill"], skills)
 

@@ -90,6 +90,8 @@ def print_result(out: Console, result: Result, source: str, *, lines_in_file: bo
     for finding in result.findings:
         line = "" if finding.line is None else f":{finding.line}" if lines_in_file else f" (SOP line {finding.line})"
         out.print(Text("  ") + finding_line(finding, source + line))
+    for advice in dict.fromkeys(finding.advice for finding in result.findings if finding.advice):
+        out.print(plain(f"  {advice}", "dim"))
     if served := _SERVED.get(result.status):
         out.print(f"  {served}", style="dim")
     out.print()

@@ -18,6 +18,8 @@ class Finding(Shape):
     message: str
     line: int | None = None
     """The line of the SOP that it concerns, from 1."""
+    advice: str | None = None
+    """For an error or a warning: what to change, in words that a platform can show to the SOP's author."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,7 +32,8 @@ class Code:
     remedy: str
 
     def found(self, message: str, line: int | None = None) -> Finding:
-        return Finding(code=self.name, severity=self.severity, message=message, line=line)
+        advice = None if self.severity == "info" else self.remedy
+        return Finding(code=self.name, severity=self.severity, message=message, line=line, advice=advice)
 
 
 def status_of(findings: Iterable[Finding]) -> Status:

@@ -2,83 +2,94 @@
 
 from sopguard_validators.contract.findings import Code
 
+_PLAINLY = (
+    'Give each step its exact wait and its action, like this: "After 10 minutes of silence, send a reminder. '
+    'After 30 minutes of silence in total, close the chat."'
+)
+
 CHAIN_NOT_SUMMED = Code(
     "timer.chain_not_summed",
     "error",
     "A wait that follows another was given its own length as its delay. Timers all start together, so it fires early.",
-    "Set the delay to the sum of the waits. `enhance` does this itself when both readers see the chain.",
+    'Give the timer the sum of the waits, or state the total: "After 30 minutes of silence in total, close the chat."',
 )
 WRONG_DELAY = Code(
     "timer.wrong_delay",
     "error",
     "A timer's delay is not the one its rule gives: the unit is wrong, or an independent wait was added to another.",
-    "Use the delay in the finding. If the SOP meant something else, say there what the wait counts from.",
+    'Use the delay in the finding, or say what the wait counts from: "Close the chat 10 minutes after the reminder."',
 )
 WRONG_MODE = Code(
     "timer.wrong_mode",
     "error",
     "A rule about the user's silence became a `fixed` timer, or one that counts from the start became `idle`.",
-    "Use the mode in the finding.",
+    'Use the mode in the finding, or say which is meant: "Close the chat after 20 minutes of silence." or '
+    '"Close the chat 20 minutes after it started."',
 )
 WRONG_ACTION = Code(
     "timer.wrong_action",
     "error",
     "A timer does something other than its rule says. A goodbye followed by a close is one `close`.",
-    "Use the action in the finding.",
+    'Use the action in the finding, or name it plainly: "After 5 minutes of silence, transfer the chat to a human."',
 )
 MESSAGE_CHANGED = Code(
     "timer.message_changed",
     "error",
     "A timer's message is not the text that its rule quotes.",
-    "Copy the quoted text exactly, or leave `message` null if the SOP quotes none.",
+    'Put the exact words in quotation marks beside their wait: After 5 minutes of silence, send "Are you still there?"',
 )
 MISSING = Code(
     "timer.missing",
     "error",
     "The SOP has a timeout rule that no timer carries out.",
-    "Add the timer: one entry for each firing, repeats included.",
+    "If the rule should run, enhance again or enter its timer in review. If it should not, delete it from the SOP, or "
+    "strike it out: ~~Close the chat after 10 minutes of silence.~~",
 )
 INVENTED = Code(
     "timer.invented",
     "error",
     "No timeout rule of the SOP yields this timer. Its duration may be a business fact or a staff target.",
-    "Remove the timer, or state the rule in the SOP: whose silence, how long, and what happens.",
+    'Remove the timer, or state its rule: "If the customer is silent for 10 minutes, close the chat."',
 )
 DEAD = Code(
     "timer.dead",
     "error",
     "A timer can never fire, because a close or a handoff always comes first.",
-    "Add up chained waits. If the SOP itself puts a step after the end, correct the SOP.",
+    f"Decide which step comes last, and give the others shorter waits. {_PLAINLY}",
 )
 AMBIGUOUS = Code(
     "timer.ambiguous",
     "error",
     "The SOP does not settle a timer: the wait is vague, a range, blank or without a unit, or two rules conflict.",
-    "Put the finding's question to the SOP's author, and write the answer into the SOP.",
+    f"Answer the finding's question in the SOP. {_PLAINLY}",
 )
 CONDITION_DROPPED = Code(
     "timer.condition_dropped",
     "error",
     "A rule that holds only for some users or at some times became a timer, which would fire for all of them.",
-    "Copy the condition into the timer's `when`, or remove the timer and leave the rule in `instructions`.",
+    "Copy the condition into the timer's `when`. If the rule is for everyone, delete the condition: "
+    '"Close the chat after 10 minutes of silence."',
 )
 CONDITION_UNSURE = Code(
     "timer.condition_unsure",
     "warning",
     "Some words may put a condition on a timer that does not carry them. Until that is settled, no timer is served.",
-    "Copy the condition into the timer's `when`, or approve the draft if the words are no condition on it.",
+    "If the words limit the rule, copy them into the timer's `when`. If not, move the rule under a heading of its own, "
+    'such as "# Timeouts".',
 )
 CONDITIONAL = Code(
     "timer.conditional",
     "warning",
     "A timeout rule has a condition, and was left in `instructions` with no timer, so nothing schedules it.",
-    "Name a model, which can draft the condition, or enter the timer with its condition in review.",
+    "Name a model, which can draft the condition, or enter it in review. If the rule is for everyone, delete the "
+    'condition: "Close the chat after 10 minutes of silence."',
 )
 ORDER_DROPPED = Code(
     "timer.order_dropped",
     "warning",
     "A timeout rule orders something that no timer carries: a team, a tag, a template, a note, or once only.",
-    "Add it to the timer's `tasks` or `once`, or approve the draft without it.",
+    "Name a model, which can draft the order, or enter it in review. If it is not needed, keep only the wait and the "
+    'action: "After 10 minutes of silence, transfer the chat to a human."',
 )
 NOT_A_COPY = Code(
     "timer.not_a_copy",
@@ -102,13 +113,13 @@ UNDECIDED = Code(
     "timer.undecided",
     "warning",
     "Neither reader confirms the timers, or a wait or a quotation of a timeout rule is not accounted for.",
-    "Compare the timers with the rule and approve them, or reword the rule to answer the finding's question.",
+    f"If the timers are right, approve them. Otherwise reword the rule. {_PLAINLY}",
 )
 READERS_DIFFER = Code(
     "timer.readers_differ",
     "error",
     "With no model, the two readers must give the same schedule, and they do not. The finding shows both.",
-    "Name a model with `--model`, word the rule as the finding suggests, or enter the timers in review.",
+    f"Reword the rule, name a model, or enter the timers in review. {_PLAINLY}",
 )
 POSSIBLE_RULE = Code(
     "timer.possible_rule",
@@ -126,13 +137,13 @@ MESSAGE_BLANK = Code(
     "timer.message_blank",
     "warning",
     "A quoted message has a blank such as `[Name]`, which would be sent as it stands.",
-    "Fill it in, or use one of the host's `{{variables}}`.",
+    'Write the words out, or use a variable that the platform fills: "Are you still there, {{name}}?"',
 )
 UNKNOWN_LANGUAGE = Code(
     "timer.unknown_language",
     "warning",
     "A timeout rule is in a language with no word table, so its timers could not be checked.",
-    "Have someone who reads the language compare the timers with the SOP.",
+    f"Have someone who reads the language approve the timers, or write just this rule in English. {_PLAINLY}",
 )
 OUTSIDE_WINDOW = Code(
     "timer.outside_window",

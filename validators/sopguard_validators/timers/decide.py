@@ -14,7 +14,7 @@ from sopguard_validators.timers.clauses import VERBS
 from sopguard_validators.timers.compare import differences, firings_of
 from sopguard_validators.timers.find import SURE, RuleText
 from sopguard_validators.timers.read import Reading
-from sopguard_validators.timers.remarks import PLAIN_WORDING, Remark, listed
+from sopguard_validators.timers.remarks import Remark, listed
 from sopguard_validators.timers.steps import Firings, Interpretation
 
 _ABOUT_TIME = ("silence", "last_message", "ignored", "cap", "start", "running", "remind")
@@ -128,7 +128,7 @@ def _questions(e: Evidence) -> Iterator[Remark]:
     gaps = reading.tables.gaps or reading.network.gaps
     asked = {reading.sentence_at(gap.span): gap.question for gap in reversed(gaps)}
     for place, question in sorted((asked or {reading.rules[0].span: "how long is the wait?"}).items()):
-        yield Remark(codes.AMBIGUOUS, f"{quote(place.of(reading.source))}: {question} {PLAIN_WORDING}", place)
+        yield Remark(codes.AMBIGUOUS, f"{quote(place.of(reading.source))}: {question}", place)
 
 
 def _both_readings(e: Evidence) -> Iterator[Remark]:
@@ -138,11 +138,9 @@ def _both_readings(e: Evidence) -> Iterator[Remark]:
         f"the word tables read {listed(reading.tables.schedule)}; the network reads {listed(reading.network.schedule)}"
     )
     if e.is_own:
-        yield Remark(codes.READERS_DIFFER, f"in {quote(place.of(reading.source))}, {said}. {PLAIN_WORDING}", place)
+        yield Remark(codes.READERS_DIFFER, f"in {quote(place.of(reading.source))}, {said}", place)
     else:
-        message = (
-            f"does {quote(place.of(reading.source))} mean {listed(e.timers)}? {said.capitalize()}. {PLAIN_WORDING}"
-        )
+        message = f"does {quote(place.of(reading.source))} mean {listed(e.timers)}? {said.capitalize()}"
         yield Remark(codes.UNDECIDED, message, place)
 
 

@@ -9,12 +9,6 @@ from sopguard_validators.text.durations import describe
 from sopguard_validators.text.passages import Span
 from sopguard_validators.timers.steps import Due
 
-PLAIN_WORDING = (
-    'Write each step like this: "After 10 minutes of silence, send a reminder. '
-    'After 30 minutes of silence in total, close the chat."'
-)
-"""What an author is told to write. Both readers read it."""
-
 
 class Remark(NamedTuple):
     code: Code
