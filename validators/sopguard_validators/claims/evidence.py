@@ -213,4 +213,4 @@ def _is_prose(text: str) -> bool:
 
 
 def _values_of(passages: Iterable[Passage]) -> ValueIndex[Passage]:
-    return ValueIndex((value, passage) for passage in passages for value in passage.sentence.values)
+    return ValueIndex((value, passage) for passage in passages for value in passage.values)

@@ -26,7 +26,7 @@ class Operands:
 
     def around(self, inquiry: Inquiry, value: Value) -> list[Value]:
         """Those of the nearest passages, the reply and the conversation, other than the value itself."""
-        near = first(known for passage in inquiry.nearest for known in passage.sentence.values)
+        near = first(known for passage in inquiry.nearest for known in passage.values)
         return [known for known in (*near, *self.shown, *self.spoken) if known != value]
 
     @cached_property
@@ -42,7 +42,7 @@ class Operands:
     def recorded(self) -> list[Value]:
         evidence = self._case.evidence
         fields = (field.words.values for field in reversed(evidence.fields))
-        prose = (passage.sentence.values for passage in evidence.passages if passage.is_case and passage.may_have_value)
+        prose = (passage.values for passage in evidence.passages if passage.is_case and passage.may_have_value)
         return first((value for values in (*fields, *prose) for value in values), 2 * MOST_OPERANDS)
 
     @cached_property

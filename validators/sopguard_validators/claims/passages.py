@@ -6,7 +6,8 @@ from functools import cached_property, lru_cache
 from sopguard_validators.claims.lexicon import language_among, language_of
 from sopguard_validators.claims.sentences import Sentence
 from sopguard_validators.claims.shapes import Source, SourceKind
-from sopguard_validators.claims.tokens import skim, tokenize
+from sopguard_validators.claims.tokens import Token, skim, tokenize
+from sopguard_validators.claims.values import Value
 from sopguard_validators.languages.tables import Language
 from sopguard_validators.text.layout import Layout
 
@@ -38,7 +39,16 @@ class Passage:
 
     @cached_property
     def sentence(self) -> Sentence:
-        return Sentence(self.text, tokenize(self.text, language_of(self.text, self.language)))
+        return Sentence(self.text, self._tokens())
+
+    @cached_property
+    def values(self) -> tuple[Value, ...]:
+        """Every passage with a figure is read for these, so its tokens are not kept."""
+        tokens = self.sentence.tokens if self.language.letters else self._tokens()
+        return tuple(token.value for token in tokens if token.value)
+
+    def _tokens(self) -> list[Token]:
+        return tokenize(self.text, language_of(self.text, self.language))
 
 
 def read_passages(kind: SourceKind, text: str) -> tuple[Passage, ...]:
