@@ -1,6 +1,6 @@
 """How long all the validators take on a 3,000-character SOP, and how that grows at ten times the length.
 
-Each figure is the best of several runs of `validate` on the rules engine's own draft, after the network and the tables are loaded.
+Each figure is the best of several runs of `validate` on the rules engine's own draft, once all is loaded.
 """
 
 import json

@@ -5,7 +5,8 @@ import pytest
 from sopguard_validators.languages.detect import Mixture
 from sopguard_validators.text.layout import Layout
 from sopguard_validators.timers.by_tables import read_by_tables
-from sopguard_validators.timers.clauses import MENTIONS, WAITS, clauses_of
+from sopguard_validators.timers.clauses import clauses_of
+from sopguard_validators.timers.cue_rules import MENTIONS, WAITS
 from sopguard_validators.timers.cues import cues_of
 from sopguard_validators.timers.step_rules import ACTIONS, ANCHORS, GAPS, MODES
 from sopguard_validators.timers.waits import quotations_in, waits_in
@@ -19,9 +20,12 @@ def applied(example):
     spans = [sentence.span for sentence in Layout(text).sentences]
     quotations = [each for span in spans for each in quotations_in(text, span)]
     sentences = (cues_of(text, span, waits_in(text, spans), quotations, Mixture(text)) for span in spans)
-    read = read_by_tables([clause for cues in sentences for clause in clauses_of(cues)])
+    clauses = [clause for cues in sentences for clause in clauses_of(cues)]
+    read = read_by_tables(clauses)
+    last_sentence = spans[-1].start
     step = read.steps[-1] if read.steps else None
-    return {*(step.why if step else ()), *(gap.question for gap in read.gaps)}
+    on_cues = (cue.why for clause in clauses for cue in clause.cues if cue.span.start >= last_sentence)
+    return {*on_cues, *(step.why if step else ()), *(gap.question for gap in read.gaps)}
 
 
 @pytest.mark.parametrize("rule", RULES, ids=lambda rule: rule.name)

@@ -5,7 +5,8 @@ from dataclasses import replace
 
 from sopguard_validators.contract.config import Mode
 from sopguard_validators.text.passages import Span
-from sopguard_validators.timers.clauses import VERBS, Clause
+from sopguard_validators.timers.clauses import Clause
+from sopguard_validators.timers.cues import VERBS
 from sopguard_validators.timers.rules import first_that_applies
 from sopguard_validators.timers.step_rules import ACTIONS, ANCHORS, GAPS, MODES, Context
 from sopguard_validators.timers.steps import Gap, Interpretation, TimerStep, schedule_of
@@ -52,7 +53,7 @@ def _step(context: Context, earlier: Sequence[TimerStep]) -> tuple[TimerStep, st
         action=action,
         times=_times(clause) if action == "message" else 1,
         message=_message(clause, previous) if action != "task" else None,
-        why=(*clause.why, *(rule.name for rule in used)),
+        why=(*dict.fromkeys(cue.why for cue in clause.cues if cue.why), *(rule.name for rule in used)),
         parts=tuple(cue.span for cue in clause.cues),
         is_explicit=len(used) == 3 and not any(rule.is_a_guess for rule in used),
     )

@@ -1,6 +1,7 @@
 """A sentence as a row of cues: table words, waits, quotations and punctuation. Later stages know no language."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 from typing import NamedTuple, TypeAlias
 
 from sopguard_validators.languages.detect import Mixture
@@ -31,15 +32,59 @@ _PUNCTUATION = {
 }
 
 
+VERBS = ("say", "remind", "bye", "close", "handoff", "route", "label")
+ACTIONS = (*VERBS, "quotation")
+BREAKS = ("comma", "stop", "and", "then")
+
+
 class Cue(NamedTuple):
     span: Span
     kinds: frozenset[Kind]
     first_word: int
     end_word: int
     wait: Wait | None = None
+    why: str | None = None
+    """The rule that gave it its kind, if the tables did not."""
 
     def is_(self, *kinds: Kind) -> bool:
         return not self.kinds.isdisjoint(kinds)
+
+
+def has(cues: Iterable[Cue], *kinds: Kind) -> bool:
+    return any(cue.is_(*kinds) for cue in cues)
+
+
+@dataclass(frozen=True, slots=True)
+class Place:
+    """One cue among those of its sentence."""
+
+    cues: Sequence[Cue]
+    index: int
+
+    @property
+    def cue(self) -> Cue:
+        return self.cues[self.index]
+
+    @property
+    def earlier(self) -> Sequence[Cue]:
+        return self.cues[: self.index]
+
+    @property
+    def later(self) -> Sequence[Cue]:
+        return self.cues[self.index + 1 :]
+
+    def follows(self, *kinds: Kind, within: int = 0) -> bool:
+        """Whether such a cue comes before this one, with at most `within` words and no break between them."""
+        for other in reversed(self.earlier):
+            if self.cue.first_word - other.end_word > within or other.is_(*kinds, *BREAKS):
+                return other.is_(*kinds) and self.cue.first_word - other.end_word <= within
+        return False
+
+    def precedes(self, *kinds: Kind, within: int = 0) -> bool:
+        for other in self.later:
+            if other.first_word - self.cue.end_word > within or other.is_(*kinds, *BREAKS):
+                return other.is_(*kinds) and other.first_word - self.cue.end_word <= within
+        return False
 
 
 def cues_of(text: str, sentence: Span, waits: Sequence[Wait], quotations: Sequence[Span], sop: Mixture) -> list[Cue]:

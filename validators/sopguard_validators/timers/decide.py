@@ -10,8 +10,8 @@ from sopguard_validators.languages.tables import languages
 from sopguard_validators.text.fold import fold
 from sopguard_validators.text.passages import subtract
 from sopguard_validators.timers import codes
-from sopguard_validators.timers.clauses import VERBS
 from sopguard_validators.timers.compare import differences, firings_of
+from sopguard_validators.timers.cues import VERBS
 from sopguard_validators.timers.find import SURE, RuleText
 from sopguard_validators.timers.read import Reading
 from sopguard_validators.timers.remarks import Remark, listed

@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 
 from sopguard_validators.contract.config import Action, Mode
-from sopguard_validators.timers.clauses import VERBS, Clause, Place
-from sopguard_validators.timers.cues import Kind
+from sopguard_validators.timers.clauses import Clause
+from sopguard_validators.timers.cues import VERBS, Kind, Place
 from sopguard_validators.timers.rules import Rule
 from sopguard_validators.timers.steps import Anchor, TimerStep
 from sopguard_validators.timers.waits import Wait
@@ -35,7 +35,7 @@ def _is_of_silence(c: Context) -> bool:
 
 
 def _is_earlier(c: Context) -> bool:
-    """ "2 minutes earlier" is, and "wait 2 minutes before you warn them" is not."""
+    """As "2 minutes earlier" is, and "wait 2 minutes before you warn them" is not."""
     return (c.at.precedes("before", within=1) or c.at.follows("before")) and not c.at.follows("wait", within=3)
 
 
@@ -221,7 +221,7 @@ ANCHORS: tuple[Rule[Context, Anchor], ...] = (
         "a remark that the waits add up",
         "previous",
         lambda c: c.remarks.has("stacked"),
-        "… At 20 minutes, close the chat. The waits add up.",
+        "… At 20 minutes, close the chat. Each wait runs from the previous step.",
         "… At 20 minutes, close the chat.",
     ),
     Rule(
