@@ -39,6 +39,7 @@ from sopguard_pipeline.agent.controls.step import ControlError as ControlError
 from sopguard_pipeline.agent.controls.step import ControlSteered as ControlSteered
 from sopguard_pipeline.agent.controls.step import Evaluation as Evaluation
 from sopguard_pipeline.agent.controls.step import Step as Step
+from sopguard_pipeline.agent.firing import TimerTurn as TimerTurn
 from sopguard_pipeline.agent.settings import AnswerPolicy as AnswerPolicy
 from sopguard_pipeline.agent.tools.breaker import CircuitBreaker as CircuitBreaker
 from sopguard_pipeline.agent.tools.limiter import ToolCallsLimitExceeded as ToolCallsLimitExceeded

@@ -7,6 +7,8 @@ import pytest
 
 from sopguard.cli import main
 from tests.agent.shop import NUDGE, RAW, RIGHT, SOP, TIMERS, TOTAL, WRONG, rules, says
+from tests.agent.test_timers import BUSINESS, HOLD, OFFICE, RULES, TAGGED, WHOLESALE, WORKING, ruled
+from tests.agent.test_timers import NUDGE as CONDITIONAL
 from tests.support.command import Ran
 from tests.support.provider import Provider, completion, failure, tool_call
 
@@ -46,8 +48,8 @@ def command(folder, monkeypatch, capsys):
 
 @pytest.fixture
 def chat(command):
-    def run(steps, *flags, stdin):
-        with Provider(DRAFT, *steps) as provider:
+    def run(steps, *flags, stdin, draft=DRAFT):
+        with Provider(draft, *steps) as provider:
             return command("shop.json", "--model", "m", "--base-url", provider.url, *flags, stdin=stdin)
 
     return run
@@ -128,3 +130,40 @@ def test_bad_usage_is_named(command, arguments, told):
     ran = command(*arguments)
     assert ran.code == 2
     assert told in ran.err
+
+
+@pytest.fixture
+def play(folder, chat):
+    def run(text, timers, steps, *flags):
+        (folder / "shop.json").write_text(json.dumps({"basic_settings": {"instruction": SOP + text}}))
+        draft = {"timers": timers, "constraints": [], "instructions": SOP + text}
+        return chat(steps, "--speed", 1e7, *flags, stdin="", draft=draft)
+
+    return run
+
+
+def test_it_shows_why_a_timer_is_skipped_and_the_tasks_of_one_that_fires(play):
+    ran = play(RULES, [CONDITIONAL, TAGGED], [ruled("forbids")])
+    expected = [f'skipped it is ruled out by "{WHOLESALE}"', "bot> Goodbye.", "task    tag: dormant", "is closed."]
+    assert re.search(".*".join(map(re.escape, expected)), ran.out, re.DOTALL), ran.out
+    assert f"bot> {HOLD}" not in ran.out
+
+
+def test_it_plays_on_to_the_close_after_a_handoff_and_writes_no_goodbye(play):
+    text = (
+        'If the customer has not replied for 10 minutes, send "One moment." and transfer to a human agent.\n'
+        "If the customer has not replied for 30 minutes, close the chat.\n"
+    )
+    handoff = {"mode": "idle", "delay_seconds": 600, "action": "handoff", "message": "One moment."}
+    ran = play(text, [handoff, {"mode": "idle", "delay_seconds": 1800, "action": "close"}], [], "--json")
+    assert [(each["at"], each["action"], each["text"]) for each in ran.objects] == [
+        (600, "handoff", "One moment."),
+        (1800, "close", ""),
+    ]
+
+
+def test_it_counts_working_time_or_says_that_it_cannot(folder, play):
+    assert "no opening hours are given" in " ".join(play(WORKING, [BUSINESS], []).out.split())
+    (folder / "sopguard.yaml").write_text(json.dumps({"agent": {"hours": OFFICE}}))
+    (close,) = play(WORKING, [BUSINESS], [], "--json", "--start", "2026-03-27T16:00+01:00").objects
+    assert close["at"] == 65 * 3600

@@ -212,3 +212,9 @@ def test_hours_that_would_be_misread_are_refused(fields, told):
 def test_milliseconds_are_no_unix_time():
     with pytest.raises(InputError, match="Unix time in seconds"):
         Schedule([idle(10, clock="business")], started_at=1.8e12, hours=Hours(timezone="UTC", open="24/7"))
+
+
+def test_a_close_that_the_host_missed_does_not_end_a_conversation_that_went_on():
+    timers, activity = [idle(30, "close")], [40]
+    assert times(timers, activity=activity, handled={}) == [70]
+    assert times(timers, activity=activity, handled={Schedule(timers).next(0).id: True}) == [30]

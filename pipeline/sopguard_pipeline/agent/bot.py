@@ -12,7 +12,9 @@ from sopguard_pipeline.agent.tools.policy import ToolsPolicy
 from sopguard_pipeline.agent.tools.runner import ToolRunner
 from sopguard_pipeline.agent.tools.tool import Tool
 from sopguard_pipeline.answers.checker import AnswerChecker
+from sopguard_validators.contract.config import Timer
 from sopguard_validators.contract.result import Result
+from sopguard_validators.timers.hours import Hours
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -29,6 +31,13 @@ class Bot:
     answer_policy: AnswerPolicy
     tools_policy: ToolsPolicy
     tool_calls_limit: int | None
+    hours: Hours | None
+
+    @property
+    def timers(self) -> tuple[Timer, ...]:
+        """Every verified timer. Those that the host is served come first, so an index means the same to both."""
+        served = self.result.timers
+        return (*served, *(timer for timer in self.result.extended_timers if timer not in served))
 
     @property
     def notes(self) -> tuple[str, ...]:

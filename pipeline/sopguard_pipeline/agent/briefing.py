@@ -50,7 +50,7 @@ class Briefing:
         self._fill = facts.fill
         self._instructions = facts.fill(bot.result.instructions)
         self.constraints = tuple(map(facts.fill, bot.result.constraints))
-        self._timers = [source.text for source in timer_sources(bot.result.extended_timers or bot.result.timers)]
+        self._timers = [source.text for source in timer_sources(bot.timers)]
         self._knowledge = [*bot.playbook.knowledge, *facts.knowledge]
         is_placed = f"{{{{{_DIFY_KNOWLEDGE}}}}}" in bot.result.instructions
         self._listed = [text for text in self._knowledge if not (is_placed and text in self._instructions)]

@@ -87,10 +87,11 @@ class _Run:
         except RefusalError:
             ending = _Ending("fallback", "refusal")
         except ProviderError as error:
-            # An error invites the caller to try again, which would repeat what the tools have done.
-            if not self._drafting.tool_results:
+            # An error invites the caller to try again, which would repeat what the tools have done. And a
+            # timer's action must not wait for a provider.
+            if self._step_name == REPLY_STEP and not self._drafting.tool_results:
                 raise
-            logger.warning("%r: the provider failed after tools had run: %s", self._name, error)
+            logger.warning("%r: the provider failed: %s", self._name, error)
             ending = _Ending("fallback", "provider_error")
         self._log(ending)
         return self._turn(ending)

@@ -9,6 +9,7 @@ from sopguard_pipeline.agent.tools.policy import Count, ToolPolicy, ToolsPolicy
 from sopguard_pipeline.models.settings import EmptyResponseGuardSettings
 from sopguard_validators.contract.config import DEFAULT_TENANT
 from sopguard_validators.contract.shape import Shape
+from sopguard_validators.timers.hours import Hours
 
 Remedy: TypeAlias = Literal["fallback", "drop", "handoff", "log"]
 Text: TypeAlias = Annotated[str, Field(pattern=r"\S")]
@@ -106,6 +107,8 @@ class ChatbotSettings(Shape):
     """Declared tools that it gets although its config does not name them."""
     deny_tools: tuple[str, ...] = ()
     """Declared tools that it does not get although its config names them."""
+    hours: Hours | None = None
+    """Replaces `agent.hours`."""
 
 
 class AgentSettings(Shape):
@@ -141,6 +144,8 @@ class AgentSettings(Shape):
     """Checks on users' messages, tool calls and answers. Those with `execution: server` also serve other programs."""
     control_timeout_seconds: PositiveFloat = 10
     """A control that takes longer could not be evaluated."""
+    hours: Hours | None = None
+    """The time zone and opening hours, for timers that count working time or depend on the time of day."""
     chatbots: dict[str, ChatbotSettings] = Field(default_factory=dict)
     """Settings for single chatbots, under `tenant_id/chatbot_id`. A bare `chatbot_id` is the default tenant's."""
     empty_response_guard: EmptyResponseGuardSettings = EmptyResponseGuardSettings()
@@ -154,7 +159,8 @@ class AgentSettings(Shape):
                 own = entry
         answer_policy = self.answer_policy.overridden_by(own.answer_policy)
         tools_policy = self.tools_policy.overridden_by(own.tools_policy)
-        return own.model_copy(update={"answer_policy": answer_policy, "tools_policy": tools_policy})
+        hours = own.hours or self.hours
+        return own.model_copy(update={"answer_policy": answer_policy, "tools_policy": tools_policy, "hours": hours})
 
 
 def split_key(key: str) -> tuple[str, str]:

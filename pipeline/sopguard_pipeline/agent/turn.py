@@ -8,7 +8,7 @@ from sopguard_validators.claims.shapes import Grounding, Verdict
 from sopguard_validators.contract.result import Usage
 from sopguard_validators.contract.shape import JsonObject, Shape
 
-TurnOutcome: TypeAlias = Literal["answered", "dropped", "fallback", "handoff", "denied"]
+TurnOutcome: TypeAlias = Literal["answered", "dropped", "fallback", "handoff", "denied", "skipped"]
 Reason: TypeAlias = Literal[
     "unsupported",
     "unchecked",
@@ -20,6 +20,8 @@ Reason: TypeAlias = Literal[
     "truncated",
     "refusal",
     "provider_error",
+    "condition",
+    "undecided",
 ]
 
 
@@ -36,9 +38,9 @@ class Turn(Shape):
     """A bot's reply, and how it came about."""
 
     text: str
-    """What to send. It is empty only when a timer's message could not be written."""
+    """What to send. It is empty only when a timer has nothing to say."""
     outcome: TurnOutcome
-    """`answered`: as written. `dropped`: with claims cut out. Otherwise `text` is the policy's own message."""
+    """`answered`: as written. `dropped`: with claims cut out. `skipped`: a timer did not fire. Else the policy's."""
     reason: Reason | None = None
     """Why the outcome is not `answered`."""
     grounding: Grounding | None = None

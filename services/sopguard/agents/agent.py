@@ -1,6 +1,7 @@
 """`Agent`: a chatbot run from its enhanced config."""
 
 import logging
+import time
 from collections.abc import AsyncIterator, Iterable, Mapping
 from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import replace
@@ -12,8 +13,10 @@ from sopguard_pipeline.agent import loop
 from sopguard_pipeline.agent.arguments import checked, listed
 from sopguard_pipeline.agent.bot import Bot
 from sopguard_pipeline.agent.briefing import HostFacts
+from sopguard_pipeline.agent.conditions import Allows
 from sopguard_pipeline.agent.controls.evaluator import ControlLike, Controls
 from sopguard_pipeline.agent.conversation import Conversation
+from sopguard_pipeline.agent.firing import TimerTurn, fire
 from sopguard_pipeline.agent.settings import AnswerPolicy
 from sopguard_pipeline.agent.tools.policy import ToolsPolicy
 from sopguard_pipeline.agent.tools.tool import ToolLike, by_name
@@ -25,6 +28,7 @@ from sopguard_pipeline.models.exchange import Message
 from sopguard_validators.contract.config import Timer
 from sopguard_validators.contract.errors import InputError
 from sopguard_validators.contract.result import Result
+from sopguard_validators.timers.hours import Hours
 
 logger = logging.getLogger("sopguard.agent")
 
@@ -46,6 +50,17 @@ class RunOptions(TypedDict, total=False):
     """The fields given here replace the agent's, for this run."""
     tool_calls_limit: int | None
     """Replaces the agent's, for this run."""
+
+
+class TimerOptions(RunOptions, total=False):
+    """The keyword arguments of a timer's run."""
+
+    allows: Allows
+    """The host's own ruling on each condition. Without it, the model rules."""
+    hours: Hours
+    """Replaces the time zone and opening hours of the settings."""
+    now: float
+    """A Unix time. Default: the clock's."""
 
 
 class Agent:
@@ -98,15 +113,21 @@ class Agent:
         """`run`, for sync code."""
         return run_sync(self.run(message, **options))
 
-    async def run_timer(self, timer: Timer, **options: Unpack[RunOptions]) -> Turn:
-        """The message for a timer that has fired. Closing or handing off is left to the caller."""
+    async def run_timer(self, timer: Timer, **options: Unpack[TimerOptions]) -> TimerTurn:
+        """Whether a timer that is due fires, and its message. Its action and its tasks are left to the caller."""
         if not isinstance(timer, Timer):
             raise InputError(f"timer must be of the type Timer, not {type(timer).__name__}")
+        allows, now = options.pop("allows", {}), options.pop("now", time.time())
+        hours = checked("hours", options.pop("hours", None), Hours)
+        if not (callable(allows) or isinstance(allows, Mapping)):
+            raise InputError("allows must be a function or a mapping, from a condition's text to True or False")
+        if not isinstance(now, int | float):
+            raise InputError("now must be a Unix time, such as datetime.timestamp() gives")
         conversation = Conversation.read(_history(options))
         async with self._bot(options) as bot:
-            return await loop.timer_message(bot, conversation, _facts(options), timer)
+            return await fire(replace(bot, hours=hours or bot.hours), conversation, _facts(options), timer, now, allows)
 
-    def run_timer_sync(self, timer: Timer, **options: Unpack[RunOptions]) -> Turn:
+    def run_timer_sync(self, timer: Timer, **options: Unpack[TimerOptions]) -> TimerTurn:
         """`run_timer`, for sync code."""
         return run_sync(self.run_timer(timer, **options))
 

@@ -78,6 +78,7 @@ class Roster:
             answer_policy=own.answer_policy,
             tools_policy=own.tools_policy.model_copy(update={"per_tool": per_tool}),
             tool_calls_limit=self._settings.tool_calls_limit,
+            hours=own.hours,
         )
 
     def _check_names(self) -> None:

@@ -3,6 +3,8 @@
 import asyncio
 import logging
 import math
+import time
+from datetime import datetime
 from typing import Annotated
 
 import typer
@@ -18,6 +20,10 @@ from sopguard_validators.contract.errors import InputError
 app = typer.Typer(add_completion=False)
 
 Speed = Annotated[float | None, typer.Option(metavar="N", help="Run the timers N times as fast.")]
+Start = Annotated[
+    datetime | None,
+    typer.Option(metavar="TIME", formats=["%Y-%m-%dT%H:%M%z"], help="Begin at a time, like 2026-03-27T16:00+01:00."),
+]
 Chatbot = Annotated[str | None, typer.Option(metavar="ID", help="Which one, if CONFIG holds several.")]
 Context = Annotated[list[str] | None, typer.Option(metavar="TEXT", help="A trusted fact about this customer.")]
 Knowledge = Annotated[list[str] | None, typer.Option(metavar="FILE", help="A text file of trusted knowledge.")]
@@ -30,6 +36,7 @@ def chat(
     model: options.Model = None,
     base_url: options.BaseUrl = None,
     speed: Speed = None,
+    start: Start = None,
     context: Context = None,
     knowledge: Knowledge = None,
     variables: Variables = None,
@@ -64,7 +71,8 @@ def chat(
     # Each turn's report says what these logs would.
     for name in ("sopguard.agent", "sopguard.controls"):
         logging.getLogger(name).addHandler(logging.NullHandler())
-    raise typer.Exit(asyncio.run(talk(item, settings, facts, speed=speed, as_json=as_json)))
+    started_at = int(start.timestamp() if start else time.time())
+    raise typer.Exit(asyncio.run(talk(item, settings, facts, started_at=started_at, speed=speed, as_json=as_json)))
 
 
 def _only(items: list[SourcedConfig | InputError], chatbot: str | None, path: str) -> SourcedConfig:

@@ -6,6 +6,7 @@ from collections.abc import Awaitable
 from contextlib import AsyncExitStack, suppress
 from io import FileIO
 from threading import Thread
+from typing import TypeVar
 
 from sopguard.agents.roster import Roster, checker_of
 from sopguard.cli.chat_view import ChatView
@@ -17,15 +18,20 @@ from sopguard_pipeline.agent import loop
 from sopguard_pipeline.agent.bot import Bot
 from sopguard_pipeline.agent.briefing import HostFacts
 from sopguard_pipeline.agent.conversation import Conversation
+from sopguard_pipeline.agent.firing import fire
 from sopguard_pipeline.agent.turn import Turn
 from sopguard_pipeline.models.client import connect
 from sopguard_validators.contract.errors import SopguardError
 from sopguard_validators.timers.schedule import Firing, Schedule
 
+T = TypeVar("T", bound=Turn)
+
 _QUIT = ("/quit", "/exit")
 
 
-async def talk(item: SourcedConfig, settings: Settings, facts: HostFacts, *, speed: float | None, as_json: bool) -> int:
+async def talk(
+    item: SourcedConfig, settings: Settings, facts: HostFacts, *, started_at: int, speed: float | None, as_json: bool
+) -> int:
     """Returns the exit code."""
     lines = _lines_of_input()
     async with AsyncExitStack() as stack:
@@ -39,24 +45,28 @@ async def talk(item: SourcedConfig, settings: Settings, facts: HostFacts, *, spe
         view = ChatView(as_json=as_json, interactive=sys.stdin.isatty())
         view.opening(bot, item, unnamed_tools=[name for name in roster.tools if name not in bot.tools])
         plays_out = speed is not None and not sys.stdin.isatty()
-        return await _Session(bot, facts, view, speed or 1).run(lines, plays_out=plays_out)
+        return await _Session(bot, facts, view, speed or 1, started_at).run(lines, plays_out=plays_out)
 
 
 class _Session:
     """The conversation's clock runs only while it waits for the user, or --speed would multiply the model's delay."""
 
-    def __init__(self, bot: Bot, facts: HostFacts, view: ChatView, speed: float) -> None:
+    def __init__(self, bot: Bot, facts: HostFacts, view: ChatView, speed: float, started_at: int) -> None:
         self._bot = bot
         self._facts = facts
         self._view = view
         self._speed = speed
         self._conversation = Conversation(())
-        self._now = 0.0
+        self._started_at = started_at
+        self._now = float(started_at)
         self._activity: list[float] = []
-        self._fired: list[Firing] = []
+        self._handled: dict[str, bool] = {}
+        self._is_handed_off = False
         self._exit_code = FLAGGED if bot.result.status == "held" else FINE
 
     async def run(self, lines: asyncio.Queue[str | None], *, plays_out: bool) -> int:
+        for note in self._schedule().notes:
+            self._view.note(f"{note}; see agent.hours in the settings")
         input_ended = False
         while (firing := self._next_firing()) or not input_ended:
             try:
@@ -71,9 +81,12 @@ class _Session:
                 break
         return self._exit_code
 
+    def _schedule(self) -> Schedule:
+        bot, start = self._bot, self._started_at
+        return Schedule(bot.timers, started_at=start, activity=self._activity, hours=bot.hours, handled=self._handled)
+
     def _next_firing(self) -> Firing | None:
-        firings = Schedule(self._bot.result.timers, activity=self._activity).firings
-        return next((each for each in firings if each.at >= self._now and each not in self._fired), None)
+        return next((each for each in self._schedule().firings if each.id not in self._handled), None)
 
     async def _wait(self, lines: asyncio.Queue[str | None], firing: Firing | None) -> str | None:
         self._view.prompt()
@@ -88,6 +101,9 @@ class _Session:
     async def _answer(self, line: str) -> bool:
         """Returns whether the conversation is over."""
         self._activity.append(self._now)
+        if self._is_handed_off:
+            self._view.note("a person has the conversation, so the bot does not answer")
+            return False
         asked = Conversation.read([*self._conversation.messages, {"role": "user", "content": line}])
         turn = await self._take(loop.reply(self._bot, asked, self._facts))
         if turn is not None:
@@ -97,12 +113,14 @@ class _Session:
     async def _fire(self, firing: Firing) -> bool:
         """Returns whether the conversation is over."""
         self._now = firing.at
-        self._fired.append(firing)
-        turn = await self._take(loop.timer_message(self._bot, self._conversation, self._facts, firing.timer))
-        self._view.timer(firing, turn)
-        return firing.timer.action != "message"
+        turn = await self._take(fire(self._bot, self._conversation, self._facts, firing.timer, firing.at, {}))
+        self._handled[firing.id] = fired = turn is not None and turn.fired
+        self._is_handed_off |= fired and firing.timer.action == "handoff"
+        if turn is not None:
+            self._view.timer(firing.timer, firing.at - self._started_at, turn)
+        return self._schedule().ended(self._now) and not self._next_firing()
 
-    async def _take(self, running: Awaitable[Turn]) -> Turn | None:
+    async def _take(self, running: Awaitable[T]) -> T | None:
         """A turn that fails is reported, and the conversation goes on without it."""
         was_in_text = self._bot.model.in_text
         try:

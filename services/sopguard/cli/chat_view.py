@@ -8,11 +8,12 @@ from sopguard.cli.report import print_result
 from sopguard.cli.terminal import STYLES, complain, console, plain, print_json
 from sopguard.inputs.configs import SourcedConfig
 from sopguard_pipeline.agent.bot import Bot
+from sopguard_pipeline.agent.firing import TimerTurn
 from sopguard_pipeline.agent.turn import Attempt, Turn
+from sopguard_validators.contract.config import Timer
 from sopguard_validators.contract.errors import SopguardError
 from sopguard_validators.contract.shape import JsonObject
 from sopguard_validators.text.durations import describe
-from sopguard_validators.timers.schedule import Firing
 
 _ENDINGS = {"close": "The conversation is closed.", "handoff": "The conversation is handed off."}
 _TOOL_STYLES = {"ok": STYLES["ok"], "refused": STYLES["warning"], "error": STYLES["error"]}
@@ -61,16 +62,20 @@ class ChatView:
         self._report(turn)
         self._close(turn.outcome)
 
-    def timer(self, firing: Firing, turn: Turn | None) -> None:
+    def timer(self, timer: Timer, at: float, turn: TimerTurn) -> None:
         self._leave_prompt()
-        timer = firing.timer
         if self._as_json:
-            print_json({"timer": timer.model_dump(), "at": firing.at} | (_fields(turn) if turn else {}))
+            print_json({"timer": timer.model_dump(), "at": at} | _fields(turn))
             return
-        self._detail("timer", f"{timer.action}, after {describe(timer.delay_seconds)} ({timer.mode})", "cyan")
-        if turn is not None:
+        clock = ", working time" if timer.clock == "business" else ""
+        self._detail("timer", f"{timer.action}, after {describe(timer.delay_seconds)} ({timer.mode}{clock})", "cyan")
+        if turn.why:
+            self._detail("skipped", turn.why, STYLES["warning"])
+        else:
             self._report(turn)
-        self._close(timer.action)
+        for task in turn.tasks:
+            self._detail("task", f"{task.kind}: {task.value}", "cyan")
+        self._close(turn.action or "")
 
     def failure(self, error: SopguardError) -> None:
         self._leave_prompt()

@@ -57,6 +57,7 @@ class Schedule:
         self._baselines = sorted({start, *(moment for moment in moments if moment > start)})
         self._hours = hours
         self._handled = dict(handled or {})
+        self._has_record = handled is not None
         # At one instant, nothing is cut off by an ending, and an exception comes before the general rule.
         due = sorted(
             self._falling_due(_quiet(speech)),
@@ -109,9 +110,12 @@ class Schedule:
         whole = [([(self._baselines[0], math.inf)], math.inf)]
         for index, timer in enumerate(self._timers):
             for stretches, end in silences if timer.mode == "idle" else whole:
+                firing = Firing(self._wait_ends(timer, stretches), timer, index)
+                # An ending that the host had not carried out when the user came back must not end their conversation.
+                was_missed = self._has_record and end < math.inf and firing.id not in self._handled
                 # Activity at the very instant of a firing comes first: a user who has just written is not idle.
-                if (at := self._wait_ends(timer, stretches)) < end:
-                    yield Firing(at, timer, index)
+                if firing.at < end and not (was_missed and timer.action in _ENDINGS):
+                    yield firing
 
     def _wait_ends(self, timer: Timer, stretches: Iterable[Stretch]) -> float:
         if timer.clock == "business":

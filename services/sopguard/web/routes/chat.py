@@ -6,10 +6,11 @@ import secrets
 import time
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
-from typing import Annotated, Any
+from dataclasses import replace
+from typing import Annotated, Any, Literal
 
 from fastapi import APIRouter, Response
-from pydantic import ConfigDict, Field
+from pydantic import ConfigDict, Field, StrictBool
 
 from sopguard.agents.roster import Roster
 from sopguard.configs.errors import NotFoundError
@@ -19,20 +20,25 @@ from sopguard.web.body import JsonBody, documented, parse
 from sopguard.web.context import ChatbotId, Running, Runtime, Tenant
 from sopguard.web.problems import Problem, problem_for
 from sopguard.web.responses import AsciiJson
+from sopguard.web.routes.chat_timers import Timeline, UnixTime, outlook
 from sopguard_pipeline.agent import loop
 from sopguard_pipeline.agent.bot import Bot
 from sopguard_pipeline.agent.briefing import HostFacts
 from sopguard_pipeline.agent.conversation import Conversation
+from sopguard_pipeline.agent.firing import TimerTurn, fire
 from sopguard_pipeline.agent.tools.limiter import ToolCallsLimitExceeded
 from sopguard_pipeline.agent.turn import Attempt, Turn
+from sopguard_pipeline.offload import offload
 from sopguard_validators.contract.errors import InputError, ProviderError
 from sopguard_validators.contract.shape import JsonObject, Shape
+from sopguard_validators.timers.hours import Hours
 
 router = APIRouter(tags=["Chat"])
 logger = logging.getLogger("sopguard.agent")
 
 _NOT_TRUSTED = "the request's system and tool messages are not sources, since sopguard.trust_messages is not set"
 _TOOLS_IGNORED = "the request's tools were not offered: the operator declares tools, and the config names them"
+_TIMERS_LEFT_OUT = "timers leaves out those that a plain host would fire wrongly: send sopguard.timeline to run them"
 
 
 class ChatOptions(Shape):
@@ -46,8 +52,16 @@ class ChatOptions(Shape):
     """Values for the config's `{{variables}}`."""
     metadata: JsonObject | None = None
     """Passed to tools. The model never sees it."""
-    timer: Annotated[int, Field(ge=0, strict=True)] | None = None
-    """The index of a timer that has fired: get its message instead of an answer."""
+    timer: Annotated[int, Field(ge=0, strict=True)] | Literal["due"] | None = None
+    """Run a timer instead of answering: the one with this index, or the first that is `due` on the timeline."""
+    timeline: Timeline | None = None
+    """The last response's, or an empty one. The response then says when a timer is next due."""
+    hours: Hours | None = None
+    """Replaces the chatbot's time zone and opening hours."""
+    now: UnixTime | None = None
+    """Default: the server's clock."""
+    allows: dict[str, StrictBool] = Field(default_factory=dict)
+    """The host's own rulings: whether each condition, by its text, lets a timer fire. The model rules on the rest."""
     return_messages: bool = False
     """Also return the conversation with its tool calls and results, to be sent back with `trust_messages`."""
     trust_messages: bool = False
@@ -113,9 +127,10 @@ async def complete(runtime: Running, tenant: Tenant, body: JsonBody) -> Response
         raise _final(Problem(501, "no-model", detail))
     bot = roster.bot(await runtime.service.load_by_id(checked_id(request.model, "model"), tenant_id=tenant))
     options = request.sopguard
+    bot = replace(bot, hours=options.hours or bot.hours)
     distrusted = conversation.needs_vouching and not options.trust_messages
     try:
-        turn = await _run(bot, conversation.unvouched() if distrusted else conversation, options)
+        turn, timing = await _run(bot, conversation.unvouched() if distrusted else conversation, options)
     except ToolCallsLimitExceeded as error:
         runtime.metrics.count_chat("failed")
         raise _final(Problem(502, "tool-calls-limit", str(error))) from None
@@ -127,8 +142,11 @@ async def complete(runtime: Running, tenant: Tenant, body: JsonBody) -> Response
         detail = f"the model gave no answer ({type(error).__name__}); the server's log has the reason"
         raise _final(Problem(problem.status, problem.code, detail, headers=problem.headers)) from None
     runtime.metrics.count_chat(turn.outcome, turn.usage)
-    notes = [*bot.notes, *([_NOT_TRUSTED] if distrusted else []), *([_TOOLS_IGNORED] if request.tools else [])]
-    return _respond(request, turn, _report(bot, turn, options) | {"notes": notes})
+    timers = bot.timers if options.timeline else bot.result.timers
+    told = {_NOT_TRUSTED: distrusted, _TOOLS_IGNORED: request.tools, _TIMERS_LEFT_OUT: timers != bot.timers}
+    notes = [*bot.notes, *(note for note, applies in told.items() if applies), *timing.pop("notes", ())]
+    report = _report(bot, turn, options) | timing | {"timers": [timer.model_dump() for timer in timers], "notes": notes}
+    return _respond(request, turn, report)
 
 
 def _final(problem: Problem) -> Problem:
@@ -137,13 +155,27 @@ def _final(problem: Problem) -> Problem:
     return problem
 
 
-async def _run(bot: Bot, conversation: Conversation, options: ChatOptions) -> Turn:
+async def _run(bot: Bot, conversation: Conversation, options: ChatOptions) -> tuple[Turn, JsonObject]:
+    """The turn, and what the response says of the timeline."""
     facts = HostFacts.read(options.context, options.knowledge, options.variables, options.metadata)
+    now = time.time() if options.now is None else options.now
+    timeline = options.timeline and options.timeline.at(now, user_acts=options.timer is None)
+    due, timing = await offload(outlook, timeline, bot.timers, bot.hours, now) if timeline else (None, {})
     if options.timer is None:
-        return await loop.reply(bot, conversation, facts)
-    if options.timer >= len(bot.result.timers):
-        raise InputError(f"sopguard.timer: this chatbot has {len(bot.result.timers)} timer(s), counted from 0")
-    return await loop.timer_message(bot, conversation, facts, bot.result.timers[options.timer])
+        turn = await loop.reply(bot, conversation, facts)
+    elif options.timer != "due":
+        if options.timer >= len(bot.timers):
+            raise InputError(f"sopguard.timer: this chatbot has {len(bot.timers)} timer(s), counted from 0")
+        turn = await fire(bot, conversation, facts, bot.timers[options.timer], now, options.allows)
+    elif timeline is None:
+        raise InputError("sopguard.timer: to find what is due, send the last response's sopguard.timeline")
+    elif due is None:
+        turn = TimerTurn(text="", outcome="skipped", why="no timer is due", messages=conversation.messages)
+    else:
+        turn = await fire(bot, conversation, facts, due.timer, now, options.allows)
+        timeline = timeline.after(due, fired=turn.fired)
+        _, timing = await offload(outlook, timeline, bot.timers, bot.hours, now)
+    return turn, timing | ({"timeline": timeline.model_dump()} if timeline else {})
 
 
 def _report(bot: Bot, turn: Turn, options: ChatOptions) -> JsonObject:
@@ -163,10 +195,11 @@ def _report(bot: Bot, turn: Turn, options: ChatOptions) -> JsonObject:
         ],
         "controls": [match.model_dump(exclude={"reason"}) for match in turn.controls],
         "usage": turn.usage.model_dump(),
-        "timers": [timer.model_dump() for timer in bot.result.timers],
         "status": bot.result.status,
         "config_hash": bot.result.config_hash,
     }
+    if isinstance(turn, TimerTurn):
+        report |= turn.model_dump(include={"fired", "action", "tasks", "why"})
     return report | ({"messages": turn.messages} if options.return_messages else {})
 
 
