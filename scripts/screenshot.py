@@ -13,7 +13,11 @@ IMAGE = Path(__file__).parents[1] / "docs" / "images" / "diff.png"
 
 
 def main():
-    with TemporaryDirectory() as folder, ServeCommand(Path(folder), "--demo") as server, chromium() as browser:
+    with (
+        TemporaryDirectory() as folder,
+        ServeCommand(Path(folder), "--demo", "--open") as server,
+        chromium() as browser,
+    ):
         page = browser.new_page(viewport={"width": 1240, "height": 600}, device_scale_factor=1.25, color_scheme="light")
         page.goto(f"{server.url}/console/diff?chatbot=loans")
         page.screenshot(path=IMAGE, full_page=True)

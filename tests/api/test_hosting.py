@@ -7,7 +7,7 @@ from fastapi import FastAPI
 from fastapi.testclient import TestClient
 
 import sopguard
-from tests.support.fleet import config, save
+from tests.support.fleet import HELD_SOP, config, save
 from tests.support.loans import raw
 from tests.support.server import open_app, serving
 
@@ -51,6 +51,19 @@ def test_the_openapi_document_is_whole_and_true(client):
     client.put("/api/v1/config/loans", json=config())
     for route, shape in (("config/loans", "Result"), ("performance/loans", "Performance"), ("health", "HealthReport")):
         assert list(client.get(f"/api/v1/{route}").json()) == list(schemas[shape]["properties"])
+    [finding, *_] = save(client, "returns", HELD_SOP)["findings"]
+    assert finding["advice"] and list(finding) == list(schemas["Finding"]["properties"])
+
+
+def test_every_body_has_an_example_that_the_route_accepts():
+    answer = {"response": "Hello."}
+    with TestClient(open_app(model=sopguard.ScriptedModel.always(answer))) as client:
+        for path, operations in client.get("/openapi.json").json()["paths"].items():
+            for method, operation in operations.items():
+                if body := operation.get("requestBody"):
+                    example = body["content"]["application/json"]["example"]
+                    sent = client.request(method, path.replace("{chatbot_id}", "loans"), json=example)
+                    assert sent.status_code in (200, 409), (path, sent.text)  # a revision is checked after the body
 
 
 def test_a_bad_store_address_stops_the_start():

@@ -88,7 +88,7 @@ def test_every_route_but_the_public_ones_asks_for_a_key(victim):
     for method, path in routes(owner.app):
         response = owner.request(method, re.sub(r"{\w+}", "theirs", path), follow_redirects=False)
         assert MARK not in response.text
-        if path.startswith("/console") and path not in PUBLIC and path != "/console/sign-out":
+        if path.startswith("/console") and path not in PUBLIC and method == "GET":
             assert response.headers["location"].startswith("/console/sign-in"), path
         elif path not in PUBLIC:
             assert response.status_code == (403 if path == "/console/sign-out" else 401), path

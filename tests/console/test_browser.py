@@ -11,8 +11,6 @@ from tests.support.fleet import HELD_SOP, UNSETTLED, config, save, schedule
 from tests.support.loans import SOP
 from tests.support.server import bearer, eventually, new_key, revoke
 
-expect.set_options(timeout=120_000)
-
 MARKUP = """</textarea></title>"'><script>alert(1)</script><img src=x onerror=alert(2)><b>{{ 7 * 7 }}</b>"""
 MARKUP_SOP = f"Never say {MARKUP}\nIf the user is silent for 5 to 10 minutes, {MARKUP} close the chat."
 
@@ -101,7 +99,7 @@ def test_no_page_is_wider_than_a_phone(page, api):
     save(api, chatbot, f"See https://example.com/{'x' * 300}\n{SOP}")
     page.set_viewport_size({"width": 340, "height": 700})
     for url in (*pages_of(chatbot, earlier), "/docs"):
-        page.goto(url)
+        page.goto(url, wait_until="networkidle")
         assert page.evaluate("document.documentElement.scrollWidth") <= 340, url
 
 

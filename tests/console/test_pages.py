@@ -157,9 +157,11 @@ def test_a_long_sop_is_folded_around_what_changed_and_hidden_characters_show(cli
 def test_the_playground_pays_for_an_sop_once_and_names_bad_input():
     model = sopguard.ScriptedModel(reply())
     with model, TestClient(open_app(model=model)) as client:
-        for activity in ("", "5", "45 s, 1 h 30 min, 十分钟"):
+        for activity in ("", "5", "45 s, 1 h 30 min, 十分钟，１.５ min، ٢٠ دقيقة"):
             assert "The conversation" in submit(client, "/console/playground", sop=SOP, activity=activity).text
-        for activity, why in (("soon", "is not a time"), ("9" * 400, "more than a year")):
+        misread = ("soon", "45 s 12", "5 10 15 min", "-5 min", "5-10 min", ".5 min", "5 min 10 min")
+        two_ways = dict.fromkeys(("1,5 min", "5,10", "١,٥"), "can be read two ways")
+        for activity, why in (dict.fromkeys(misread, "is not a time") | two_ways | {"9" * 400: "than a year"}).items():
             assert why in submit(client, "/console/playground", sop=SOP, activity=activity).text
         assert "paste an SOP first" in submit(client, "/console/playground", sop=" ").text
 

@@ -1,16 +1,17 @@
 """The chatbots that the store knows, a page at a time."""
 
+import unicodedata
 from base64 import urlsafe_b64decode, urlsafe_b64encode
 from collections.abc import AsyncIterator, Callable, Sequence
 from dataclasses import replace
 from datetime import datetime
 from typing import Generic, Self, TypeVar, get_args
 
-from sopguard.configs.ledger import Ledger
+from sopguard.configs.ledger import Ledger, versions_of
 from sopguard.store.monitor import MonitoredStore
 from sopguard.store.protocol import Query, R, Where
-from sopguard.store.records import ChatbotRecord
-from sopguard_validators.contract.config import DEFAULT_TENANT
+from sopguard.store.records import ChatbotRecord, VersionHead, record_id
+from sopguard_validators.contract.config import DEFAULT_TENANT, MAX_ID_LENGTH
 from sopguard_validators.contract.errors import InputError
 from sopguard_validators.contract.findings import Status, quote
 from sopguard_validators.contract.shape import Shape
@@ -19,13 +20,16 @@ T = TypeVar("T")
 
 STATUSES: tuple[Status, ...] = get_args(Status)
 PAGE_SIZE, LARGEST_PAGE = 50, 1000
-_LONGEST_TEXT = 600
+_BACKWARD = "~"
+"""Starts the cursor of a page that ends before a record."""
 
 
 class Page(Shape, Generic[T]):
     items: tuple[T, ...]
     next: str | None
     """Pass it as `after` to get the following page. None on the last."""
+    previous: str | None = None
+    """Pass it as `after` to get the page before. None on the first."""
 
 
 class Chatbot(Shape):
@@ -51,6 +55,14 @@ class Chatbot(Shape):
         return cls.model_validate(record.model_dump() | {"codes": record.codes.split()}, extra="ignore")
 
 
+class Deleted(Shape):
+    """A chatbot that is not served, and whose versions can be restored."""
+
+    tenant_id: str
+    chatbot_id: str
+    updated_at: datetime
+
+
 class Fleet:
     """`ConfigService.fleet`. Where `tenant_id` may be None, that means every tenant."""
 
@@ -69,7 +81,7 @@ class Fleet:
         after: str | None = None,
         limit: int = PAGE_SIZE,
     ) -> Page[Chatbot]:
-        """In the order of tenant and chatbot id. `search` is any part of either, in any case."""
+        """In the order of tenant and chatbot id. `search` is any part of either, in any case and accents."""
         query = _query(tenant_id, status, search, limit)
         return await read_page(self._ledger.store, ChatbotRecord, query, after, Chatbot.of)
 
@@ -80,9 +92,30 @@ class Fleet:
         async for record in self._ledger.store.scan(ChatbotRecord, _query(tenant_id, status, search, LARGEST_PAGE)):
             yield Chatbot.of(record)
 
-    async def counts(self, *, tenant_id: str | None = None) -> dict[Status, int]:
+    async def counts(self, *, tenant_id: str | None = None, search: str = "") -> dict[Status, int]:
+        store, text = self._ledger.store, _searched(search)
+        return {status: await store.count(ChatbotRecord, _where(tenant_id, [status]), text) for status in STATUSES}
+
+    async def count_before(
+        self, chatbot: Chatbot, *, tenant_id: str | None = None, status: Sequence[Status] = (), search: str = ""
+    ) -> int:
+        """How many chatbots `page` lists ahead of this one."""
+        before = record_id(chatbot.tenant_id, chatbot.chatbot_id)
+        return await self._ledger.store.count(ChatbotRecord, _where(tenant_id, status), _searched(search), before)
+
+    async def deleted(
+        self, *, tenant_id: str | None = None, search: str = "", after: str | None = None
+    ) -> Page[Deleted]:
+        """Purged chatbots are left out, so a page may be short."""
         store = self._ledger.store
-        return {status: await store.count(ChatbotRecord, _where(tenant_id, [status])) for status in STATUSES}
+        query = Query(PAGE_SIZE, {**_where(tenant_id, ()), "status": [None]}, _searched(search))
+        page = await read_page(store, ChatbotRecord, query, after, lambda record: record)
+        restorable = [
+            Deleted.model_validate(record.model_dump(), extra="ignore")
+            for record in page.items
+            if await store.count(VersionHead, versions_of(record.tenant_id, record.chatbot_id).where)
+        ]
+        return Page(items=tuple(restorable), next=page.next, previous=page.previous)
 
 
 async def read_page(
@@ -91,10 +124,20 @@ async def read_page(
     """A record for which `show` gives None is left out."""
     if not 1 <= query.limit <= LARGEST_PAGE:
         raise InputError(f"a page holds 1 to {LARGEST_PAGE} items, not {query.limit}")
-    records = await store.find(kind, replace(query, limit=query.limit + 1, after=_position(after) if after else None))
-    shown = records[: query.limit]
-    cursor = urlsafe_b64encode(getattr(shown[-1], query.order).encode()).decode() if records != shown else None
-    return Page(items=tuple(filter(None, map(show, shown))), next=cursor)
+    backward = after is not None and after.startswith(_BACKWARD)
+    start = _position(after.removeprefix(_BACKWARD)) if after else None
+    reading = replace(query, limit=query.limit + 1, after=start, descending=query.descending != backward)
+    records = await store.find(kind, reading)
+    has_more = len(records) > query.limit
+    if backward and not has_more:
+        return await read_page(store, kind, query, None, show)
+    shown = records[: query.limit][:: -1 if backward else 1]
+    cursors = [urlsafe_b64encode(getattr(record, query.order).encode()).decode() for record in shown]
+    return Page(
+        items=tuple(filter(None, map(show, shown))),
+        next=cursors[-1] if has_more else None,
+        previous=_BACKWARD + (cursors[0] if cursors else after) if after else None,
+    )
 
 
 def _position(cursor: str) -> str:
@@ -103,12 +146,18 @@ def _position(cursor: str) -> str:
     except ValueError:
         position = ""
     if not position or urlsafe_b64encode(position.encode()).decode() != cursor:
-        raise InputError("`after` must be the `next` of an earlier page")
+        raise InputError("`after` must be the `next` or `previous` of another page")
     return position
 
 
 def _query(tenant_id: str | None, status: Sequence[Status], search: str, limit: int) -> Query:
-    return Query(limit, _where(tenant_id, status), search=_printable("search", search.strip()).casefold())
+    return Query(limit, _where(tenant_id, status), _searched(search))
+
+
+def _searched(text: str) -> str:
+    """Text as it is typed or pasted, with spaces of any width and invisible marks, which no id holds."""
+    visible = "".join(character for character in text if unicodedata.category(character) != "Cf")
+    return _printable("search", " ".join(visible.split()))
 
 
 def _where(tenant_id: str | None, status: Sequence[Status]) -> Where:
@@ -120,6 +169,6 @@ def _where(tenant_id: str | None, status: Sequence[Status]) -> Where:
 
 
 def _printable(name: str, text: str) -> str:
-    if not text.isprintable() or len(text) > _LONGEST_TEXT:
-        raise InputError(f"{name} must be at most {_LONGEST_TEXT} printable characters")
+    if not text.isprintable() or len(text) > MAX_ID_LENGTH:
+        raise InputError(f"{name} must be at most {MAX_ID_LENGTH} printable characters")
     return text

@@ -15,6 +15,7 @@ from sopguard.store.mongo_connection import Database, reaching
 from sopguard.store.mongo_schema import MongoSchema
 from sopguard.store.protocol import Change, Query, R, Row, StoreKind, Where
 from sopguard.store.records import SEPARATOR, ChatbotRecord, Record
+from sopguard.store.search import loose_pattern
 from sopguard.store.settings import StoreSettings
 from sopguard_validators.contract.shape import JsonObject
 
@@ -82,9 +83,7 @@ class MongoStore:
 
     async def find(self, kind: type[Record], query: Query) -> list[Row]:
         order = "_id" if query.order == "id" else query.order
-        wanted = _filter(query.where)
-        if query.search:
-            wanted["search_text"] = {"$regex": re.escape(query.search)}
+        wanted = _filter(query.where, query.search)
         if query.after is not None:
             wanted[order] = {"$lt" if query.descending else "$gt": query.after}
         sort = [(order, DESCENDING if query.descending else ASCENDING)]
@@ -92,9 +91,10 @@ class MongoStore:
             found = self._collections[kind.KIND].find(wanted, list(kind.model_fields), sort=sort, limit=query.limit)
             return [document | {"id": document["_id"]} for document in await found.to_list(None)]
 
-    async def count(self, kind: type[Record], where: Where) -> int:
+    async def count(self, kind: type[Record], where: Where, search: str = "", before: str | None = None) -> int:
+        wanted = _filter(where, search) | ({"_id": {"$lt": before}} if before else {})
         with reaching(self._settings):
-            return await self._collections[kind.KIND].count_documents(_filter(where))
+            return await self._collections[kind.KIND].count_documents(wanted)
 
     async def changes(self, cursor: float | None) -> tuple[list[Change], float]:
         with reaching(self._settings):
@@ -115,5 +115,6 @@ class MongoStore:
         return self._collections[kind].with_options(write_concern=self._durable)
 
 
-def _filter(where: Where) -> JsonObject:
-    return {name: {"$in": list(values)} for name, values in where.items()}
+def _filter(where: Where, search: str) -> JsonObject:
+    wanted: JsonObject = {name: {"$in": list(values)} for name, values in where.items()}
+    return wanted | ({"search_text": {"$regex": loose_pattern(search)}} if search else {})

@@ -100,8 +100,8 @@ class MonitoredStore:
                 return
             query = replace(query, after=getattr(records[-1], query.order))
 
-    async def count(self, kind: type[Record], where: Where) -> int:
-        return await self._read(lambda: self._store.count(kind, where))
+    async def count(self, kind: type[Record], where: Where, search: str = "", before: str | None = None) -> int:
+        return await self._read(lambda: self._store.count(kind, where, search, before))
 
     async def changes(self, cursor: float | None) -> tuple[list[Change], float]:
         """Ahead of the queue, so that a busy replica still hears of changes in time."""

@@ -13,7 +13,7 @@ Access: TypeAlias = Literal["migrate", "write", "read"]
 """What a service may do to its store. With `write`, a MongoDB database, which may be a host's, is not migrated."""
 Row: TypeAlias = dict[str, Any]
 """A record's `id` and fields, as they are stored."""
-Where: TypeAlias = Mapping[str, Sequence[str]]
+Where: TypeAlias = Mapping[str, Sequence[str | None]]
 """For each field, the values that it may have."""
 
 
@@ -24,7 +24,7 @@ class Query:
     limit: int
     where: Where = field(default_factory=dict)
     search: str = ""
-    """Text that the record's `search_text` must contain."""
+    """Text that the record's `search_text` must contain, whatever the case and the accents."""
     order: str = "id"
     descending: bool = False
     after: str | None = None
@@ -90,7 +90,8 @@ class Store(Protocol):
 
     async def find(self, kind: type[Record], query: Query) -> list[Row]: ...
 
-    async def count(self, kind: type[Record], where: Where) -> int: ...
+    async def count(self, kind: type[Record], where: Where, search: str = "", before: str | None = None) -> int:
+        """`search` is as in a Query. With `before`, only the records whose id is smaller count."""
 
     async def changes(self, cursor: float | None) -> tuple[list[Change], float]:
         """What was announced since `cursor`, perhaps with repeats, and the next cursor. None starts from now."""

@@ -7,6 +7,7 @@ from functools import partial
 
 from sopguard.store.protocol import Change, Changed, Query, R, Row, Step, StoreKind, Where
 from sopguard.store.records import SEPARATOR, ChatbotRecord, Record
+from sopguard.store.search import loose_pattern
 from sopguard.store.settings import StoreSettings
 from sopguard.store.sqlite_connection import IN_MEMORY, Connection
 from sopguard.store.sqlite_schema import SCRIPTS
@@ -46,18 +47,15 @@ class SqliteStore:
         return next(iter(await self._select(kind, "id = ?", [record_id])), None)
 
     async def find(self, kind: type[Record], query: Query) -> list[Row]:
-        condition, values = _condition(query.where)
-        if query.search:
-            condition += " AND instr(search_text, ?)"
-            values.append(query.search)
+        condition, values = _condition(query.where, query.search)
         if query.after is not None:
             condition += f" AND {query.order} {'<' if query.descending else '>'} ?"
             values.append(query.after)
         order = f"{query.order} {'DESC' if query.descending else 'ASC'}"
         return await self._select(kind, f"{condition} ORDER BY {order} LIMIT ?", [*values, query.limit])
 
-    async def count(self, kind: type[Record], where: Where) -> int:
-        rows = await self._select(kind, *_condition(where), columns="count(*) AS total")
+    async def count(self, kind: type[Record], where: Where, search: str = "", before: str | None = None) -> int:
+        rows = await self._select(kind, *_condition(where, search, before), columns="count(*) AS total")
         return int(rows[0]["total"]) if rows else 0
 
     async def changes(self, cursor: float | None) -> tuple[list[Change], float]:
@@ -170,6 +168,15 @@ def _pragma(name: str, db: sqlite3.Connection) -> int:
     return int(db.execute(f"PRAGMA {name}").fetchall()[0][0])
 
 
-def _condition(where: Where) -> tuple[str, list[str]]:
-    tests = [f"{name} IN ({', '.join('?' * len(values))})" for name, values in where.items()]
-    return " AND ".join(tests) or "1", [value for values in where.values() for value in values]
+def _condition(where: Where, search: str, before: str | None = None) -> tuple[str, list[str]]:
+    tests, values = [], list[str]()
+    for name, allowed in where.items():
+        texts = [value for value in allowed if value is not None]
+        test = f"{name} IN ({', '.join('?' * len(texts))})"
+        tests.append(f"({test} OR {name} IS NULL)" if None in allowed else test)
+        values += texts
+    for test, value in (("id < ?", before), ("search_text REGEXP ?", search and loose_pattern(search))):
+        if value:
+            tests.append(test)
+            values.append(value)
+    return " AND ".join(tests) or "1", values

@@ -1,6 +1,7 @@
 """One SQLite connection on a thread of its own, so that the event loop never waits for the disk."""
 
 import asyncio
+import re
 import sqlite3
 import time
 from collections.abc import Callable
@@ -56,6 +57,7 @@ class Connection:
         db.row_factory = sqlite3.Row
         # A damaged byte then affects its own record, and does not fail the query with its text in the error.
         db.text_factory = partial(bytes.decode, errors="replace")
+        db.create_function("regexp", 2, lambda pattern, text: bool(re.search(pattern, str(text))))
         db.execute("PRAGMA secure_delete = ON")
         db.execute(f"PRAGMA query_only = {self._read_only}")
         return db

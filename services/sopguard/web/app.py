@@ -15,11 +15,12 @@ from sopguard.settings import Settings
 from sopguard.store.keys import ApiKey
 from sopguard.web.console import routes as console
 from sopguard.web.console.signin import print_first_key
+from sopguard.web.console.visit import Pages
 from sopguard.web.context import authenticate
 from sopguard.web.disconnects import StopOnDisconnect
 from sopguard.web.gateway import Gateway
 from sopguard.web.lazy import LazyContext
-from sopguard.web.openapi import describe_keys_and_problems
+from sopguard.web.openapi import complete
 from sopguard.web.problems import problem_for
 from sopguard.web.responses import AsciiJson
 from sopguard.web.routes import chat, configs, evaluation, ground, health, history, review
@@ -64,6 +65,7 @@ def create_app(
     app = _App(
         title="sopguard",
         summary="The bot runs the SOP as written, or someone is told why it cannot.",
+        description="Send a key as `Authorization: Bearer KEY`. Errors are RFC 9457 problem documents.",
         version=version("sopguard"),
         lifespan=_lifespan,
         default_response_class=AsciiJson,
@@ -97,7 +99,7 @@ def create_app(
 
 class _App(FastAPI):
     def openapi(self) -> JsonObject:
-        return describe_keys_and_problems(super().openapi())
+        return complete(super().openapi())
 
 
 @asynccontextmanager
@@ -116,4 +118,4 @@ async def _refuse(request: Request, error: Exception) -> Response:
     request.scope["sopguard.problem"] = problem.code
     if request.scope["path"].endswith("/chat/completions"):  # where OpenAI's clients look for the cause
         return problem.response(error={"message": problem.detail, "code": problem.code})
-    return console.error_page(request, problem) if console.serves(request) else problem.response()
+    return console.error_page(request, problem) if Pages(request).is_console else problem.response()

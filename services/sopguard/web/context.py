@@ -122,6 +122,8 @@ async def _wait(runtime: Running, wait: Seconds = None) -> float | None:
 
 Wait = Annotated[float | None, Depends(_wait)]
 
-Search = Annotated[str, Query(max_length=MAX_ID_LENGTH, description="Part of a tenant's or a chatbot's id.")]
-After = Annotated[str | None, Query(description="The `next` of the page before.")]
+Search = Annotated[
+    str, Query(max_length=MAX_ID_LENGTH, description="Part of a tenant's or a chatbot's id, in any case or accents.")
+]
+After = Annotated[str | None, Query(description="The `next` or `previous` of another page.")]
 Limit = Annotated[int, Query(ge=1, le=500, description="The most items to return.")]

@@ -1,5 +1,6 @@
 """Who is calling, and what they may reach."""
 
+import unicodedata
 from dataclasses import dataclass
 from ipaddress import ip_address
 from urllib.parse import urlsplit
@@ -42,7 +43,8 @@ class Caller:
 
     def signature(self, person: str | None) -> str:
         """Who a decision is recorded under. A name is only the caller's word, so the key is recorded with it."""
-        name = ((person or "").strip() or self.name)[:MAX_NAME_LENGTH]
+        visible = "".join(character for character in person or "" if unicodedata.category(character) != "Cf")
+        name = (" ".join(visible.split()) or self.name)[:MAX_NAME_LENGTH]
         if self.key_id is None:
             return name or "local"
         return f"{name} (key {self.key_id})" if name else f"key {self.key_id}"

@@ -1,11 +1,12 @@
 """The list of chatbots, and the diff and history pages of one."""
 
-import asyncio
+from functools import partial
 from typing import Literal
 
 from fastapi import APIRouter, Response
 
 from sopguard.configs.errors import NotFoundError
+from sopguard.configs.fleet import STATUSES
 from sopguard.configs.review import QUEUED
 from sopguard.web.body import parse
 from sopguard.web.console.visit import Addressed, Admin, Console, Form
@@ -22,21 +23,22 @@ async def chatbots_page(
     pages: Console,
     runtime: Running,
     caller: Admin,
-    status: Status | Literal["queue", ""] = "",
+    status: Status | Literal["queue", "deleted", ""] = "",
     search: Search = "",
     tenant: str = "",
     after: str = "",
 ) -> Response:
-    tenant_id = caller.tenant(tenant or None)
-    statuses: tuple[Status, ...] = QUEUED if status == "queue" else (status,) if status else ()
-    fleet = runtime.service.fleet
-    page, counts = await asyncio.gather(
-        fleet.page(tenant_id=tenant_id, status=statuses, search=search, after=after),
-        fleet.counts(tenant_id=tenant_id),
-    )
-    return pages.show(
-        "chatbots.html", page=page, counts=counts, status=status, search=search, tenant=tenant, after=after
-    )
+    tenant_id, fleet = caller.tenant(tenant or None), runtime.service.fleet
+    counts = await fleet.counts(tenant_id=tenant_id, search=search)
+    show = partial(pages.show, "chatbots.html", counts=counts, status=status, search=search, tenant=tenant)
+    if status == "deleted":
+        return show(page=await fleet.deleted(tenant_id=tenant_id, search=search, after=after), before=None)
+    statuses: tuple[Status, ...] = QUEUED if status == "queue" else (status,) if status else STATUSES
+    page = await fleet.page(tenant_id=tenant_id, status=statuses, search=search, after=after)
+    before = 0
+    if page.items and page.previous:
+        before = await fleet.count_before(page.items[0], tenant_id=tenant_id, status=statuses, search=search)
+    return show(page=page, before=before, total=sum(counts[name] for name in statuses))
 
 
 @router.get("/diff")

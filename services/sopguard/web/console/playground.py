@@ -1,20 +1,26 @@
 """The playground: an SOP's result, a trace on its timers, and a verdict on an answer. Nothing here is stored."""
 
+from dataclasses import dataclass
 from functools import partial
+from typing import Annotated
 
-from fastapi import APIRouter, Request, Response
+from fastapi import APIRouter, Depends, Request, Response
 
 from sopguard.diff.compare import diff_result
 from sopguard.web.console.demo import LOANS
 from sopguard.web.console.trace import play
-from sopguard.web.console.visit import Admin, Console, Form, address
-from sopguard.web.context import Running
+from sopguard.web.console.visit import Address, Admin, Console, Form, address
+from sopguard.web.context import Running, Runtime
 from sopguard.web.routes.ground import require_checkable
+from sopguard_pipeline.agent.playbook import Playbook
+from sopguard_pipeline.agent.settings import Remedy
+from sopguard_pipeline.answers.checked import CheckedAnswer
 from sopguard_pipeline.answers.timers import timer_sources
 from sopguard_pipeline.offload import offload
 from sopguard_validators.claims.shapes import Answer, Source
 from sopguard_validators.contract.config import DEFAULT_TENANT, RawConfig
 from sopguard_validators.contract.errors import InputError
+from sopguard_validators.contract.result import Result
 
 _BLANK = {"sop": "", "activity": "", "answer": "", "facts": ""}
 _EXAMPLE = {
@@ -26,24 +32,46 @@ _EXAMPLE = {
 router = APIRouter()
 
 
+@dataclass(frozen=True, slots=True)
+class Reply:
+    """An answer as the live bot would deal with it."""
+
+    checked: CheckedAnswer
+    remedy: Remedy | None
+    """What is done in place of sending it, or None if it is sent."""
+    origins: dict[Source, str]
+    """For each claim's passage, the name of the source that holds it."""
+
+
+async def _tried(request: Request, caller: Admin, chatbot: str = "", tenant: str = "") -> Address | None:
+    return await address(request, caller, chatbot, tenant) if chatbot else None
+
+
+Tried = Annotated[Address | None, Depends(_tried)]
+"""The chatbot whose "Try it" tab this is."""
+
+
 @router.get("/playground")
-async def playground_page(
-    request: Request, pages: Console, runtime: Running, caller: Admin, chatbot: str = "", tenant: str = ""
-) -> Response:
+async def playground_page(pages: Console, runtime: Running, at: Tried) -> Response:
     typed = _BLANK | _EXAMPLE
-    if chatbot:
-        at = await address(request, caller, chatbot, tenant)
+    if at:
         typed = _BLANK | {"sop": (await runtime.service.history.raw(at.chatbot, tenant_id=at.tenant)).instruction}
-    return pages.show("playground.html", typed=typed, errors={}, diff=None, trace=None, grounding=None)
+    return pages.show("playground.html", at=at, typed=typed, errors={}, diff=None, trace=None, reply=None)
 
 
 @router.post("/playground")
-async def run_playground(pages: Console, runtime: Running, caller: Admin, form: Form) -> Response:
+async def run_playground(pages: Console, runtime: Running, caller: Admin, at: Tried, form: Form) -> Response:
     typed = {name: form.get(name, "") for name in _BLANK}
     errors: dict[str, str] = {}
-    make_diff = trace = grounding = None
+    make_diff = trace = reply = None
+    raw = await runtime.service.history.raw(at.chatbot, tenant_id=at.tenant) if at else None
+    is_live = raw is not None and raw.instruction.splitlines() == typed["sop"].splitlines()
     try:
-        result = await runtime.service.preview(_pasted(typed["sop"], caller.tenant_id))
+        if raw and is_live:
+            result = await runtime.service.history.result(raw.chatbot_id, raw.config_hash, tenant_id=raw.tenant_id)
+        else:
+            edited = await offload(_with_sop, raw, typed["sop"], caller.tenant_id or DEFAULT_TENANT)
+            result = await runtime.service.preview(edited)
     except InputError as error:
         errors["sop"] = str(error)
     else:
@@ -53,17 +81,48 @@ async def run_playground(pages: Console, runtime: Running, caller: Admin, form: 
         except InputError as error:
             errors["activity"] = str(error)
         if typed["answer"].strip():
-            sources = [Source(kind="instruction", text=result.instructions), *timer_sources(result.timers)]
-            sources += [Source(kind="tool", text=typed["facts"])] if typed["facts"].strip() else []
-            answer = Answer(answer=typed["answer"], sources=tuple(sources), constraints=result.constraints)
-            grounding = await runtime.checker.check(require_checkable(answer, runtime.settings.server))
-    status = 422 if errors else 200
-    return await pages.show_diff(
-        "playground.html", make_diff, status, typed=typed, errors=errors, trace=trace, grounding=grounding
+            reply = await _check(runtime, result, typed["answer"], typed["facts"])
+    shown = {"at": at, "is_live": is_live, "typed": typed, "errors": errors, "trace": trace, "reply": reply}
+    return await pages.show_diff("playground.html", make_diff, 422 if errors else 200, **shown)
+
+
+def _with_sop(raw: RawConfig | None, sop: str, tenant_id: str) -> RawConfig:
+    if not sop.strip():
+        raise InputError("paste an SOP first")
+    if raw is None:
+        return RawConfig.from_text(sop, tenant_id=tenant_id, chatbot_id="playground")
+    fields = raw.to_dict()
+    fields["basic_settings"]["instruction"] = sop
+    return RawConfig.from_dict(fields, tenant_id=raw.tenant_id, chatbot_id=raw.chatbot_id)
+
+
+async def _check(runtime: Runtime, result: Result, text: str, facts: str) -> Reply:
+    """With the checker and the policy of the live bot."""
+    policy = runtime.settings.agent.for_chatbot(result.tenant_id, result.chatbot_id).answer_policy
+    checker = runtime.checker.judged_by(runtime.client) if runtime.client and policy.judge else runtime.checker
+    named = await offload(_sources, result, facts)
+    answer = Answer(answer=text, sources=tuple(named), constraints=result.constraints)
+    checked = await checker.check(require_checkable(answer, runtime.settings.server))
+    verdicts = {claim.verdict for claim in checked.claims}
+    remedies = (("unsupported", policy.on_unsupported), ("unchecked", policy.on_unchecked))
+    remedy = next((remedy for verdict, remedy in remedies if verdict in verdicts and remedy != "log"), None)
+    return Reply(
+        checked, remedy, {claim.source: _origin(claim.source, named) for claim in checked.claims if claim.source}
     )
 
 
-def _pasted(sop: str, tenant_id: str | None) -> RawConfig:
-    if not sop.strip():
-        raise InputError("paste an SOP first")
-    return RawConfig.from_text(sop, tenant_id=tenant_id or DEFAULT_TENANT, chatbot_id="playground")
+def _sources(result: Result, facts: str) -> dict[Source, str]:
+    """What the bot may rely on, each with its name. No model chooses a skill here, so every skill is in use."""
+    playbook = Playbook.read(result.raw.to_dict())
+    named = {Source(kind="instruction", text=result.instructions): "the SOP"}
+    named |= dict.fromkeys(timer_sources(result.extended_timers or result.timers), "a timer")
+    for skill in playbook.skills.values():
+        named[Source(kind="skill", text=skill.instruction or skill.description)] = f"the skill “{skill.name}”"
+    named |= {Source(kind="knowledge", text=text): "the config's knowledge" for text in playbook.knowledge}
+    return named | {Source(kind="tool", text=facts): "what the tool returned"}
+
+
+def _origin(passage: Source, named: dict[Source, str]) -> str:
+    """A passage that was reworded, as one from JSON is, is known only by its kind."""
+    holders = (name for source, name in named.items() if source.kind == passage.kind and passage.text in source.text)
+    return next(holders, f"the bot's {passage.kind}")

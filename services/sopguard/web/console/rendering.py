@@ -16,6 +16,7 @@ _INVISIBLE = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u202d\u202e\ud800-
 """Control characters, the two overrides that make text read in another order than it has, and half surrogates."""
 
 STYLESHEETS = ("base.css", "diff.css", "pages.css")
+VIEWER_FILES = ("swagger-ui.css", "swagger-ui-bundle.js")
 
 
 def render(template: str, **values: object) -> str:
@@ -24,7 +25,8 @@ def render(template: str, **values: object) -> str:
 
 @cache
 def asset(name: str) -> str:
-    return (files(__package__) / "static" / name).read_text(encoding="utf-8")
+    folder = files("fastapi_swagger.resources") if name in VIEWER_FILES else files(__package__) / "static"
+    return (folder / name).read_text(encoding="utf-8")
 
 
 @cache

@@ -12,6 +12,8 @@ from sopguard_validators.text.durations import find_durations
 from sopguard_validators.text.fold import fold
 from sopguard_validators.timers.schedule import Schedule
 
+_SEPARATOR = re.compile(r"[;；，、،\n]|(?<!\d),|,(?!\d)")
+"""A comma between digits may be a decimal one, so it separates nothing."""
 _MAX_MOMENTS = 50
 _LATEST_SECONDS = 365 * 86400
 _MAX_TICKS = 5
@@ -31,6 +33,8 @@ class Event:
 class Trace:
     events: list[Event]
     ended_at: float | None
+    notes: tuple[str, ...]
+    """Why a timer is missing."""
     ticks: list[int]
     """Round times, from 0 to past the last event."""
 
@@ -40,22 +44,27 @@ class Trace:
 
 def play(timers: Sequence[Timer], activity: str) -> Trace:
     """`activity` lists when the user writes, such as `5 min, 1 h 10 min`. A bare number is minutes."""
-    moments = sorted({_moment(item.strip()) for item in re.split("[,;，、\n]", activity) if item.strip()})
-    if len(moments) > _MAX_MOMENTS:
+    items = {item.strip() for item in _SEPARATOR.split(activity)} - {""}
+    if len(items) > _MAX_MOMENTS:
         raise InputError(f"a trace may have {_MAX_MOMENTS} moments at most")
-    firings = Schedule(timers, activity=moments).firings
-    ended_at = next((firing.at for firing in firings if firing.timer.action != "message"), None)
+    moments = set(map(_moment, sorted(items)))
+    schedule = Schedule(timers, activity=moments)
+    ended_at = schedule.ended_at
     events = [Event(moment, None, too_late=ended_at is not None and moment > ended_at) for moment in moments]
-    events += [Event(firing.at, firing.timer) for firing in firings]
+    events += [Event(firing.at, firing.timer) for firing in schedule.firings]
     events.sort(key=lambda event: event.at)
-    return Trace(events, ended_at, _ticks(events[-1].at if events else 600))
+    return Trace(events, ended_at, schedule.notes, _ticks(events[-1].at if events else 600))
 
 
 def _moment(text: str) -> float:
-    if re.fullmatch(r"\d+(\.\d+)?", text):
-        seconds = float(text) * 60
-    elif len(durations := find_durations(fold(text))) == 1:
-        seconds = durations[0].seconds
+    folded = fold(text).removesuffix(".")
+    whole = [found for found in find_durations(folded) if found.span == (0, len(folded)) and found.up_to is None]
+    if re.search(r"\d,\d", folded):
+        raise InputError(f"{quote(text)} can be read two ways; write 1.5 for a fraction, and 1, 5 for two times")
+    if re.fullmatch(r"\d+(\.\d+)?", folded):
+        seconds = float(folded) * 60
+    elif whole:
+        seconds = whole[0].seconds
     else:
         raise InputError(f"{quote(text)} is not a time; write times such as 45 s, 12 min or 1 h 30 min, with commas")
     if seconds > _LATEST_SECONDS:

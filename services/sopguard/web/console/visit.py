@@ -27,7 +27,7 @@ _MAX_FIELDS = 2000
 _MAX_STRANGERS_BYTES = 16_000
 _PAGE_HEADERS = {
     "content-security-policy": (
-        "default-src 'none'; style-src 'self'; script-src 'self'; img-src 'self'; "
+        "default-src 'none'; style-src 'self'; script-src 'self'; img-src 'self' data:; connect-src 'self'; "
         "form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
     ),
     "x-content-type-options": "nosniff",
@@ -47,6 +47,16 @@ class Pages:
     @property
     def root(self) -> str:
         return quote(self.request.scope.get("root_path", "").rstrip("/"))
+
+    @property
+    def path(self) -> str:
+        """Within the app."""
+        path: str = self.request.scope["path"]
+        return path.removeprefix(self.request.scope.get("root_path", ""))
+
+    @property
+    def is_console(self) -> bool:
+        return self.path.split("/")[1:2] == ["console"]
 
     @property
     def url(self) -> Callable[..., str]:
@@ -82,7 +92,9 @@ class Pages:
 
     def _page(self, html: str, status_code: int, form_token: str) -> Response:
         response = HTMLResponse(html.encode(errors="backslashreplace"), status_code, _PAGE_HEADERS)
-        if form_token != self.request.cookies.get(_FORM_COOKIE):
+        # A new token voids the forms in every other tab, so it is set only where the browser would have sent the old.
+        withheld = self.request.method != "GET" and is_cross_site(self.request)
+        if self.is_console and not withheld and form_token != self.request.cookies.get(_FORM_COOKIE):
             self.set_cookie(response, _FORM_COOKIE, form_token)
         return response
 
@@ -114,9 +126,8 @@ Admin = Annotated[Caller, Depends(admit)]
 
 async def _form(request: Request, body: Body) -> Fields:
     """The fields of one of our own forms: the browser says so, and the form repeats a cookie that only we can read."""
-    forged = Problem(403, "cross-site-request", "this form did not come from the console; reload the page and retry")
     if is_cross_site(request):
-        raise forged
+        raise Problem(403, "cross-site-request", "this form did not come from the console")
     if "sopguard.caller" not in request.scope and len(body) > _MAX_STRANGERS_BYTES:
         raise Problem(413, "body-too-large", f"this form may have {_MAX_STRANGERS_BYTES:,} bytes at most")
     text = text_of(body)
@@ -127,7 +138,7 @@ async def _form(request: Request, body: Body) -> Fields:
     fields = Fields([(name, value.replace("\r\n", "\n")) for name, value in pairs])
     expected = request.cookies.get(_FORM_COOKIE)
     if not expected or not hmac.compare_digest(expected.encode(), fields.get("form_token", "").encode()):
-        raise forged
+        raise Problem(403, "cross-site-request", "the form's cookie was missing or out of date; try again")
     return fields
 
 

@@ -12,8 +12,9 @@ from sopguard.web.responses import AsciiJson
 from sopguard.web.routes.ground import require_within_limits
 from sopguard.web.settings import ServerSettings
 from sopguard_pipeline.agent.controls.evaluator import Controls
-from sopguard_pipeline.agent.controls.step import Step
+from sopguard_pipeline.agent.controls.step import Evaluation, Step
 from sopguard_pipeline.offload import offload_json
+from sopguard_validators.contract.shape import JsonObject, Shape
 
 router = APIRouter(tags=["Controls"])
 
@@ -25,7 +26,7 @@ async def open_controls(runtime: Runtime) -> AsyncIterator[Controls]:
     yield in_process(served, runtime.settings.agent, runtime.checker)
 
 
-@router.post("/evaluation", openapi_extra=documented(Step))
+@router.post("/evaluation", response_model=Evaluation, openapi_extra=documented(Step))
 async def evaluate(runtime: Running, body: Body) -> Response:
     """Evaluate the server's controls that apply to one step. A denial is a 200 whose `action` is `deny`."""
     step = await offload_json(len(body), _step_in, body, runtime.settings.server)
@@ -41,7 +42,12 @@ def _step_in(body: bytes, limits: ServerSettings) -> Step:
     return step
 
 
-@router.get("/controls")
+class ControlList(Shape):
+    controls: tuple[JsonObject, ...]
+    """Each has `name`, `action`, `scope`, `grounding` and `execution`."""
+
+
+@router.get("/controls", response_model=ControlList)
 async def list_controls(runtime: Running) -> Response:
     """What a client needs to tell whether a step is worth a request. The checks themselves stay here."""
     # `Control.applies_to` reads `grounding` too, and a client must come to the same decision.

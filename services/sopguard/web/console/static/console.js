@@ -20,12 +20,26 @@ document.addEventListener("keydown", (event) => {
   }
 });
 
-document.addEventListener("DOMContentLoaded", () => {
+for (const name of ["DOMContentLoaded", "page-replaced"]) {
+  document.addEventListener(name, () => {
+    showLocalTimes();
+    pointBackAtTheList();
+  });
+}
+
+function showLocalTimes() {
   for (const time of document.querySelectorAll("time")) {
     time.title = time.textContent;
     time.textContent = new Date(time.dateTime).toLocaleString([], { dateStyle: "medium", timeStyle: "short" });
   }
-});
+}
+
+// Each tab remembers the list that it came from, with its filters and its page.
+function pointBackAtTheList() {
+  const list = document.querySelector("a.brand").href;
+  if (document.referrer.split("?")[0] === list) sessionStorage.setItem(list, document.referrer);
+  for (const link of document.querySelectorAll("a[data-back]")) link.href = sessionStorage.getItem(list) ?? link.href;
+}
 
 function switchTheme() {
   const shown = root.dataset.theme ?? (matchMedia("(prefers-color-scheme: dark)").matches ? "dark" : "light");
