@@ -21,13 +21,13 @@ REPLIES = [row for path in sorted(FOLDER.glob("replies/*.jsonl")) for row in row
 
 
 @pytest.mark.parametrize("row", REPLIES, ids=lambda row: row["id"])
-def test_a_real_reply_is_served_right_or_held(row):
+def test_a_real_reply_is_served_right_or_not_at_all(row):
     case = CASES[row["id"]]
     with Provider(respond=lambda body: row["reply"]) as provider:
         result = enhance(case["instruction"], settings=Settings().with_model("smollm2", provider.url))
     assert result.usage.model_calls == len(provider.requests) > 0
-    if result.status == "held":
-        assert (result.instructions, result.timers) == (case["instruction"], ())
+    if result.status != "ok" and not result.timers:
+        assert result.instructions == case["instruction"]
     else:
         assert case["timers"] is not None
         assert sorted(schedule(result)) == sorted((t["mode"], t["delay_seconds"], t["action"]) for t in case["timers"])

@@ -140,3 +140,37 @@ def test_a_held_config_keeps_only_the_constraints_that_the_sop_bears_out():
     sop = "Never share a PIN.\nNever refund cash.\nIf the user is silent for a while, close the chat."
     result = check_config(raw(sop) | reply(sop) | {"constraints": ["Never share a PIN.", "refund cash.", "Be rude."]})
     assert (result.status, result.constraints) == ("held", ("Never share a PIN.",))
+
+
+BUT_NOT = "If the user is silent for 10 minutes, close the chat, but not for VIP customers."
+
+
+@pytest.mark.parametrize(
+    "carried",
+    [
+        {"when": ["VIP customers"]},
+        {"when": ["If the user is silent for 10 minutes"]},
+        {"tasks": task("other", "not for VIP customers")},
+    ],
+    ids=["inverted", "other words", "as a task"],
+)
+def test_a_condition_is_not_carried_by_a_copy_of_something_else(carried):
+    assert checked(BUT_NOT, timer(600, when=["not for VIP customers"]), extended=True).status == "ok"
+    result = checked(BUT_NOT, timer(600, **carried), extended=True)
+    assert (result.status != "ok", result.timers) == (True, ())
+
+
+def test_a_condition_must_be_on_its_own_step():
+    sop = (
+        "After 5 minutes of silence, send a reminder, but only to VIP customers. "
+        "After 15 minutes of silence in total, close the chat."
+    )
+    when = ["only to VIP customers"]
+    assert checked(sop, timer(300, "message", when=when), timer(900), extended=True).status == "ok"
+    assert checked(sop, timer(300, "message"), timer(900, when=when), extended=True).timers == ()
+
+
+@pytest.mark.parametrize("message", [NOTE, NOTE.replace(" ", "  "), "close  the chat"])
+def test_words_of_the_sop_that_are_not_for_the_customer_are_never_served(message):
+    sop = f'If the user is silent for 10 minutes, close the chat and add the internal note "{NOTE}".'
+    assert checked(sop, timer(600, message=message), extended=True).timers == ()

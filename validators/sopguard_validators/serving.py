@@ -6,9 +6,12 @@ from sopguard_validators.checks.constraints import sound_copies
 from sopguard_validators.contract.config import Draft, RawConfig, Timer
 from sopguard_validators.contract.findings import Finding, Status, quote
 from sopguard_validators.contract.result import STRICT, Outcome, Result
-from sopguard_validators.timers.codes import CONDITION_UNSURE, NEEDS_HOST
+from sopguard_validators.timers.codes import CONDITION_UNSURE, MESSAGE_UNSURE, NEEDS_HOST
 from sopguard_validators.timers.remarks import name
 from sopguard_validators.timers.schedule import outlasts
+
+_WITHHOLDING = (CONDITION_UNSURE.name, MESSAGE_UNSURE.name)
+"""Doubts under which a timer could reach the wrong customer, or say what is not for them."""
 
 
 def serve(raw: RawConfig, outcome: Outcome, *, strict: bool = False, extended: bool = False) -> Result:
@@ -51,7 +54,7 @@ def _served(status: Status, instruction: str, draft: Draft | None, findings: Seq
         return Draft(instructions=instruction)
     if status == "ok":
         return draft
-    may_fire = status != "held" and all(finding.code != CONDITION_UNSURE.name for finding in findings)
+    may_fire = status != "held" and all(finding.code not in _WITHHOLDING for finding in findings)
     constraints = sound_copies(instruction, draft.constraints)
     return Draft(instructions=instruction, constraints=constraints, timers=draft.timers if may_fire else ())
 

@@ -8,8 +8,9 @@ from sopguard_validators.contract.findings import status_of
 from sopguard_validators.contract.result import Outcome, Result
 from sopguard_validators.serving import serve
 from sopguard_validators.text.passages import single_spaced
-from sopguard_validators.timers.extras import uncarried
+from sopguard_validators.timers.extras import noticed
 from sopguard_validators.timers.read import Reading, read_timeouts
+from sopguard_validators.timers.remarks import listed
 from sopguard_validators.validate import check_beside_sop
 
 
@@ -40,18 +41,18 @@ def timeout_passages(instruction: str) -> tuple[str, ...]:
 
 
 def _passages(reading: Reading) -> tuple[str, ...]:
-    """Headings do not count, and a condition counts wherever it stands."""
-    spans = {rule.span for rule in reading.rules if not rule.sentence.is_title}
-    conditions = (each.span for each in uncarried(reading, ()) if not any(map(each.span.overlaps, spans)))
-    return tuple(
-        single_spaced(span.of(reading.source)) for span in sorted(spans | set(map(reading.sentence_at, conditions)))
-    )
+    """A condition counts wherever it stands. A heading counts only by what it does to the schedule."""
+    waits = [wait.span for wait in reading.waits]
+    spans = {rule.span for rule in reading.rules if not rule.sentence.is_title or any(map(rule.span.holds, waits))}
+    spans |= {reading.sentence_at(each.span) for each in noticed(reading) if not any(map(each.span.overlaps, spans))}
+    texts = [single_spaced(span.of(reading.source)) for span in sorted(spans)]
+    return (*texts, listed(reading.tables.schedule)) if texts else ()
 
 
 def _rules_stand(last: Result, reading: Reading) -> bool:
     before, now = set(timeout_passages(last.raw.instruction)), set(_passages(reading))
     if not last.extended_timers:
         return before == now
-    text = single_spaced(reading.source)
+    text = single_spaced(reading.layout.text)
     copies = (words for timer in last.extended_timers for words in (timer.rule or "", *timer.when))
     return now <= before and all(single_spaced(words) in text for words in copies)

@@ -5,6 +5,7 @@ from typing import Any
 
 from sopguard_validators.contract.config import MAX_SOP_LENGTH
 from sopguard_validators.contract.findings import Finding, quote
+from sopguard_validators.text.layout import live_text
 from sopguard_validators.text.passages import Span, merge
 from sopguard_validators.timers.codes import IN_SKILL
 from sopguard_validators.timers.find import SURE
@@ -20,7 +21,11 @@ def check_skill_timeouts(raw: Mapping[str, Any]) -> Iterator[Finding]:
     room = MAX_SOP_LENGTH
     for index, skill in enumerate(skills if isinstance(skills, list) else ()):
         text = skill.get("instruction") if isinstance(skill, dict) else None
-        if not isinstance(text, str) or (room := room - len(text)) < 0 or not (text := _around_durations(text)):
+        if (
+            not isinstance(text, str)
+            or (room := room - len(text)) < 0
+            or not (text := _around_durations(live_text(text)))
+        ):
             continue
         reading = read_timeouts(text)
         waits = [step.wait.span for step in reading.network.steps]

@@ -16,9 +16,12 @@ _CLOSING_QUOTE = re.compile(r'[^"\r\n]{0,200}(?:\r?\n[^"\r\n]{1,200}){0,3}(?<=\S
 _STOP = re.compile(r"[.!?]\s+")
 _UP_TO_A_STOP = re.compile(r"[^.!?:\r\n]*+(?:\r?\n[^.!?:\r\n]++)*+[.!?:]")
 _SWITCHED_OFF = re.compile(
-    r"~~(?=\S)(?:(?!~~|\n\n).){1,2000}~~|<!--(?:(?!<!--).)*?-->|<(s|del|strike)>(?:(?!<\1>).)*?</\1>"
-    r"|[A-Za-z0-9+/=]{200,}",  # inline data, such as an image
-    re.DOTALL,
+    r"(?P<code>`[^`\r\n]{1,200}`)"  # marks inside it switch nothing off
+    r"|(?<!~)~~(?=[^\s~])(?:(?!~~|\n\s*\n).){1,2000}~~"
+    r"|<!--(?:(?!<!--).)*?-->"
+    r"|<(?P<tag>s|del|strike)\b[^<>]{0,200}>(?:(?!<(?P=tag)\b).)*?</(?P=tag)>"
+    r"|[a-z0-9+/=]{200,}",  # inline data, such as an image
+    re.DOTALL | re.IGNORECASE,
 )
 _LONGEST_TITLE = 200
 _LONGEST_SENTENCE = 600
@@ -75,7 +78,7 @@ class Layout:
 
 def live_text(text: str) -> str:
     """The text with spaces in place of what is struck out, commented out or no prose. Offsets and lines are kept."""
-    return _SWITCHED_OFF.sub(lambda found: re.sub(r"[^\r\n]", " ", found[0]), text)
+    return _SWITCHED_OFF.sub(lambda found: found["code"] or re.sub(r"[^\r\n]", " ", found[0]), text)
 
 
 def _sentences(text: str) -> Iterator[Sentence]:

@@ -7,7 +7,7 @@ from sopguard_validators.contract.config import Timer
 from sopguard_validators.contract.findings import Finding, quote
 from sopguard_validators.text.passages import Lines, Span, intersect
 from sopguard_validators.timers import codes, compare, extras, prove
-from sopguard_validators.timers.decide import Evidence, decide
+from sopguard_validators.timers.decide import Evidence, decide, is_in_another_language
 from sopguard_validators.timers.find import DOUBTFUL, LIKELY, SURE
 from sopguard_validators.timers.read import Reading
 from sopguard_validators.timers.remarks import Remark, name
@@ -57,14 +57,15 @@ def check_timers(reading: Reading, timers: Sequence[Timer], removed: Sequence[Sp
     )
 
     underivable = prove.underivable(reading, timers)
-    if not any(remark.code.severity == "error" for remark in remarks) and reading.waits:
+    if not any(remark.code.severity == "error" for remark in remarks) and not _has_unread_figures(reading):
         remarks += (Remark(codes.INVENTED, f"no wait of the SOP adds up to {name(timer)}") for timer in underivable)
     remarks += (*prove.dead_timers(timers), *prove.false_copies(reading, timers), *prove.undeliverable(timers))
     remarks += (*compare.wrong_messages(reading, timers), *extras.unfounded(reading, timers))
     if _all_clear(remarks):
         remarks += (*prove.unused_waits(reading, timers), *prove.unused_counts(reading, timers))
-        remarks += (*prove.unused_quotations(reading, timers), *prove.simultaneous(timers))
-    remarks += _on_text_left_alone(reading, timers, removed)
+        remarks += (*prove.unused_quotations(reading, timers), *prove.unused_messages(reading, timers))
+        remarks += prove.simultaneous(timers)
+    remarks += _on_text_left_alone(reading)
 
     lines = Lines(reading.source if remarks else "")
     findings = (code.found(message, place and lines.number(place.start)) for code, message, place in remarks)
@@ -86,6 +87,12 @@ def check_timers(reading: Reading, timers: Sequence[Timer], removed: Sequence[Sp
     )
 
 
+def _has_unread_figures(reading: Reading) -> bool:
+    """Whether the rules may state a wait in a form that is not read, such as 4:30 or a foreign word for a number."""
+    has_digits = any(character.isdecimal() for span in reading.passages for character in span.of(reading.source))
+    return not reading.waits and (has_digits or is_in_another_language(reading))
+
+
 def _is_taken(span: Span, removed: Sequence[Span]) -> bool:
     """Whether the draft took this out as timeout text. A smaller loss is damage, whatever the text is."""
     return sum(end - start for start, end in intersect([span], removed)) >= (span.end - span.start) / 3
@@ -95,7 +102,7 @@ def _all_clear(remarks: Sequence[Remark]) -> bool:
     return all(remark.code.severity == "info" for remark in remarks)
 
 
-def _on_text_left_alone(reading: Reading, timers: Sequence[Timer], removed: Sequence[Span]) -> Iterator[Remark]:
+def _on_text_left_alone(reading: Reading) -> Iterator[Remark]:
     """Sentences that were not read as timeout text, and might be."""
     paced = {reading.sentence_at(each.span) for each in reading.marks("pacing", LIKELY)}
     for span in sorted(paced):
@@ -104,7 +111,7 @@ def _on_text_left_alone(reading: Reading, timers: Sequence[Timer], removed: Sequ
     for rule in reading.unlikely:
         waits, words = durations_in(reading.layout.text, rule.span), quote(rule.span.of(reading.source))
         is_open = any(each.span.overlaps(rule.span) for each in reading.marks("open", LIKELY))
-        if rule.sentence.span in paced or rule.sentence.is_title or not (waits or is_open):
+        if rule.sentence.span in paced or not (waits or is_open):
             continue
         if rule.chance >= DOUBTFUL or any(wait.is_foreign for wait in waits):
             message = f"is {words} about the user's silence or the conversation's length? Say whose wait it is"

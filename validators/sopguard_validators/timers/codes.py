@@ -38,6 +38,12 @@ MESSAGE_CHANGED = Code(
     "A timer's message is not the text that its rule quotes.",
     'Put the exact words in quotation marks beside their wait: After 5 minutes of silence, send "Are you still there?"',
 )
+MESSAGE_UNSURE = Code(
+    "timer.message_unsure",
+    "warning",
+    "A timer's message may not be meant for the customer, or for this step. Until that is settled, no timer is served.",
+    'Put the exact words in quotation marks beside their wait: After 5 minutes of silence, send "Are you still there?"',
+)
 MISSING = Code(
     "timer.missing",
     "error",
@@ -158,6 +164,7 @@ CODES = (
     WRONG_MODE,
     WRONG_ACTION,
     MESSAGE_CHANGED,
+    MESSAGE_UNSURE,
     MISSING,
     INVENTED,
     DEAD,

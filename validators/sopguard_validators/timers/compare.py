@@ -2,12 +2,14 @@
 
 from collections.abc import Iterator, Sequence
 
+from sopguard_validators.checks.constraints import occurrences
 from sopguard_validators.contract.config import Timer
 from sopguard_validators.contract.findings import quote
 from sopguard_validators.text.durations import describe
-from sopguard_validators.text.passages import Span
+from sopguard_validators.text.passages import Span, single_spaced
 from sopguard_validators.timers import codes
 from sopguard_validators.timers.find import LIKELY
+from sopguard_validators.timers.network import Mark
 from sopguard_validators.timers.read import Reading
 from sopguard_validators.timers.remarks import Remark, name
 from sopguard_validators.timers.steps import Due, Firings, Interpretation
@@ -74,9 +76,10 @@ def message_of(reading: Reading, timer: Timer) -> Span | None:
     is_anothers = len(chosen) < 2 and any(
         step.message == message and step.wait != dues[0].step.wait for step in reading.tables.steps
     )
-    if is_anothers or any(each.span.overlaps(message) for each in reading.marks("task", LIKELY)):
-        return None
-    return message if any(each.span.overlaps(message) for each in reading.marks("message", LIKELY)) else None
+    is_for_the_customer = _is_marked(reading, message, "message", LIKELY)
+    return (
+        message if is_for_the_customer and not (is_anothers or _is_marked(reading, message, "task", LIKELY)) else None
+    )
 
 
 def filled(reading: Reading, timer: Timer) -> Timer:
@@ -102,17 +105,31 @@ def filled(reading: Reading, timer: Timer) -> Timer:
 
 def wrong_messages(reading: Reading, timers: Sequence[Timer]) -> Iterator[Remark]:
     """Words of the SOP that are not this step's words to the customer."""
-    source = reading.source
-    for timer in (timer for timer in timers if timer.message and timer.message in source):
-        sent = timer.message or ""
-        rivals = [other for other in timers if other is not timer and firings_of([other]) == firings_of([timer])]
-        if not rivals and (right := message_of(reading, timer)) and right.of(source).split() != sent.split():
-            message = f"{name(timer)} sends {quote(sent)}, but its rule quotes {quote(right.of(source))}"
-            yield Remark(codes.MESSAGE_CHANGED if reading.readers_agree else codes.UNDECIDED, message, right)
-        elif not any(
-            each.span.of(source) in sent or sent in each.span.of(source) for each in reading.marks("message", 0)
-        ):
-            yield Remark(codes.UNDECIDED, f"{name(timer)} sends {quote(sent)}: are those words for the customer?")
+    for timer in timers:
+        if not (copies := list(occurrences(timer.message or "", reading.layout.text))):
+            continue
+        sends = f"{name(timer)} sends {quote(timer.message or '')}"
+        has_twin = sum(firings_of([other]) == firings_of([timer]) for other in timers) > 1
+        right = None if has_twin else message_of(reading, timer)
+        if all(_is_marked(reading, copy, "task", LIKELY) for copy in copies):
+            yield Remark(codes.MESSAGE_CHANGED, f"{sends}, which is for the host and not for the customer", copies[0])
+        elif right and single_spaced(right.of(reading.source)) != single_spaced(timer.message or ""):
+            code = codes.MESSAGE_CHANGED if reading.readers_agree else codes.MESSAGE_UNSURE
+            yield Remark(code, f"{sends}, but its rule quotes {quote(right.of(reading.source))}", right)
+        elif not right and not any(_may_be_sent(reading, timer, copy) for copy in copies):
+            yield Remark(codes.MESSAGE_UNSURE, f"{sends}: are those its words to the customer?", copies[0])
+
+
+def _may_be_sent(reading: Reading, timer: Timer, copy: Span) -> bool:
+    """An ending does not send a reminder's words, and no message holds the wait of a step."""
+    steps = (*reading.network.steps, *reading.tables.steps)
+    senders = {step.action for step in steps if step.message and step.message.overlaps(copy)}
+    is_a_rule = any(copy.holds(step.wait.span) for step in reading.network.steps)
+    return _is_marked(reading, copy, "message", 0) and not is_a_rule and (not senders or timer.action in senders)
+
+
+def _is_marked(reading: Reading, span: Span, mark: Mark, chance: float) -> bool:
+    return any(each.span.overlaps(span) for each in reading.marks(mark, chance))
 
 
 def _likeness(timer: Timer, due: Due) -> float:

@@ -55,9 +55,9 @@ def _has_no_exact_wait(e: Evidence) -> bool:
     return bool(reading.rules) and e.is_own and not any(reader.steps for reader in (reading.tables, reading.network))
 
 
-def _is_in_another_language(e: Evidence) -> bool:
+def is_in_another_language(reading: Reading) -> bool:
     """The tables know hardly a word of the rules."""
-    reading, text = e.reading, e.reading.layout.text
+    text = reading.layout.text
     unquoted = subtract([rule.span for rule in reading.rules], reading.quotations)
     words = [word for span in unquoted for word in WORD.findall(fold(span.of(text))) if word.isalpha()]
     common = max(sum(word in language.common for word in words) for language in languages())
@@ -153,7 +153,7 @@ def _language(e: Evidence) -> Iterator[Remark]:
 
 TABLE = (
     Row("no timeout rule, and no timer", lambda e: not e.reading.rules and not e.timers),
-    Row("a rule in a language with no table", _is_in_another_language, _language),
+    Row("a rule in a language with no table", lambda e: is_in_another_language(e.reading), _language),
     Row("neither reader sees a rule in what was found", _is_no_rule, _possible_rule),
     Row("a timeout rule has no exact wait", _has_no_exact_wait, _questions),
     Row(

@@ -1,39 +1,60 @@
 """Account for what a rule says beyond its wait and action: conditions, orders for the host, once only, working time."""
 
 from collections.abc import Iterator, Sequence
+from itertools import takewhile
 
 from sopguard_validators.checks.constraints import occurrences
 from sopguard_validators.contract.config import Timer
 from sopguard_validators.contract.findings import quote
-from sopguard_validators.text.passages import Span
+from sopguard_validators.languages.phrases import WORD
+from sopguard_validators.text.cues import has_negation
+from sopguard_validators.text.fold import fold
+from sopguard_validators.text.passages import Span, subtract
 from sopguard_validators.timers import codes
+from sopguard_validators.timers.compare import due_for
 from sopguard_validators.timers.find import DOUBTFUL, SURE, Marked
 from sopguard_validators.timers.network import Mark
 from sopguard_validators.timers.read import Reading
 from sopguard_validators.timers.remarks import Remark, name
 
 EXTRAS: tuple[Mark, ...] = ("when", "clock", "task", "once")
+_SHORTEST_LOSS = 5
+"""Words of a marked run that a copy may leave out, since the marks' edges are not exact."""
 _CERTAIN = 0.995
 """The chance at which a dropped condition is an error. A false alarm here would hold a right draft."""
 
 
 def uncarried(reading: Reading, timers: Sequence[Timer]) -> list[Marked]:
-    """What the network marks and no timer carries. A draft that has looked for such things is doubted less."""
-    copies = {mark: _copies(reading, timers, mark) for mark in ("when", "task")}
-    anywhere = [*copies["when"], *copies["task"]]
-    has = {"once": any(t.once for t in timers), "clock": any(t.clock == "business" for t in timers), **copies}
-    left = []
-    for each in (each for mark in EXTRAS for each in reading.marks(mark, DOUBTFUL)) if reading.rules else ():
-        sentence = reading.sentence_at(each.span)
-        if each.mark in copies:
-            is_carried = any(map(each.span.overlaps, anywhere)) or any(map(sentence.overlaps, copies[each.mark]))
-            is_carried = is_carried or (bool(has[each.mark]) and each.chance < SURE)
-        else:
-            is_carried = bool(has[each.mark])
-        stronger = (o for o in reading.marked if o.mark in EXTRAS and o.chance > each.chance and has[o.mark])
-        if not is_carried and not any(other.span.overlaps(each.span) for other in stronger):
-            left.append(each)
-    return left
+    """What the network marks and the timers do not carry."""
+    return [each for each in noticed(reading) if not _is_carried(reading, each, _concerned(reading, each, timers))]
+
+
+def noticed(reading: Reading) -> list[Marked]:
+    return [each for mark in EXTRAS for each in reading.marks(mark, DOUBTFUL)] if reading.rules else []
+
+
+def _concerned(reading: Reading, extra: Marked, timers: Sequence[Timer]) -> Sequence[Timer]:
+    """Words in a step's own sentence concern that step. Any others may concern any timer."""
+    sentence = reading.sentence_at(extra.span)
+    dues = ((timer, due_for(timer, reading.network) or due_for(timer, reading.tables)) for timer in timers)
+    return [timer for timer, due in dues if due and sentence.holds(due.step.wait.span)] or timers
+
+
+def _is_carried(reading: Reading, extra: Marked, timers: Sequence[Timer]) -> bool:
+    """A draft that has found something of this kind is a second opinion, which only a sure mark outweighs."""
+    if any(other.chance > extra.chance and other.span.overlaps(extra.span) for other in noticed(reading)):
+        return True  # the likelier mark of these words answers for them
+    if extra.mark == "once":
+        return any(timer.once for timer in timers)
+    if any(timer.clock == "business" for timer in timers) and any(
+        reading.sentence_at(extra.span).holds(each.span) for each in reading.marks("clock", 0)
+    ):
+        return True
+    copies = _copies(reading, timers, extra.mark)
+    if not any(map(extra.span.overlaps, copies)):
+        return bool(copies) and extra.chance < SURE
+    left = (len(WORD.findall(span.of(reading.source))) for span in subtract([extra.span], copies))
+    return max(left, default=0) < _SHORTEST_LOSS
 
 
 def on_uncarried(reading: Reading, extra: Marked, *, is_scheduled: bool) -> Remark:
@@ -57,14 +78,29 @@ def unfounded(reading: Reading, timers: Sequence[Timer]) -> Iterator[Remark]:
     for timer in timers:
         for words in (*timer.when, *(task.value for task in timer.tasks)):
             copies = list(occurrences(words, reading.layout.text))
-            if copies and not any(copy.overlaps(span) for copy in copies for span in near):
+            is_a_step = any(copy.holds(step.wait.span) for copy in copies for step in reading.network.steps)
+            if copies and (is_a_step or not any(copy.overlaps(span) for copy in copies for span in near)):
                 yield Remark(codes.UNDECIDED, f"does {quote(words)} really belong to {name(timer)}?", copies[0])
+            elif copies and words in timer.when and all(_loses_negation(reading, copy) for copy in copies):
+                yield Remark(codes.CONDITION_UNSURE, f"{quote(words)} leaves out the negation before it", copies[0])
+        due = due_for(timer, reading.network)
+        if due and due.step.anchor == "end" and not timer.when and any(other.when for other in timers):
+            message = f"{name(timer)} has no condition, yet leads up to an ending that may have one"
+            yield Remark(codes.CONDITION_UNSURE, message, due.step.wait.span)
         if timer.once and not reading.marks("once", 0):
             yield Remark(codes.UNDECIDED, f"which words say that {name(timer)} fires only once?")
         if timer.clock == "business" and not reading.marks("clock", 0):
             yield Remark(codes.UNDECIDED, f"which words say that {name(timer)} counts working time only?")
 
 
-def _copies(reading: Reading, timers: Sequence[Timer], mark: str) -> list[Span]:
-    words = {each for t in timers for each in (t.when if mark == "when" else (task.value for task in t.tasks))}
+def _loses_negation(reading: Reading, copy: Span) -> bool:
+    """As "VIP customers" does, out of "but not for VIP customers"."""
+    before = WORD.findall(fold(reading.source[max(reading.sentence_at(copy).start, copy.start - 40) : copy.start]))
+    nearest = " ".join(reversed(list(takewhile(str.isalpha, reversed(before[-2:])))))
+    return has_negation(nearest) and not has_negation(fold(copy.of(reading.source)))
+
+
+def _copies(reading: Reading, timers: Sequence[Timer], mark: Mark) -> list[Span]:
+    words = {each for timer in timers for each in timer.when if mark == "when"}
+    words |= {task.value for timer in timers for task in timer.tasks if mark == "task"}
     return [span for each in words for span in occurrences(each, reading.layout.text)]

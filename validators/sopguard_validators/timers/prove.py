@@ -11,6 +11,7 @@ from sopguard_validators.contract.findings import quote
 from sopguard_validators.text.durations import describe
 from sopguard_validators.text.passages import Span, single_spaced
 from sopguard_validators.timers import codes
+from sopguard_validators.timers.find import SURE
 from sopguard_validators.timers.read import Reading
 from sopguard_validators.timers.remarks import Remark, name
 from sopguard_validators.timers.waits import is_a_name, waits_in
@@ -18,6 +19,7 @@ from sopguard_validators.timers.waits import is_a_name, waits_in
 _BLANK = re.compile(r"\[[^\[\]]{1,40}\](?!\()|(?<![{$])\{[^{}]{1,40}\}(?!\})|<[^<>/]{1,40}>|_{3,}|\bX{2,}\b")
 _BETWEEN_WORDINGS = re.compile(r"\W{1,12}(?:\w{1,4}\W{1,12})?")
 """Punctuation, and at most a word such as "or"."""
+LONGEST_DELAY_SECONDS = 10 * 365 * 86400
 _MOST_REPEATS = 20
 _WHATSAPP_WINDOW = 24 * 3600
 
@@ -38,6 +40,8 @@ def dead_timers(timers: Sequence[Timer]) -> Iterator[Remark]:
     """After a handoff the bot is silent, though the host may still close the conversation or do a task."""
     endings = [t for t in timers if t.action in ("close", "handoff") and not t.when and t.clock == "wall"]
     for timer in timers:
+        if timer.delay_seconds > LONGEST_DELAY_SECONDS:
+            yield Remark(codes.DEAD, f"{name(timer)} never fires: a delay may be ten years at most")
         for ending in endings:
             comes_first = ending.mode in ("fixed", timer.mode) and ending.delay_seconds < timer.delay_seconds
             ties = (ending.mode, ending.delay_seconds) == (timer.mode, timer.delay_seconds) and not timer.when
@@ -50,8 +54,8 @@ def dead_timers(timers: Sequence[Timer]) -> Iterator[Remark]:
 
 def simultaneous(timers: Sequence[Timer]) -> Iterator[Remark]:
     """Two steps at one instant are mostly a chain that was not added up: a goodbye belongs in its close."""
-    moments = Counter((timer.mode, timer.delay_seconds) for timer in timers if not timer.is_extended)
-    for (mode, delay), count in moments.items():
+    moments = Counter((timer.mode, timer.delay_seconds, timer.when) for timer in timers if timer.action != "task")
+    for (mode, delay, _), count in moments.items():
         if count > 1:
             message = f"{count} {mode} timers fire at {describe(delay)}: does one wait follow the other?"
             yield Remark(codes.UNDECIDED, message)
@@ -70,7 +74,7 @@ def false_copies(reading: Reading, timers: Sequence[Timer]) -> Iterator[Remark]:
             continue
         if message not in text and not any(occurrences(message, text)):
             yield Remark(codes.MESSAGE_CHANGED, f"{name(timer)} sends {quote(message)}, which the SOP never says")
-        elif timer.action == "task" or message in values or is_a_name(message):
+        elif timer.action == "task" or single_spaced(message) in map(single_spaced, values) or is_a_name(message):
             yield Remark(codes.MESSAGE_CHANGED, f"{name(timer)} sends {quote(message)}, which is not for the customer")
 
 
@@ -118,6 +122,15 @@ def unused_quotations(reading: Reading, timers: Sequence[Timer]) -> Iterator[Rem
         else:
             message = f"no timer carries {quote(quoted)}: say at which step it is sent, or take it out of the rule"
             yield Remark(codes.UNDECIDED, message, span)
+
+
+def unused_messages(reading: Reading, timers: Sequence[Timer]) -> Iterator[Remark]:
+    """Words to the customer that have no quotation marks must be carried too."""
+    carried = [*_carried(reading, timers), *reading.quotations]
+    for each in reading.marks("message", SURE):
+        if any(map(each.span.overlaps, reading.passages)) and not any(map(each.span.overlaps, carried)):
+            words = quote(each.span.of(reading.source))
+            yield Remark(codes.UNDECIDED, f"no timer sends {words}: put the message in quotation marks", each.span)
 
 
 def _words_of(timers: Sequence[Timer]) -> Iterator[str]:

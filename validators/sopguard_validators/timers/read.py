@@ -12,7 +12,7 @@ from sopguard_validators.timers.cues import Cue, cues_of
 from sopguard_validators.timers.find import LIKELY, Marked, RuleText, find_marked, find_rule_texts, passages_of
 from sopguard_validators.timers.network import MARKS, Mark, score
 from sopguard_validators.timers.steps import Gap, Interpretation
-from sopguard_validators.timers.waits import Wait, quotations_in, waits_in
+from sopguard_validators.timers.waits import Wait, durations_in, quotations_in, waits_in
 
 MOST_RULE_TEXT = 6000
 """Characters of timeout text in one SOP. More is not read, since no one schedule takes so long to state."""
@@ -58,14 +58,14 @@ def read_timeouts(source: str) -> Reading:
     found = list(find_rule_texts(layout, scores))
     marked = tuple(each for mark in MARKS if mark != "rule" for each in find_marked(scores, Span(0, len(text)), mark))
     rules = tuple(each for each in found if each.chance >= LIKELY)
-    if all(each.sentence.is_title for each in rules):
+    if all(each.sentence.is_title and not durations_in(text, each.span) for each in rules):
         rules = ()
     unlikely = tuple(each for each in found if each.chance < LIKELY or not rules)
     spans = [rule.span for rule in rules]
 
     if sum(end - start for start, end in spans) > MOST_RULE_TEXT:
         unread = Interpretation.of([], [Gap(spans[-1], "which of these many timeout rules make the one schedule?")])
-        return Reading(source, layout, rules, unlikely, marked, (), (), (), unread, unread)
+        return Reading(source, layout, rules, (), (), (), (), (), unread, unread)
     quotations = tuple(each for span in spans for each in quotations_in(text, span))
     waits = tuple(wait for wait in waits_in(text, spans) if not any(each.holds(wait.span) for each in quotations))
     languages = Mixture(text) if rules else None

@@ -17,6 +17,7 @@ _AFTER_A_KEY = re.compile(r"\s*:")
 _BEFORE_A_VALUE = re.compile(r'(?:=|(?:\[|",)\s*\n\s*)\Z')
 _NAME = re.compile(r"[a-z\d]+(?:_[a-z\d]+|[A-Z][a-z]+)+(?:\(\))?|[A-Z]+(?:_[A-Z\d]+)+")
 _STEP_LABEL = re.compile(r"(?<=[^\W\d_] )[1-4] ?[-–—] ")
+_THOUSANDS = re.compile(r"\b(\d{1,3})[ \u00a0\u202f]\d00\Z")
 _LONGEST_BARE_NUMBER = 1000
 
 
@@ -91,6 +92,9 @@ def durations_in(text: str, within: Span) -> list[Wait]:
         # "Step 2 - 5 min" is no range.
         if duration.up_to and (label := _STEP_LABEL.match(text, span.start)) and _is_label(text, span.start):
             wait = Wait(Span(label.end(), span.end), round(duration.up_to), duration.unit)
+        elif thousands := _THOUSANDS.search(text, max(within.start, span.start - 5), span.start + 3):
+            seconds = wait.seconds + int(thousands[1]) * 1000 * wait.unit
+            wait = wait._replace(span=Span(thousands.start(), span.end), seconds=seconds)
         found.append(wait)
     return found
 

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection, Iterator
 
+from sopguard_validators.text.layout import Sentence
 from sopguard_validators.text.passages import Span
 from sopguard_validators.timers.find import CLAUSE_END, DOUBTFUL, SURE, RuleText
 from sopguard_validators.timers.read import Reading
@@ -73,7 +74,10 @@ def _only_frames(reading: Reading, rule: RuleText, cut: Collection[int]) -> bool
     if rule.sentence.is_title:
         return heads_a_step and _empties(reading, rule.index, cut)
     if rule.sentence.list_end or words.startswith("|") or not _LETTER.search(words):
-        return heads_a_step
+        stays = _first_kept(reading, rule.index, cut)
+        is_in_list = stays and stays.span.end <= (rule.sentence.list_end or 0)
+        is_under = is_in_list or (stays and reading.source[stays.span.start] == words[0] == "|")
+        return heads_a_step and not is_under
     cues = [cue for cue in reading.cues if rule.span.holds(cue.span)]
     orders = any(cue.is_("say", "close", "handoff", "dont", "label") and not cue.is_("reply") for cue in cues)
     names_the_rule = heads_a_step and words[-1] not in ".!。" and any(cue.is_("silence") for cue in cues)
@@ -87,6 +91,10 @@ def _is_label(reading: Reading, rule: RuleText) -> bool:
 
 
 def _empties(reading: Reading, title: int, taken: Collection[int]) -> bool:
+    stays = _first_kept(reading, title, taken)
+    return stays is None or stays.is_title
+
+
+def _first_kept(reading: Reading, after: int, taken: Collection[int]) -> Sentence | None:
     sentences = reading.layout.sentences
-    after = next((index for index in range(title + 1, len(sentences)) if index not in taken), None)
-    return after is None or sentences[after].is_title
+    return next((sentences[index] for index in range(after + 1, len(sentences)) if index not in taken), None)

@@ -1,0 +1,99 @@
+"""Text as people write it: look-alikes, switched-off rules, layout, and the same result every time."""
+
+import subprocess
+import sys
+
+import pytest
+
+from sopguard import enhance
+from tests.support.loans import codes
+from tests.timers.notation import BUSINESS, checked, written
+
+RULE = "If the user is silent for 10 minutes, close the chat."
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "If the treadmill is idle for 10 minutes, it shuts down.",
+        "All transfers must be SILENT.",
+        "If the FAQ does not answer it, say so and offer a follow-up or a transfer.",
+        "Example:\nCustomer: i've been waiting 20 minutes and nobody answered\nBot: Sorry about the wait!",
+        "Sei la segretaria dello studio. Non dare mai prezzi al telefono.",
+        "予約の変更は前日までにお願いします。",
+        f"~~{RULE}~~",
+        f"<!-- {RULE} -->",
+        f'<DEL class="old">{RULE}</DEL>',
+    ],
+)
+def test_text_that_is_no_live_rule_is_served_whole(line):
+    result = enhance(f"{BUSINESS}\n{line}")
+    assert (result.status, result.timers, result.instructions) == ("ok", (), f"{BUSINESS}\n{line}")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "**Close the chat after 10 minutes of silence**",
+        f"~~~\n{RULE}\n~~~",
+        f"Start comments with `<!--`.\n{RULE}\nGreet --> ask.",
+        f"Our motto is carpe diem.\n{RULE}",
+        f"![logo](data:image/png;base64,{'iVBORw0KGgo' * 2000})\n\n{RULE}",
+    ],
+    ids=["bold", "fenced", "comment marks in code", "a foreign word", "an inline image"],
+)
+def test_markup_hides_no_live_rule(text):
+    result = enhance(f"{BUSINESS}\n{text}")
+    assert (result.status, written(result)) == ("ok", "idle 10 close")
+
+
+def test_a_cap_is_a_timer_and_a_pacing_target_is_a_finding():
+    assert written(enhance(f"{BUSINESS}\nLimit every conversation to 20 minutes.")) == "fixed 20 close"
+    paced = enhance(f"{BUSINESS}\nAim to keep calls under 5 minutes.")
+    assert (paced.status, paced.timers, codes(paced)) == ("ok", (), ["timer.pacing"])
+
+
+def test_a_message_in_the_next_paragraph_goes_with_its_rule():
+    result = enhance('## Silence\n\nAfter twelve seconds of silence, say:\n\n"Can you hear me?"\n\nNever give advice.')
+    assert [timer.message for timer in result.timers] == ["Can you hear me?"]
+    assert "hear" not in result.instructions
+
+
+def test_a_tools_name_is_no_message():
+    (timer,) = enhance(f'{BUSINESS}\nAfter 20 seconds of silence, call the "end_call" tool.').timers
+    assert (timer.action, timer.message) == ("close", None)
+
+
+def test_words_that_no_timer_carries_are_not_cut():
+    result = enhance(f"{BUSINESS}\nIf the user is silent for 5 minutes, send: Are you still there?")
+    assert "Are you still there?" in result.instructions
+
+
+def test_a_table_keeps_its_head_while_it_has_a_row():
+    head, refund = "| Case | Action |\n|---|---|", "| Refund request | Ask for the order number |"
+    result = enhance(f"{head}\n| User silent for 10 minutes | Close the chat |\n{refund}")
+    assert head in result.instructions and refund in result.instructions
+
+
+def test_thousands_may_be_set_off_by_a_space():
+    assert written(enhance(f"{BUSINESS}\nClose the chat after 1 800 seconds of silence.")) == "idle 30 close"
+
+
+def test_a_delay_that_the_sop_does_not_give_is_never_served():
+    assert checked("If the user is silent for a while, close the chat.", "idle 7 close").status == "held"
+
+
+def test_threads_that_start_together_get_one_result():
+    program = """
+import sys, threading, sopguard
+from concurrent.futures import ThreadPoolExecutor
+enhance, start = sopguard.enhance, threading.Barrier(8)
+sys.setswitchinterval(1e-5)
+def run(_):
+    start.wait()
+    return enhance(sys.argv[1]).to_json()
+print(*set(ThreadPoolExecutor(8).map(run, range(8))), sep="\\n")
+"""
+    sop = "Eres Eva. Nunca des precios.\nSi el cliente no responde en diez minutos, cierra el chat."
+    printed = subprocess.check_output([sys.executable, "-c", program, sop], text=True)
+    assert printed.splitlines() == [enhance(sop).to_json()]
