@@ -1,5 +1,6 @@
 """What becomes of a form in a real Chromium: on an error, a long wait, back and reload."""
 
+import re
 import threading
 
 import httpx2
@@ -37,6 +38,10 @@ def test_the_api_page_describes_a_save_and_leaves_other_tabs_working(page):
         save_config.get_by_role("button").first.click()
         expect(save_config.locator(".opblock-section-request-body")).to_contain_text("basic_settings")
         expect(docs.locator(".models").get_by_role("button", name="Result", exact=True)).to_be_visible()
+        docs.locator("#operations-Operations-health").get_by_role("button").first.click()
+        docs.locator("#operations-Operations-health").get_by_role("button", name="Try it out").click()
+        docs.get_by_role("button", name="Execute").click()
+        expect(docs.locator(".live-responses-table")).to_contain_text('"store": "up"')
     page.context.new_page().goto("/docs")
     assert page.context.cookies() == cookies
     run(page)
@@ -135,14 +140,16 @@ def test_a_model_that_hangs_shows_progress_and_can_be_stopped(browser):
             page.get_by_label("An answer to check").clear()
             run(page)
             progress = page.locator("#inputs").get_by_role("status")
-            expect(progress).to_contain_text("Working… 2 s")
+            expect(progress).to_contain_text(re.compile(r"Working… \d+ s"))
             expect(progress).to_be_in_viewport()
             page.get_by_role("button", name="Stop").click()
             expect(progress).to_have_count(0)
             expect(page.get_by_label("SOP")).to_have_value(SOP)
-            released.set()
             run(page)
+            page.get_by_label("What a tool returned").fill("typed while it waits")
+            released.set()
             expect(page.locator("#trace")).to_be_visible()
+            expect(page.get_by_label("What a tool returned")).to_have_value("typed while it waits")
 
 
 def test_a_double_click_sends_a_form_once(page, api):

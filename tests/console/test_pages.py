@@ -60,6 +60,19 @@ def test_a_form_from_another_site_changes_nothing(client):
     assert "An admin decided" in client.get("/console/diff?chatbot=returns").text
 
 
+def test_a_form_from_another_site_does_not_replace_the_form_cookie(client):
+    refused = client.post("/console/playground", headers={"Sec-Fetch-Site": "cross-site"})
+    assert refused.status_code == 403 and "set-cookie" not in refused.headers
+
+
+def test_a_finding_shows_its_advice_and_keeps_quoted_arabic_in_its_own_direction(client):
+    rule = "إذا لم يرد المستخدم لمدة 5 إلى 10 دقائق، أغلق المحادثة."
+    finding = save(client, "returns", rule)["findings"][0]
+    for name in ("diff", "review"):
+        page = html.unescape(client.get(f"/console/{name}?chatbot=returns").text)
+        assert finding["advice"] in page and f'"\u2068{rule}\u2069"' in page
+
+
 def test_the_session_cookie_is_not_the_key_and_does_not_open_the_api(client):
     key, reader = new_key("operator"), new_key("read", "acme")
     assert client.get("/console", headers=bearer(key)).is_success

@@ -111,6 +111,8 @@ def complete(document: JsonObject) -> JsonObject:
         for operation in path.values():
             operation["responses"].pop("422", None)
             operation["responses"]["default"] = problem
+            for parameter in operation.get("parameters", ()):  # one that is left out is absent, and never null
+                parameter["schema"] |= parameter["schema"].pop("anyOf", [{}])[0]
             if example := _EXAMPLES.get(operation["operationId"]):
                 operation["requestBody"]["content"]["application/json"]["example"] = example
     return document

@@ -14,6 +14,8 @@ from sopguard_validators.text.durations import describe
 
 _INVISIBLE = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u202d\u202e\ud800-\udfff]")
 """Control characters, the two overrides that make text read in another order than it has, and half surrogates."""
+_QUOTED = re.compile('"([^"]*)"')
+_RIGHT_TO_LEFT = re.compile("[\u0590-\u08ff]")
 
 STYLESHEETS = ("base.css", "diff.css", "pages.css")
 VIEWER_FILES = ("swagger-ui.css", "swagger-ui-bundle.js")
@@ -46,6 +48,7 @@ def _environment() -> Environment:
         "folded": fold_unchanged,
         "moment": _moment,
         "number": "{:,}".format,
+        "quoting": _isolate_quotes,
     }
     return environment
 
@@ -54,6 +57,13 @@ def _visible(value: object) -> object:
     if not isinstance(value, str) or isinstance(value, Markup):
         return value
     return _INVISIBLE.sub(lambda found: ascii(found[0])[1:-1], value)
+
+
+def _isolate_quotes(message: str) -> str:
+    """Right-to-left text that an English message quotes keeps its own order, and takes no neighbour along."""
+    return _QUOTED.sub(
+        lambda found: f'"\u2068{found[1]}\u2069"' if _RIGHT_TO_LEFT.search(found[1]) else found[0], message
+    )
 
 
 def _moment(moment: datetime) -> Markup:

@@ -17,10 +17,11 @@ document.addEventListener("submit", async (event) => {
   const body = new URLSearchParams(new FormData(form, submitter));
   const buttons = submitter?.parentElement ?? form.querySelector("footer") ?? form;
   const endProgress = showProgress(buttons, form.matches("[data-repeatable]"));
+  const sent = typedValues();
   const reply = await send(address, body, request.signal);
   endProgress();
   if (sending === request) sending = null;
-  if (!request.signal.aborted) receive(buttons, reply, address.hash.slice(1));
+  if (!request.signal.aborted) receive(buttons, reply, address.hash.slice(1), sent);
 });
 
 async function send(address, body, signal) {
@@ -32,7 +33,7 @@ async function send(address, body, signal) {
   }
 }
 
-function receive(buttons, { html, movedTo }, anchor) {
+function receive(buttons, { html, movedTo }, anchor, sent) {
   const page = parse(html);
   const token = page.body.dataset.formToken;
   const problem = page.getElementById("problem");
@@ -42,7 +43,9 @@ function receive(buttons, { html, movedTo }, anchor) {
     return showProblem(buttons, ...problem.childNodes);
   }
   const focused = document.activeElement.matches(TYPED) && document.activeElement.name;
+  const typed = typedValues();
   replacePage(page);
+  if (!movedTo) fillIn(typed, (index) => JSON.stringify(typed[index]) !== JSON.stringify(sent[index])); // typed meanwhile
   answer = movedTo || document.querySelector("[type=password]") ? null : html;
   history.replaceState(null, "", movedTo || location.href);
   if (movedTo) scrollTo(0, 0);
@@ -61,6 +64,16 @@ function replacePage(page) {
   document.title = page.title;
   document.body = page.body;
   document.dispatchEvent(new Event("page-replaced"));
+}
+
+function typedValues() {
+  return [...document.querySelectorAll(TYPED)].map(({ name, value, checked }) => ({ name, value, checked }));
+}
+
+function fillIn(typed, isWanted = () => true) {
+  document.querySelectorAll(TYPED).forEach((field, index) => {
+    if (field.name === typed[index]?.name && isWanted(index)) Object.assign(field, typed[index]);
+  });
 }
 
 function useToken(token) {
@@ -105,9 +118,7 @@ function showProgress(buttons, mayStop) {
 }
 
 function remember() {
-  if (!answer) return;
-  const typed = [...document.querySelectorAll(TYPED)].map(({ value, checked }) => ({ value, checked }));
-  history.replaceState({ answer, typed, key: document.body.dataset.key }, "");
+  if (answer) history.replaceState({ answer, typed: typedValues(), key: document.body.dataset.key }, "");
 }
 
 // Back shows an answer as it was left. A reload asks how things stand now, which a form that saves nothing cannot tell.
@@ -118,7 +129,7 @@ function recall() {
   answer = history.state.answer;
   replacePage(parse(answer));
   useToken(formToken);
-  document.querySelectorAll(TYPED).forEach((field, index) => Object.assign(field, history.state.typed[index]));
+  fillIn(history.state.typed);
 }
 
 document.addEventListener("change", remember);
