@@ -27,7 +27,7 @@ def test_a_held_config_goes_through_review_to_the_api_serving_it(page, api):
     page.get_by_role("link", name="returns").click()
     expect(page.get_by_text("This config is held.")).to_be_visible()
 
-    form = page.locator("#correct")
+    form = page.locator("#decision")
     form.get_by_label("After").fill("5")
     form.get_by_role("button", name="Add a timer").click()
     second = form.get_by_role("group", name="Timer 2")
@@ -37,6 +37,7 @@ def test_a_held_config_goes_through_review_to_the_api_serving_it(page, api):
     form.get_by_role("button", name="Remove timer 1").click()
     expect(second).to_have_count(0)
     form.get_by_label(UNSETTLED).check()
+    form.get_by_role("button", name="Preview").click()
     form.get_by_role("button", name="Save and serve").click()
     expect(page.get_by_role("alert")).to_contain_text("give a reason")
     assert api.get("/api/v1/config/returns").json()["status"] == "held"
@@ -48,8 +49,8 @@ def test_a_held_config_goes_through_review_to_the_api_serving_it(page, api):
     assert (served["status"], schedule(served)) == ("ok", [("idle", 600, "close")])
     assert served["config"]["instructions"].strip() == HELD_SOP.removesuffix(UNSETTLED).strip()
 
-    page.get_by_role("button", name="Settle it the same way").click()
-    expect(page.get_by_text("Settled 1 of 1")).to_be_visible()
+    page.get_by_role("button", name="Settle the ticked ones the same way").click()
+    expect(page.get_by_text("Settled from this one")).to_be_visible()
     assert schedule(api.get("/api/v1/config/exchanges").json()) == [("idle", 600, "close")]
 
     page.get_by_role("button", name="Sign out").click()

@@ -11,17 +11,20 @@ from pymongo import AsyncMongoClient, monitoring
 
 import sopguard
 from sopguard.web.auth.keyring import session_for
-from tests.support.fleet import HELD_SOP, UNSETTLED, config, save, schedule
+from tests.support.fleet import HELD_SOP, UNSETTLED, config, save
 from tests.support.loans import SOP, reply
 from tests.support.server import bearer, new_key, on_store, open_app
 
 REVIEW = "/console/review?chatbot=returns"
 CORRECTION = {
-    "do": "correct",
+    "do": "save",
     "mode": "idle",
     "amount": "10",
     "unit": "minutes",
-    "action": "close",
+    "does": "close",
+    "when": "",
+    "often": "always",
+    "clock": "wall",
     "message": "",
     "remove": UNSETTLED,
     "reason": "Agreed.",
@@ -56,6 +59,7 @@ def test_a_form_from_another_site_changes_nothing(client):
     ):
         assert client.post(REVIEW, data=fields, headers=headers).status_code == 403
     assert "This config is held" in client.get(REVIEW).text
+    form["previewed"] = re.search(r'name="previewed" value="(\w+)"', client.post(REVIEW, data=form).text)[1]
     assert "Your decision is served" in client.post(REVIEW, data=form).text
     assert "An admin decided" in client.get("/console/diff?chatbot=returns").text
 
@@ -112,39 +116,12 @@ def test_pages_allow_nothing_inline_or_foreign(client):
         assert not re.search(r'(src|href)="(https?:)?//', response.text)
 
 
-def test_the_second_admin_is_told_and_keeps_what_they_typed(client):
-    save(client, "returns", HELD_SOP)
-    opened = hidden_fields(client, REVIEW)
-    client.post(REVIEW, data=opened | CORRECTION)
-    mine = opened | CORRECTION | {"amount": "7"}
-
-    grown = client.post(REVIEW, data=mine | {"do": "add"}).text.partition('id="correct"')[2]
-    assert f'name="revision" value="{opened["revision"]}"' in grown  # editing the form does not hide the change
-    refused = client.post(REVIEW, data=mine)
-    assert refused.status_code == 409 and "Someone changed this chatbot" in refused.text
-    assert 'value="7"' in refused.text and schedule(served(client)) == [("idle", 600, "close")]
-
-    submit(client, REVIEW, **CORRECTION | {"amount": "7"})
-    assert schedule(served(client)) == [("idle", 420, "close")]
-    submit(client, REVIEW, do="withdraw")
-    assert served(client)["status"] == "held"
-
-
 def test_a_delay_that_is_no_delay_is_named(client):
     save(client, "returns", HELD_SOP)
-    for amount in ("-1", "soon", "NaN", "Infinity", "1e999999999", "0.001"):
+    for amount in ("-1", "soon", "NaN", "Infinity", "1e999999999"):
         refused = submit(client, REVIEW, **CORRECTION | {"amount": amount})
         assert refused.status_code == 422 and "timer 1 needs a delay" in refused.text
-    submit(client, REVIEW, **CORRECTION | {"amount": "7.5"})
-    assert schedule(served(client)) == [("idle", 450, "close")]
-
-
-def test_a_draft_is_approved_from_the_page(client):
-    save(client, "returns", 'Book tables.\nIf the guest has not replied for 3 minutes, send "Hello [Name]!"')
-    assert "Approve the draft" in client.get(REVIEW).text
-    submit(client, REVIEW, do="approve", reason="The platform fills it in.", by="night shift")
-    assert schedule(served(client)) == [("idle", 180, "message")]
-    assert client.get("/api/v1/review/returns").json()["decision"]["by"] == "night shift"
+    assert "at 7 min 30 s" in submit(client, REVIEW, **CORRECTION | {"amount": "7.5"}).text
 
 
 def test_a_version_is_restored_from_the_history_page_even_after_a_delete(client):

@@ -33,6 +33,23 @@ def test_from_the_queue_to_a_decision_for_every_twin():
     assert (again.code, "admin has already decided" in again.err) == (2, True)
     assert "Settled 1 of 1." in sopguard("review", "alike", "loans", "--settle", "--all-tenants").out
     assert load(twin)[0].status == "ok"
+    assert "Undone for 1 of 1." in sopguard("review", "alike", "loans", "--undo", "--all-tenants").out
+    assert load(twin)[0].status == "held"
+
+
+def test_an_extended_timer_is_previewed_entered_and_shown():
+    load(bot(rules="Serve wholesale buyers. Tag quiet chats dormant.", timeout=VAGUE))
+    extras = ("--when", "2:wholesale buyers", "--task", "2:tag:dormant", "--once", "2", "--working-time", "2")
+    command = ("review", "correct", "loans", "--timer", "idle:5m:message", "--timer", "idle:1h:task", *extras)
+
+    assert "Not served until timers.extended is set" in sopguard(*command, "--dry-run").out
+    assert sopguard("review", "list", "--json").objects[0]["status"] == "held"
+    assert sopguard(*command, "--reason", "asked", "--by", "admin").code == 0
+
+    for shown in (sopguard("review", "show", "loans").out, sopguard("diff", "--chatbot", "loans").out):
+        for words in ('when "wholesale buyers"', 'tag "dormant"', "once only", "working time only"):
+            assert words in shown
+    assert "decided by admin: idle message at 5 min, idle task at 1 h" in sopguard("history", "log", "loans").out
 
 
 def test_show_prints_a_customers_text_as_text_and_the_revision_to_decide_on():
@@ -56,6 +73,8 @@ def test_show_prints_a_customers_text_as_text_and_the_revision_to_decide_on():
         (["show", "nobody"], 'no chatbot "nobody"'),
         (["correct", "loans"], "--no-timers"),
         (["correct", "loans", "--timer", "idle:soon:close"], "MODE:DELAY:ACTION"),
+        (["correct", "loans", "--timer", "idle:5m:close", "--once", "2"], "--once N"),
+        (["correct", "loans", "--timer", "idle:5m:close", "--task", "1:email:x"], "assign|tag"),
     ],
 )
 def test_bad_usage_is_named(arguments, cause):

@@ -14,21 +14,18 @@ from sopguard import (
     NotFoundError,
     Result,
     ScriptedModel,
+    Settings,
     Timer,
+    diff_result,
 )
 from sopguard.store.records import CachedRecord
+from sopguard.web.console.diff_page import render_diff_page
 from sopguard_pipeline.models.errors import OutageError
+from tests.review.deciding import CLOSE, correct
 from tests.support.service import CLEAR, RULES, VAGUE, bot, delays, eventually, settings_with, tamper
 
-CLOSE = Timer(mode="idle", delay_seconds=900, action="close")
 SWAHILI_RULE = "Ukimya ukizidi dakika tano, funga mazungumzo."
 NOON = datetime(2026, 3, 1, 12, tzinfo=UTC)
-
-
-async def correct(service, name="loans", tenant_id="default", **changes):
-    seen = (await service.review.case(name, tenant_id=tenant_id)).chatbot.revision
-    decision = {"timers": [CLOSE], "remove": [VAGUE], "by": "admin", "reason": "the author says 15", "revision": seen}
-    return await service.review.correct(name, tenant_id=tenant_id, **decision | changes)
 
 
 async def test_a_held_config_waits_in_the_queue_until_it_is_corrected(replica):
@@ -97,6 +94,7 @@ async def test_an_ok_config_can_be_corrected_with_a_reason_and_the_decision_with
         ({"remove": ["Never"]}, "retention.text_lost"),
         ({"remove": ["Close when idle."]}, "the SOP does not say"),
         ({"timers": [CLOSE.model_copy(update={"delay_seconds": 10**30})]}, "ten years"),
+        ({"timers": [CLOSE.model_copy(update={"delay_seconds": 0})]}, "from one second"),
         ({"timers": [CLOSE.model_copy(update={"message": "Bye \ud83d"})]}, "surrogate"),
         ({"by": " "}, "who decides"),
     ],
@@ -264,3 +262,68 @@ async def test_a_decision_is_served_while_the_model_is_still_at_work(replica, dr
         return delays(await other.load_by_id("loans")) == [900]
 
     await eventually(served_elsewhere)
+
+
+async def test_a_message_that_is_left_out_is_the_sops_and_a_cleared_one_needs_a_reason(replica):
+    service = await replica()
+    await service.load(bot(timeout='If the user has not replied for 5 minutes, send "Are you still there?"'))
+    ask = {"mode": "idle", "delay_seconds": 300, "action": "message"}
+
+    left_out = await correct(service, timers=[Timer(**ask)], remove=[], reason=None)
+    assert left_out.timers[0].message == "Are you still there?"
+    with pytest.raises(DecisionError, match="has no message"):
+        await correct(service, timers=[Timer(**ask, message=None)], remove=[], reason=None)
+    assert (await correct(service, timers=[Timer(**ask, message=None)], remove=[])).timers[0].message is None
+
+
+async def test_a_preview_is_what_the_decision_then_serves_and_overrules(replica):
+    service = await replica()
+    await service.load(bot(timeout=VAGUE))
+
+    refused = await service.review.preview("loans", timers=[CLOSE], remove=["Never promise approval."])
+    proposal = await service.review.preview("loans", timers=[CLOSE], remove=[VAGUE])
+
+    assert [finding.code for finding in refused.faults] == ["retention.text_lost"]
+    assert (proposal.needs_reason, (await service.fleet.get("loans")).status) == (True, "held")
+    assert (await correct(service)).served == proposal.served
+    assert (await service.review.case("loans")).decision.overruled == proposal.objections
+    edited = bot(rules="Be brief.", timeout=VAGUE)
+    assert [(await service.preview(edited, decided=each)).status for each in (False, True)] == ["held", "ok"]
+
+
+async def test_undoing_a_bulk_decision_spares_what_was_decided_anew(replica):
+    service = await replica()
+    for name in ("loans", "a", "b", "edited"):
+        await service.load(bot(name, timeout=VAGUE))
+    await correct(service)
+    listed = await service.review.alike("loans")
+    await service.load(bot("edited", rules="Be brief.", timeout=VAGUE))
+
+    settled = await service.review.settle_alike("loans", by="admin", only=listed)
+    assert [bool(each.error) for each in settled] == [False, False, True]
+    await correct(service, "b")
+    assert (await service.review.alike_page("loans", settled=True)).total == 1
+    [undone] = await service.review.unsettle_alike("loans", by="admin")
+
+    assert (undone.chatbot_id, undone.error) == ("a", None)
+    assert [chatbot.chatbot_id for chatbot in (await service.review.queue()).items] == ["a", "edited"]
+
+
+async def test_a_config_that_only_needs_more_of_the_host_is_not_approved_by_accident(store_url):
+    condition = "Only for wholesale buyers"
+    config = bot(timeout=f"{condition}: if the user has not replied for 10 minutes, close the conversation.")
+    timer = {"mode": "idle", "delay_seconds": 600, "action": "close", "when": [condition]}
+    draft = {"timers": [timer], "constraints": [], "instructions": config["basic_settings"]["instruction"]}
+    async with ConfigService.open(settings_with(), store=store_url, model=ScriptedModel.always(draft)) as service:
+        result = await service.load(config)
+        assert (result.status, [step.when for step in diff_result(result).draft_timers]) == ("review", [(condition,)])
+        assert "no decision is needed" in render_diff_page(diff_result(result))
+        seen = {"by": "admin", "revision": (await service.fleet.get("loans")).revision}
+
+        with pytest.raises(DecisionError, match=r"timer\.needs_host"):
+            await service.review.approve("loans", **seen)
+        assert (await service.review.approve("loans", **seen, reason="The host will follow.")).timers == ()
+        assert (await service.review.case("loans")).draft.timers[0].when == (condition,)
+
+    async with ConfigService.open(Settings(timers={"extended": True}), store=store_url) as service:
+        assert (await service.load(config)).timers[0].when == (condition,)

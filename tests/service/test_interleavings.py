@@ -91,6 +91,8 @@ async def observe(service):
         versions = []
     for version in versions:
         assert (await service.history.raw("loans", version)).config_hash == version
+    events = await service._ledger.events(record, None, 1000)
+    assert [record.config_hash, *(each.before_hash for each in events)] == [*(each.after_hash for each in events), None]
     reason = record.decision and record.decision.partition('"reason":"')[2].partition('"')[0]
     return Model(record.config_hash, frozenset(versions), reason)
 
@@ -112,6 +114,7 @@ async def test_no_acknowledged_change_is_lost_and_nothing_purged_stays(replica, 
             earlier = rng.choice(list(marks) or ["0000"])
             marks[raw.config_hash] = mark
             kind = rng.choices(["save", "restore", "decide", "delete", "purge"], [5, 2, 3, 1, 3])[0]
+            kind = "decide" if number % 4 == 3 else kind  # any other change mostly overtakes a decision
             earlier = rng.choice([earlier, *sorted(model.versions)])
             calls.append(make(rng.choice(services), kind, raw, earlier, f"{number}.{slot}"))
         changes = list(filter(None, await asyncio.gather(*calls)))

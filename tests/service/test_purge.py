@@ -32,6 +32,10 @@ async def test_a_purge_leaves_no_copy_in_the_store_or_in_another_replicas_memory
         await other.load_by_id("loans")
     close, seen = Timer(mode="idle", delay_seconds=60, action="close"), (await service.review.case("loans")).chatbot
     await service.review.correct("loans", timers=[close], by="admin", reason=SECRET, revision=seen.revision)
+    await service.save(bot(rules=SECRET))  # the decision is now an earlier one, and its event has a record of its own
+    await other.load_by_id("loans")
+    seen = (await service.review.case("loans")).chatbot
+    await service.review.correct("loans", timers=[close], by="admin", reason=SECRET, revision=seen.revision)
     await service.load(bot("stays", rules="Keep this one."))
     assert SECRET in everything_in(store_url)
 

@@ -31,7 +31,11 @@ def restore(folder, url):
 
 def as_then(now, then):
     """A later release may say more, but nothing else."""
-    return {name: now[name] for name in then} == then
+    if isinstance(then, dict):
+        return all(as_then(now[name], value) for name, value in then.items())
+    if isinstance(then, list):
+        return len(now) == len(then) and all(map(as_then, now, then))
+    return now == then
 
 
 def test_this_release_has_a_store_with_every_kind_of_record():
@@ -68,4 +72,6 @@ async def test_a_released_store_opens_whole(folder, store_url):
                 assert (await service.load(bot("reuses-work"))).engine == then["engine"]
 
         await service.save(bot(skills=["written by a later release"]))
+        [event] = (await service.history.events("loans")).items
+        assert (event.kind, event.summary) == ("saved", '"skills" changed')
         assert (await service.load_by_id("loans")).config["skills"] == ["written by a later release"]

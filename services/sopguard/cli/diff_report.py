@@ -9,7 +9,6 @@ from rich.text import Text
 from sopguard.cli.report import finding_line, timeline
 from sopguard.cli.terminal import STYLES, plain
 from sopguard.diff.shapes import Diff, FieldChange, Segment, TextLine, TimerStep
-from sopguard_validators.contract.config import Timer
 from sopguard_validators.contract.findings import quote
 
 _MARKS = {"same": ("", "", ""), "removed": ("[-", "-]", "red"), "added": ("{+", "+}", "green")}
@@ -30,11 +29,12 @@ def print_diff(out: Console, diff: Diff) -> None:
         "Instruction": _text(diff.text),
         "Timers before": _timers(diff.previous_timers) if versions else (),
         "Timers": _timers(diff.timers),
-        "Timers of the held draft, not served": _timers(diff.draft_timers) if diff.draft_timers else (),
+        "Timers that are not served": _timers(diff.draft_timers) if diff.draft_timers else (),
         "Constraints": _constraints(diff),
         "Skills": _skills(diff),
         "Other fields": _fields(diff),
         "Findings": (finding_line(found, f"line {found.line}" if found.line else "config") for found in unplaced),
+        "What to change": map(plain, dict.fromkeys(found.advice for found in diff.findings if found.advice)),
         "Size": _sizes(diff),
     }
     for heading, section in sections.items():
@@ -73,10 +73,7 @@ def _words(segments: Iterable[Segment]) -> Text:
 
 
 def _timers(steps: Sequence[TimerStep]) -> list[RenderableType]:
-    timers = [
-        Timer(mode=step.mode, delay_seconds=step.delay_seconds, action=step.action, rule=_origin(step))
-        for step in steps
-    ]
+    timers = [step.model_copy(update={"message": None, "rule": _origin(step)}) for step in steps]
     return [timeline(timers) if timers else Text("none", "dim")]
 
 

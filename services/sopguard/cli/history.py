@@ -1,6 +1,8 @@
 """`sopguard history`."""
 
-from typing import TYPE_CHECKING, Annotated
+from collections.abc import Awaitable, Callable
+from functools import partial
+from typing import TYPE_CHECKING, Annotated, TypeVar
 
 import typer
 from rich.text import Text
@@ -11,10 +13,12 @@ from sopguard.cli.terminal import console, plain, print_json
 from sopguard_validators.contract.config import DEFAULT_TENANT
 
 if TYPE_CHECKING:
+    from sopguard.configs.fleet import Page
     from sopguard.configs.history import Version
-    from sopguard.configs.service import ConfigService
 
-app = typer.Typer(add_completion=False, no_args_is_help=True, help="List, show and restore a chatbot's versions.")
+T = TypeVar("T")
+
+app = typer.Typer(add_completion=False, no_args_is_help=True, help="See a chatbot's changes, and restore a version.")
 
 _VERSION_HELP = "A config hash, or its first four or more characters."
 _SHORT_HASH = 12
@@ -25,21 +29,25 @@ def list_versions(
     chatbot: ChatbotId, tenant: Tenant = DEFAULT_TENANT, config: ConfigFile = None, as_json: AsJson = False
 ) -> None:
     """Every raw config that the chatbot has had, newest first."""
-
-    async def read(service: "ConfigService") -> "list[Version]":
-        page = await service.history.page(chatbot, tenant_id=tenant)
-        versions = list(page.items)
-        while page.next:
-            page = await service.history.page(chatbot, tenant_id=tenant, after=page.next)
-            versions += page.items
-        return versions
-
-    versions = with_service(config, read)
+    versions = with_service(config, lambda service: _all(partial(service.history.page, chatbot, tenant_id=tenant)))
     if as_json:
         for version in versions:
             print_json(version.model_dump(mode="json"))
     else:
         print_table(("version", "first seen", "status", "bytes", ""), [_row(version) for version in versions])
+
+
+@app.command()
+def log(
+    chatbot: ChatbotId, tenant: Tenant = DEFAULT_TENANT, config: ConfigFile = None, as_json: AsJson = False
+) -> None:
+    """Each save, load by value, restore, delete and decision, newest first."""
+    for event in with_service(config, lambda service: _all(partial(service.history.events, chatbot, tenant_id=tenant))):
+        if as_json:
+            print_json(event.model_dump(mode="json"))
+        else:
+            version, by = (event.after_hash or "-")[:_SHORT_HASH], f" by {event.by}" if event.by else ""
+            console().print(plain(f"{event.at:%Y-%m-%d %H:%M:%S %Z}  {version}  {event.kind}{by}: {event.summary}"))
 
 
 @app.command()
@@ -76,6 +84,17 @@ def restore(
     else:
         said = plain(f"{tenant}/{chatbot} is at version {restored.config_hash[:_SHORT_HASH]}: ")
         console().print(said + status_text(restored.status))
+        if restored.follows_loads:
+            console().print("Its host loads it by value, so this lasts only until the host next loads its own config.")
+
+
+async def _all(read_page: "Callable[..., Awaitable[Page[T]]]") -> list[T]:
+    page = await read_page()
+    items = list(page.items)
+    while page.next:
+        page = await read_page(after=page.next)
+        items += page.items
+    return items
 
 
 def _row(version: "Version") -> list[Text]:

@@ -4,8 +4,9 @@ import json
 import logging
 import re
 from collections import defaultdict, deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime
+from itertools import accumulate
 from typing import Self
 
 from sopguard.configs.errors import DecisionError
@@ -19,8 +20,10 @@ from sopguard_validators.serving import for_plain_host, host_duties
 from sopguard_validators.text.alignment import align
 from sopguard_validators.text.cutting import cut
 from sopguard_validators.text.passages import Span, sentences, single_spaced, subtract
+from sopguard_validators.timers.codes import MESSAGE_CHANGED
 from sopguard_validators.timers.find import DOUBTFUL
 from sopguard_validators.timers.read import read_timeouts
+from sopguard_validators.timers.remarks import name
 from sopguard_validators.validate import validate
 
 log = logging.getLogger(__name__)
@@ -40,6 +43,8 @@ OVERRULED = Code(
 CODES = (DECIDED, OVERRULED)
 
 LONGEST_DELAY_SECONDS = 10 * 365 * 86400
+_MOST_KEPT, _MOST_KEPT_CHARACTERS = 20, 4_000_000
+"""Of a chatbot's earlier decisions. Each holds its SOP twice, and all share the chatbot's record."""
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
 
@@ -59,15 +64,13 @@ class Decision(Shape):
         return json.dumps(self.model_dump(mode="json"), separators=(",", ":"))
 
     @classmethod
-    def standing(cls, stored: str | None, instruction: str, outcome: Outcome | None) -> Self | None:
-        """The stored decision, if it holds for this SOP."""
-        decision = cls.from_json(stored)
-        return decision if decision and decision.stands_for(instruction, outcome) else None
+    def standing(cls, stored: Sequence[str], instruction: str, drafted: Outcome | Result | None) -> Self | None:
+        """The latest of the stored decisions that holds for this SOP."""
+        decisions = filter(None, map(cls.from_json, stored))
+        return next((decision for decision in decisions if decision.stands_for(instruction, drafted)), None)
 
     @classmethod
-    def from_json(cls, stored: str | None) -> Self | None:
-        if stored is None:
-            return None
+    def from_json(cls, stored: str) -> Self | None:
         try:
             return cls.model_validate(json.loads(stored), extra="ignore")
         except ValueError:
@@ -78,24 +81,25 @@ class Decision(Shape):
         """`drafted` is what enhancing made of that SOP, if that is known yet."""
         if instruction == self.instruction:
             return True
+        before, now = single_spaced(self.instruction), single_spaced(instruction)
+
+        def all_remain(texts: Iterable[str]) -> bool:
+            return all(text in now for text in map(single_spaced, texts) if text in before)
+
+        # An admin may have seen a rule that the reader does not, so what the admin pointed to must stand too.
+        if not all_remain(words for timer in self.draft.timers for words in (timer.rule, *timer.when) if words):
+            return False
         passages = timeout_passages(self.instruction)
         if timeout_passages(instruction) != passages:
             return False
-        before, now = single_spaced(self.instruction), single_spaced(instruction)
-        if any(sentence not in before for sentence in _possible_rules(instruction, drafted)):
-            return False
-        # An admin may have seen a rule that the reader does not, so what the admin pointed to must stand too.
-        rules = [words for timer in self.draft.timers for words in (timer.rule, *timer.when) if words]
-        if not passages:
-            rules += (span.of(self.instruction) for span in align(self.instruction, self.draft.instructions).removed)
-        return all(rule in now for rule in map(single_spaced, rules) if rule in before)
+        removed = () if passages else align(self.instruction, self.draft.instructions).removed
+        is_known = all(sentence in before for sentence in _possible_rules(instruction, drafted))
+        return is_known and all_remain(span.of(self.instruction) for span in removed)
 
     def serve(self, raw: RawConfig, outcome: Outcome | None, *, extended: bool = False) -> Result:
         """The decided timers with `raw`'s own text. Only the constraints of an edited SOP come from `outcome`."""
         source = raw.instruction
-        draft = (
-            self.draft if source == self.instruction else self.carried_to(source, outcome.draft if outcome else None)
-        )
+        draft = self.carried_to(source, outcome.draft if outcome else None)
         findings = validate(source, draft).findings
         if _text_faults(findings):  # the cut no longer passes, and the whole SOP always does
             draft = with_copies(draft.model_copy(update={"instructions": source}))
@@ -103,45 +107,81 @@ class Decision(Shape):
         reason = f": {quote(self.reason, 500)}" if self.reason else ""
         decided = DECIDED.found(f"decided by {self.by} at {self.at:%Y-%m-%d %H:%M %Z}{reason}")
         engine, usage = (outcome.engine, outcome.usage) if outcome else (self.engine, Usage())
-        served = draft
-        if not extended and (duties := tuple(host_duties(draft.timers))):
-            served = Draft(instructions=source, constraints=draft.constraints, timers=for_plain_host(draft.timers))
-            findings += duties
+        served, duties = _for_host(source, draft, extended)
+        findings += duties
         return Result(raw, served, "ok", engine, (decided, *overrule(findings)), usage, extended_timers=draft.timers)
 
     def carried_to(self, source: str, drafted: Draft | None) -> Draft:
         """The same timers and cuts in another SOP, with the constraints that were drafted for that one."""
+        if source == self.instruction:
+            return self.draft
         removed = align(self.instruction, self.draft.instructions).removed
         instructions = cut(source, _same_places(self.instruction, removed, source))
         constraints = drafted.constraints if drafted else find_constraints(instructions)
         return with_copies(Draft(instructions=instructions, constraints=constraints, timers=self.draft.timers))
 
 
-def judge(
-    source: str, draft: Draft, reason: str | None, doubts: Sequence[Finding]
-) -> tuple[Draft, tuple[Finding, ...]]:
-    """The draft with its timers' rules filled in, and what deciding on it overrules.
+class Proposal(Shape):
+    """What a decision would come to, for an admin to see before making it."""
 
-    `doubts` are the enhancer's objections, which the checks alone would not repeat.
-    """
-    if any(timer.delay_seconds > LONGEST_DELAY_SECONDS for timer in draft.timers):
-        raise DecisionError("a timer's delay may be ten years at most")
-    if any(_SURROGATE.search(timer.message or "") for timer in draft.timers):
-        raise DecisionError("a timer's message holds half of a surrogate pair, so it could not be sent")
+    draft: Draft
+    """With each timer's rule filled in."""
+    served: Draft
+    """The same, unless a timer needs `timers.extended` and that is off."""
+    objections: tuple[Finding, ...]
+    """What deciding would overrule."""
+    needs_reason: bool
+    faults: tuple[Finding, ...]
+    """Errors about the text. With any, the decision is refused."""
+
+    def check(self, reason: str | None) -> None:
+        if self.faults:
+            raise DecisionError("the text checks refuse this, and they cannot be overruled:", self.faults)
+        if self.needs_reason and not reason:
+            raise DecisionError("give a reason to overrule:", self.objections, needs_reason=True)
+
+
+def propose(source: str, draft: Draft, doubts: Sequence[Finding], extended: bool) -> Proposal:
+    """`doubts` are the enhancer's objections, which the checks alone would not repeat."""
+    for number, timer in enumerate(draft.timers, 1):
+        if not 0 < timer.delay_seconds <= LONGEST_DELAY_SECONDS:
+            raise DecisionError(f"timer {number} needs a delay from one second to ten years")
+        if _SURROGATE.search("".join([timer.message or "", *timer.when, *(task.value for task in timer.tasks)])):
+            raise DecisionError(f"timer {number} holds half of a surrogate pair, so it could not be sent")
     checked = validate(source, draft)
-    findings = objections(checked.findings)
-    if faults := _text_faults(findings):
-        raise DecisionError("the text checks refuse this, and they cannot be overruled:", faults)
-    disputed = list(dict.fromkeys([*filter(_about_timers, findings), *doubts]))
-    if disputed and not reason:
-        raise DecisionError("give a reason to overrule:", disputed, needs_reason=True)
-    timers = tuple(
-        given
-        if given.rule and given.rule in source
-        else filled.model_copy(update={"message": given.message or filled.message})
-        for given, filled in zip(draft.timers, checked.draft.timers, strict=True)
+    timers, findings = [], objections(checked.findings)
+    for given, filled in zip(draft.timers, checked.draft.timers, strict=True):
+        rule = given.rule if given.rule and given.rule in source else filled.rule
+        message = (given.message or None) if "message" in given.model_fields_set else filled.message
+        timers.append(given.model_copy(update={"rule": rule, "message": message}))
+        if filled.message and not message:
+            unsent = f"{name(given)} has no message, but its rule quotes {quote(filled.message)}"
+            findings.append(MESSAGE_CHANGED.found(unsent))
+    draft = draft.model_copy(update={"timers": tuple(timers)})
+    served, duties = _for_host(source, draft, extended)
+    findings += duties
+    faults = _text_faults(findings)
+    return Proposal(
+        draft=draft,
+        served=served,
+        objections=tuple(dict.fromkeys(found for found in (*findings, *doubts) if found not in faults)),
+        needs_reason=bool(doubts) or any(map(_about_timers, findings)),
+        faults=tuple(faults),
     )
-    return draft.model_copy(update={"timers": timers}), tuple(dict.fromkeys([*findings, *doubts]))
+
+
+def on_other_passages(stored: Sequence[str], instruction: str, drafted: Result) -> list[str]:
+    """The stored decisions that do not hold for this SOP, as many as are kept."""
+    others = [each for each in stored if not Decision.standing([each], instruction, drafted)][:_MOST_KEPT]
+    sizes = accumulate(map(len, others))
+    return [each for each, size in zip(others, sizes, strict=True) if size <= _MOST_KEPT_CHARACTERS]
+
+
+def _for_host(source: str, draft: Draft, extended: bool) -> tuple[Draft, tuple[Finding, ...]]:
+    """What a host is served, and what it would have to do to be served all of the draft."""
+    if extended or not (duties := tuple(host_duties(draft.timers))):
+        return draft, ()
+    return Draft(instructions=source, constraints=draft.constraints, timers=for_plain_host(draft.timers)), duties
 
 
 def _possible_rules(source: str, drafted: Outcome | Result | None) -> Iterator[str]:

@@ -45,6 +45,8 @@ class Chatbot(Shape):
     """Those of its errors and warnings."""
     saved: bool
     """False if it was only ever loaded by value, and so is not served by id."""
+    follows_loads: bool
+    """Its host loads it by value and has never saved it, so a restored version lasts only until the next load."""
     decided: bool
     revision: int
     """Pass it with a change, and the change is refused if the chatbot is no longer as you saw it."""

@@ -1,4 +1,4 @@
-"""Every raw config that a chatbot has had."""
+"""Every raw config that a chatbot has had, and each change to it in order."""
 
 import re
 from collections.abc import Collection
@@ -6,17 +6,24 @@ from contextlib import suppress
 from datetime import datetime
 
 from sopguard.configs.errors import NotFoundError, no_chatbot
+from sopguard.configs.events import Event
 from sopguard.configs.fleet import PAGE_SIZE, Chatbot, Page, read_page
-from sopguard.configs.ledger import Expected, Ledger, versions_of
+from sopguard.configs.ledger import Cause, Expected, Ledger, versions_of
 from sopguard.configs.loader import Loader
+from sopguard.diff.summary import summarize
+from sopguard.store.errors import DamagedRecordError
 from sopguard.store.protocol import Query
 from sopguard.store.records import ChatbotRecord, VersionHead, VersionRecord, record_id
+from sopguard_pipeline.offload import offload
 from sopguard_validators.contract.config import DEFAULT_TENANT, RawConfig
 from sopguard_validators.contract.errors import InputError
 from sopguard_validators.contract.findings import Status, quote
 from sopguard_validators.contract.result import Result
 from sopguard_validators.contract.shape import Shape
 
+EVENTS_PAGE, LARGEST_EVENTS_PAGE = 20, 100
+"""Each event's summary compares two configs."""
+_CURSOR = re.compile("[1-9][0-9]{0,11}")
 _LOOKED_AT = 50
 """Versions from before a purge may lie between those that start alike."""
 _HASH_PREFIX = re.compile("[0-9a-f]{4,64}")
@@ -57,6 +64,21 @@ class History:
             raise no_chatbot(tenant_id, chatbot_id)
         return page
 
+    async def events(
+        self, chatbot_id: str, *, tenant_id: str = DEFAULT_TENANT, after: str | None = None, limit: int = EVENTS_PAGE
+    ) -> Page[Event]:
+        """Each save, new version loaded by value, restore, delete, decision and withdrawal, newest first."""
+        if not 1 <= limit <= LARGEST_EVENTS_PAGE:
+            raise InputError(f"a page holds 1 to {LARGEST_EVENTS_PAGE} events, not {limit}")
+        if after and not _CURSOR.fullmatch(after):
+            raise InputError("`after` must be the `next` of an earlier page")
+        record = await self._ledger.read(tenant_id, chatbot_id)
+        events = await self._ledger.events(record, int(after) if after else None, limit + 1)
+        if not events:  # release 0.1.0 kept versions, but no events
+            await self.page(chatbot_id, tenant_id=tenant_id, limit=1)
+        items = [each.model_copy(update={"summary": await self._summary(record, each)}) for each in events[:limit]]
+        return Page(items=tuple(items), next=str(items[-1].revision) if events[limit:] else None)
+
     async def raw(self, chatbot_id: str, version: str | None = None, *, tenant_id: str = DEFAULT_TENANT) -> RawConfig:
         """By default the current version, whether it was saved or loaded by value."""
         record = await self._ledger.read(tenant_id, chatbot_id)
@@ -77,15 +99,30 @@ class History:
         tenant_id: str = DEFAULT_TENANT,
         revision: int | None = None,
         replaces: Collection[str] | None = None,
+        by: str | None = None,
     ) -> Chatbot:
-        """Save that version again, as `ConfigService.save` does. It also undoes a delete, but not a purge."""
+        """Save that version again, as `ConfigService.save` does. It also undoes a delete, but not a purge.
+
+        A chatbot that was only ever loaded by value goes on following what its host loads.
+        """
         record = await self._ledger.read(tenant_id, chatbot_id)
         raw = await self._ledger.raw(record, await self._hash(record, version))
-        saved = await self._loader.save(raw, Expected(revision, replaces, record.purges))
+        saved = await self._loader.save(raw, Expected(revision, replaces, record.purges), Cause("restored", by))
         with suppress(NotFoundError):  # it was restored, and then deleted by someone else
             await self._loader.load(raw, saved.purges, wait=0)
             saved = await self._ledger.existing(tenant_id, chatbot_id)
         return Chatbot.of(saved)
+
+    async def _summary(self, record: ChatbotRecord, event: Event) -> str:
+        if event.before_hash == event.after_hash:
+            return event.summary
+        if not (event.before_hash and event.after_hash):
+            return "no version was current before" if event.after_hash else "it is no longer served"
+        try:
+            before, after = [await self._ledger.raw(record, each) for each in (event.before_hash, event.after_hash)]
+        except DamagedRecordError as error:
+            return str(error)
+        return await offload(summarize, before, after)
 
     async def _hash(self, record: ChatbotRecord, version: str | None) -> str | None:
         if version is None:

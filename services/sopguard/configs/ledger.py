@@ -8,12 +8,13 @@ reads the count again: if it has risen, the purge may have missed the write, so 
 import asyncio
 import json
 from collections.abc import Callable, Collection
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
 from datetime import UTC, datetime
 from typing import Literal, TypeAlias
 from weakref import WeakValueDictionary
 
 from sopguard.configs.errors import ConflictError, PurgedError, VersionConflictError, no_chatbot
+from sopguard.configs.events import Event, EventKind
 from sopguard.configs.results import digest
 from sopguard.store.errors import DamagedRecordError, RecordRefusedError
 from sopguard.store.monitor import MonitoredStore
@@ -21,10 +22,12 @@ from sopguard.store.protocol import Query
 from sopguard.store.records import (
     CachedRecord,
     ChatbotRecord,
+    EventRecord,
     Record,
     VersionHead,
     VersionRecord,
     WorkRecord,
+    event_id,
     record_id,
     version_id,
 )
@@ -63,6 +66,18 @@ class Expected:
         if self.revision is None or is_new or record.edited <= self.revision < record.revision:
             return record
         return expect(record, self.revision)
+
+
+@dataclass(frozen=True, slots=True)
+class Cause:
+    """What the history says of a write, if the write changes the current version or a decision."""
+
+    kind: EventKind
+    by: str | None = None
+    summary: str = ""
+
+
+SAVE = Cause("saved")
 
 
 class Ledger:
@@ -105,20 +120,36 @@ class Ledger:
             return digest(raw.instruction)
         return version.instruction_hash
 
-    async def update(self, tenant_id: str, chatbot_id: str, edit: Edit, *, announce: bool = False) -> ChatbotRecord:
+    async def events(self, chatbot: ChatbotRecord, before: int | None, limit: int) -> list[Event]:
+        """The changes before that revision, newest first."""
+        latest = [chatbot.last_event] if chatbot.last_event and before is None else []
+        query = Query(limit, descending=True, after=event_id(chatbot.id, before or chatbot.last_event_revision))
+        found = await self.store.find(EventRecord, query)
+        earlier = [each.event for each in found if (each.chatbot, each.purges) == (chatbot.id, chatbot.purges)]
+        return list(filter(None, map(Event.from_json, latest + earlier)))[:limit]
+
+    async def update(
+        self, tenant_id: str, chatbot_id: str, edit: Edit, *, announce: bool = False, cause: Cause | None = None
+    ) -> ChatbotRecord:
         """Apply `edit` to the latest record. With `announce`, every replica drops what it has of the chatbot."""
         async with self.store.queue_for(self._writing.setdefault((tenant_id, chatbot_id), asyncio.Lock())):
-            while True:
-                record = await self.read(tenant_id, chatbot_id)
-                edited = edit(record)
-                if edited == record and not announce:
-                    return record
-                if announce or edited.config_hash != record.config_hash:
+            record = await self.read(tenant_id, chatbot_id)
+            while (edited := edit(record)) != record or announce:
+                is_new_version = edited.config_hash != record.config_hash
+                announced = announce or (is_new_version and edited.saved)
+                if announce or is_new_version:
                     edited = edited.changed(edited=record.revision + 1)
-                edited = edited.changed(updated_at=self._now(), generation=record.generation + announce)
-                if written := await self.store.swap(edited, announce=announce):
+                if cause and (is_new_version or edited.decisions != record.decisions):
+                    edited = await self._with_event(record, edited, cause)
+                edited = edited.changed(updated_at=self._now(), generation=record.generation + announced)
+                if written := await self.store.swap(edited, announce=announced):
                     self._on_write(written)
                     return written
+                overtaken, record = record, await self.read(tenant_id, chatbot_id)
+                if overtaken.last_event and overtaken.purges != record.purges:
+                    await self.store.remove(EventRecord, event_id(record.id, overtaken.last_event_revision))
+                    await self.store.erase_copies(tenant_id, chatbot_id)
+            return record
 
     async def write_for(self, chatbot: ChatbotRecord, record: Record) -> bool:
         """Swap in a record that holds the chatbot's text. If a purge has come since `chatbot` was read, undo that."""
@@ -146,12 +177,12 @@ class Ledger:
             if edited == stored or await self.write_for(chatbot, edited):
                 return edited.status != version.status
 
-    async def save(self, raw: RawConfig, expected: Expected) -> ChatbotRecord:
+    async def save(self, raw: RawConfig, expected: Expected, cause: Cause = SAVE) -> ChatbotRecord:
         """A save that a purge overtakes starts again, and so comes after the purge."""
         while True:
             seen = expected.check(await self.read(raw.tenant_id, raw.chatbot_id))
             try:
-                return await self._save(raw, seen, replace(expected, purges=seen.purges))
+                return await self._save(raw, seen, replace(expected, purges=seen.purges), cause)
             except PurgedError:
                 continue
             except RecordRefusedError as error:
@@ -166,10 +197,11 @@ class Ledger:
                 require(record)
             gone = unsettled(expected.check(record)).changed(saved=False, config_hash=None, settled_hash=None)
             if purge:
-                return gone.changed(decision=None, purges=record.purges + 1, status="purging")
+                return gone.with_decisions(()).changed(last_event=None, purges=record.purges + 1, status="purging")
             return gone.changed(status=None)
 
-        deleted = await self.update(tenant_id, chatbot_id, edit, announce=True)
+        cause = None if purge else Cause("deleted")
+        deleted = await self.update(tenant_id, chatbot_id, edit, announce=True, cause=cause)
         if purge:
             await self.erase(deleted)
 
@@ -181,6 +213,10 @@ class Ledger:
                 if instruction := await self.instruction_hash(version):
                     await self.store.remove_under(WorkRecord, record_id(tenant_id, instruction))
                 await self.store.remove(VersionHead, version.id)  # last, since it is how the work is found
+        async for event in self.store.scan(EventRecord, Query(_PURGE_BATCH, after=chatbot.id)):
+            if event.chatbot != chatbot.id or event.purges >= chatbot.purges:
+                break
+            await self.store.remove(EventRecord, event.id)
         await self.store.remove_under(CachedRecord, chatbot.id)
         await self.store.erase_copies(tenant_id, chatbot_id)
 
@@ -193,15 +229,26 @@ class Ledger:
     def today(self) -> str:
         return self.clock().astimezone(UTC).date().isoformat()
 
-    async def _save(self, raw: RawConfig, seen: ChatbotRecord, expected: Expected) -> ChatbotRecord:
+    async def _save(self, raw: RawConfig, seen: ChatbotRecord, expected: Expected, cause: Cause) -> ChatbotRecord:
         """Both records are written even if they look right: an earlier, failed attempt may yet be rolled back."""
 
         def edit(record: ChatbotRecord) -> ChatbotRecord:
-            return make_current(expected.check(record), raw).changed(saved=True)
+            by_value = record.follows_loads or (record.config_hash is not None and not record.saved)
+            follows = by_value and cause.kind == "restored"
+            return make_current(expected.check(record), raw).changed(saved=True, follows_loads=follows)
 
         # A version that comes back is pending like a new one, so that the hooks hear if it is held again.
         await self.keep_version(seen, raw, None if seen.config_hash == raw.config_hash else "pending", text="rewrite")
-        return await self.update(raw.tenant_id, raw.chatbot_id, edit, announce=True)
+        return await self.update(raw.tenant_id, raw.chatbot_id, edit, announce=True, cause=cause)
+
+    async def _with_event(self, before: ChatbotRecord, after: ChatbotRecord, cause: Cause) -> ChatbotRecord:
+        """A change and its event are one write, so the history neither misses a change nor lists one that failed."""
+        if before.last_event:
+            names = before.model_dump(include={"tenant_id", "chatbot_id", "purges"})
+            await self.store.swap(EventRecord(**names, number=before.last_event_revision, event=before.last_event))
+        hashes = {"before_hash": before.config_hash, "after_hash": after.config_hash}
+        event = Event(revision=before.revision + 1, at=self.clock(), **hashes, **asdict(cause))
+        return after.changed(last_event=event.to_json(), last_event_revision=event.revision)
 
     async def _raw_at(self, version: str) -> RawConfig | None:
         stored = await self.store.get(VersionRecord, version)
@@ -238,12 +285,15 @@ def require(record: ChatbotRecord) -> ChatbotRecord:
 
 def expect(record: ChatbotRecord, revision: int | None) -> ChatbotRecord:
     """A decision rests on what enhancing came to, so it needs the exact revision."""
-    if revision is not None and revision != record.revision:
-        raise ConflictError(
-            f"{quote(record.chatbot_id)} has changed since revision {revision}, and is now at {record.revision}; "
-            "look at it again"
-        )
+    require_revision(record.chatbot_id, record.revision, revision)
     return record
+
+
+def require_revision(chatbot_id: str, now: int, seen: int | None) -> None:
+    if seen not in (None, now):
+        raise ConflictError(
+            f"{quote(chatbot_id)} has changed since revision {seen}, and is now at {now}; look at it again"
+        )
 
 
 def make_current(record: ChatbotRecord, raw: RawConfig) -> ChatbotRecord:
@@ -253,7 +303,6 @@ def make_current(record: ChatbotRecord, raw: RawConfig) -> ChatbotRecord:
 
 async def listing(result: Result, *, decided: bool, by_model: bool = False) -> dict[str, object]:
     """The fields of a chatbot's record that follow from its current version's final result."""
-    queued = result.status != "ok"
     # An admin's command runs with no model. What it makes must not displace the timers that the fleet falls back on.
     settled = {"settled_hash": result.config_hash} if decided or by_model else {}
     return {
@@ -261,7 +310,7 @@ async def listing(result: Result, *, decided: bool, by_model: bool = False) -> d
         "status": result.status,
         "engine": result.engine,
         "codes": " ".join(dict.fromkeys(found.code for found in result.findings if found.severity != "info")),
-        "passages_hash": await passages_hash(result.raw.instruction) if queued else None,
+        "passages_hash": await passages_hash(result.raw.instruction) if decided or result.status != "ok" else None,
         "decided": decided,
     }
 

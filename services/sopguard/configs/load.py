@@ -11,7 +11,7 @@ from sopguard.configs.bounded import FairSlots
 from sopguard.configs.errors import PurgedError
 from sopguard.configs.health import Counters
 from sopguard.configs.hooks import Hooks
-from sopguard.configs.ledger import Expected, Ledger, listing, make_current
+from sopguard.configs.ledger import Cause, Expected, Ledger, listing, make_current
 from sopguard.configs.memory import Entry, Memory
 from sopguard.configs.results import Enhancement, cached_record, causes, stored_in
 from sopguard.configs.serving import Serving, Verdict
@@ -104,8 +104,8 @@ class Load:
         if self._interim is None or self._interim[0] != self.state.generation:
             if self._interim and not await self._is_wanted():
                 raise PurgedError(self._raw)
-            generation, decision = self.state.generation, self.state.decision
-            self._interim = generation, await self._parts.serving.interim(self._raw, self._last_served, decision)
+            generation, decisions = self.state.generation, self.state.decisions
+            self._interim = generation, await self._parts.serving.interim(self._raw, self._last_served, decisions)
         return self._interim[1]
 
     async def _through_store(self) -> Entry:
@@ -120,7 +120,7 @@ class Load:
             chatbot, cached, stored = await self._read()
             enhancement = stored or made
         while enhancement.outcome.final:
-            verdict = await self._parts.serving.verdict(self._raw, enhancement.outcome, chatbot.decision)
+            verdict = await self._parts.serving.verdict(self._raw, enhancement.outcome, chatbot.decisions)
             if await self._cache(chatbot, cached, enhancement, verdict):
                 return await self._publish(chatbot, enhancement, verdict)
             chatbot, cached, stored = await self._read()  # another process wrote first, and its result stands
@@ -136,7 +136,7 @@ class Load:
         enhancement = self._enhancement or (known.enhancement if known else await self._enhance())
         if not enhancement.outcome.final:
             return await self._unfinished(enhancement, generation)
-        verdict = await self._parts.serving.verdict(self._raw, enhancement.outcome, self.state.decision)
+        verdict = await self._parts.serving.verdict(self._raw, enhancement.outcome, self.state.decisions)
         return Entry(verdict.served, enhancement, self.state, generation, recheck_at, stored=False)
 
     async def _read(self) -> tuple[ChatbotRecord, CachedRecord | None, Enhancement | None]:
@@ -191,7 +191,7 @@ class Load:
         raw = await self._parts.ledger.raw(chatbot, chatbot.settled_hash)
         cached = await self._store.get(CachedRecord, record_id(chatbot.id, raw.config_hash))
         stored = await stored_in(cached, raw.instruction)
-        return (await self._parts.serving.verdict(raw, stored.outcome, chatbot.decision)).served if stored else None
+        return (await self._parts.serving.verdict(raw, stored.outcome, chatbot.decisions)).served if stored else None
 
     def _may_write(self, chatbot: ChatbotRecord) -> bool:
         """Nothing is recorded for a chatbot that was deleted meanwhile."""
@@ -231,8 +231,9 @@ class Load:
             return False
 
         def edit(record: ChatbotRecord) -> ChatbotRecord:
-            if self._becomes_current and not record.saved:
-                record = make_current(Expected(purges=seen.purges).check(record), self._raw)
+            follows = record.follows_loads or not record.saved
+            if self._becomes_current and follows and record.config_hash != self._raw.config_hash:
+                record = make_current(Expected(purges=seen.purges).check(record), self._raw).changed(follows_loads=True)
             if record.config_hash == self._raw.config_hash and record.generation == seen.generation:
                 return record.changed(**fields)
             return record
@@ -242,6 +243,6 @@ class Load:
                 seen, self._raw, status, text="compare" if self._becomes_current else "trust"
             )
             if edit(seen) != seen:
-                await self._parts.ledger.update(*self._names, edit)
+                await self._parts.ledger.update(*self._names, edit, cause=Cause("loaded"))
         self._becomes_current = False  # a slow load must not make its config the current one again when it ends
         return turned

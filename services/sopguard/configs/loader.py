@@ -5,7 +5,7 @@ import time
 from typing import TypeAlias
 
 from sopguard.configs.errors import no_chatbot
-from sopguard.configs.ledger import Expected
+from sopguard.configs.ledger import SAVE, Cause, Expected
 from sopguard.configs.load import Load, Parts
 from sopguard.configs.memory import Entry
 from sopguard.configs.tasks import Tasks
@@ -90,9 +90,9 @@ class Loader:
                 return
         await self._wait_for(raw, record.purges, FOREVER, refresh=False)
 
-    async def save(self, raw: RawConfig, expected: Expected) -> ChatbotRecord:
+    async def save(self, raw: RawConfig, expected: Expected, cause: Cause = SAVE) -> ChatbotRecord:
         state = self._memory.state(raw.tenant_id, raw.chatbot_id)  # memory learns only of a state that is in use
-        record = await self._parts.ledger.save(raw, expected)
+        record = await self._parts.ledger.save(raw, expected, cause)
         self._memory.keep_saved(state, raw, record)
         return record
 

@@ -24,7 +24,7 @@ class ChatbotState:
 
     generation: int = 0
     purges: int = 0
-    decision: str | None = None
+    decisions: tuple[str, ...] = ()
     saved: RawConfig | None = None
     """The saved config when it was last read, which was at `saved_generation`."""
     saved_generation: int = -1
@@ -107,7 +107,7 @@ class Memory:
             state.saved = state.last = None
             for purged in [cached for cached in self._entries if cached[:2] == key]:
                 del self._entries[purged]
-        state.generation, state.purges, state.decision = record.generation, record.purges, record.decision
+        state.generation, state.purges, state.decisions = record.generation, record.purges, record.decisions
         if not record.saved:
             state.saved = None
         elif state.saved:

@@ -1,28 +1,32 @@
 """The queue of `held` and `review` configs, and an admin's ways to settle them."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
 
-from sopguard.configs.decision import DECIDED, Decision, judge, objections, with_copies
+from sopguard.configs.decision import DECIDED, Decision, Proposal, objections, on_other_passages, propose, with_copies
 from sopguard.configs.errors import DecisionError
 from sopguard.configs.fleet import LARGEST_PAGE, PAGE_SIZE, Chatbot, Fleet, Page, read_page
-from sopguard.configs.ledger import Ledger, expect, listing, passages_hash, require, unsettled
+from sopguard.configs.ledger import Cause, Ledger, expect, listing, passages_hash, require, require_revision, unsettled
 from sopguard.configs.loader import Loader
 from sopguard.store.protocol import Query, Where
-from sopguard.store.records import ChatbotRecord
+from sopguard.store.records import ChatbotRecord, record_id
 from sopguard_pipeline.enhance.assemble import timeout_passages
 from sopguard_pipeline.offload import offload
 from sopguard_validators.checks.constraints import find_constraints
+from sopguard_validators.checks.retention import meaningful
 from sopguard_validators.contract.config import DEFAULT_TENANT, MAX_ID_LENGTH, Draft, Timer
 from sopguard_validators.contract.errors import InputError
-from sopguard_validators.contract.findings import Finding, Status, quote
+from sopguard_validators.contract.findings import Status, quote
 from sopguard_validators.contract.result import RULES_ENGINE, Result
 from sopguard_validators.contract.shape import JsonObject, Shape
 from sopguard_validators.text.alignment import align
 from sopguard_validators.text.cutting import cut
-from sopguard_validators.text.passages import Span, subtract
+from sopguard_validators.text.passages import Span, intersect, single_spaced, subtract
+from sopguard_validators.timers.codes import AMBIGUOUS, UNDECIDED
 from sopguard_validators.timers.read import read_timeouts
+from sopguard_validators.timers.remarks import listed
+from sopguard_validators.timers.wording import may_go, might_go
 
 QUEUED: tuple[Status, ...] = ("held", "review")
 _SETTLED_IN_BULK = "settled together with other chatbots that have the same timeout rules"
@@ -54,13 +58,21 @@ class Case:
         }
 
 
+class Listed(Shape):
+    """A chatbot as an admin saw it in a list."""
+
+    tenant_id: str
+    chatbot_id: str
+    revision: int
+
+
 class Settled(Shape):
     """One chatbot of a bulk decision."""
 
     tenant_id: str
     chatbot_id: str
     error: str | None = None
-    """Why it was left in the queue."""
+    """Why it was left as it was."""
 
 
 class AlikePage(Page[Chatbot]):
@@ -71,7 +83,8 @@ class AlikePage(Page[Chatbot]):
 class Review:
     """`ConfigService.review`. `revision` is the chatbot's as the admin saw it; any other raises ConflictError."""
 
-    def __init__(self, ledger: Ledger, loader: Loader, fleet: Fleet) -> None:
+    def __init__(self, ledger: Ledger, loader: Loader, fleet: Fleet, *, extended: bool) -> None:
+        self._extended = extended
         self._ledger = ledger
         self._loader = loader
         self._fleet = fleet
@@ -89,15 +102,35 @@ class Review:
             if record == before:
                 return await offload(_case, record, result)
 
+    async def preview(
+        self,
+        chatbot_id: str,
+        *,
+        tenant_id: str = DEFAULT_TENANT,
+        timers: Sequence[Timer] | None = None,
+        remove: Sequence[str] = (),
+    ) -> Proposal:
+        """What `correct` would serve and overrule, or with no `timers`, what `approve` would. Nothing is stored."""
+        return await self.propose(await self.case(chatbot_id, tenant_id=tenant_id), timers, remove)
+
+    async def propose(self, case: Case, timers: Sequence[Timer] | None, remove: Sequence[str] = ()) -> Proposal:
+        """`preview`, for a case that is at hand."""
+        doubts = []
+        if timers is not None:
+            draft = await offload(_entered, case, timers, [remove] if isinstance(remove, str) else remove)
+        elif case.draft:
+            draft = case.draft
+            doubts = [found for found in objections(case.result.findings) if found.code.startswith("enhance.")]
+        else:
+            raise DecisionError(f"{quote(case.chatbot.chatbot_id)} has no draft to approve; enter its timers instead")
+        return await offload(propose, case.result.raw.instruction, draft, doubts, self._extended)
+
     async def approve(
         self, chatbot_id: str, *, tenant_id: str = DEFAULT_TENANT, by: str, revision: int, reason: str | None = None
     ) -> Result:
         """Serve the draft as it stands."""
         case = await self._case_at(tenant_id, chatbot_id, revision)
-        if case.draft is None:
-            raise DecisionError(f"{quote(chatbot_id)} has no draft to approve; enter its timers instead")
-        doubts = [found for found in objections(case.result.findings) if found.code.startswith("enhance.")]
-        return await self._decide(case, case.draft, by, reason, doubts)
+        return await self._decide(case, await self.propose(case, None), by, reason)
 
     async def correct(
         self,
@@ -110,27 +143,39 @@ class Review:
         revision: int,
         reason: str | None = None,
     ) -> Result:
-        """Serve these timers, and the SOP without the passages in `remove`."""
-        case = await self._case_at(tenant_id, chatbot_id, revision)
-        draft = await offload(_entered, case, timers, [remove] if isinstance(remove, str) else remove)
-        return await self._decide(case, draft, by, reason)
+        """Serve these timers, and the SOP without the passages in `remove`.
 
-    async def withdraw(self, chatbot_id: str, *, tenant_id: str = DEFAULT_TENANT, revision: int) -> Result:
-        """Drop the decision, and serve what the checks alone allow."""
+        A timer that leaves `message` out gets the one that its rule quotes. With `message=None` it gets none.
+        """
+        case = await self._case_at(tenant_id, chatbot_id, revision)
+        return await self._decide(case, await self.propose(case, timers, remove), by, reason)
+
+    async def decide(self, case: Case, proposal: Proposal, *, by: str, revision: int, reason: str | None) -> Result:
+        """Serve what `propose` gave for this case."""
+        require_revision(case.chatbot.chatbot_id, case.chatbot.revision, revision)
+        return await self._decide(case, proposal, by, reason)
+
+    async def withdraw(
+        self, chatbot_id: str, *, tenant_id: str = DEFAULT_TENANT, revision: int, by: str | None = None
+    ) -> Result:
+        """Drop the decision that stands, or else the latest, and serve what the checks alone allow."""
+        case = await self._case_at(tenant_id, chatbot_id, revision)
+        others = await self._other_decisions(case)
 
         def edit(record: ChatbotRecord) -> ChatbotRecord:
-            if expect(require(record), revision).decision is None:
+            if not expect(require(record), case.chatbot.revision).decisions:
                 raise DecisionError(f"{quote(chatbot_id)} has no decision to withdraw")
-            return unsettled(record).changed(decision=None)
+            return unsettled(record).with_decisions(others if case.decision else record.decisions[1:])
 
-        record = await self._ledger.update(tenant_id, chatbot_id, edit, announce=True)
+        cause = Cause("withdrawn", by and _signed(by), "the checks alone decide again")
+        record = await self._ledger.update(tenant_id, chatbot_id, edit, announce=True, cause=cause)
         return await self._loader.load_stored(record)
 
     async def alike(
-        self, chatbot_id: str, *, tenant_id: str = DEFAULT_TENANT, all_tenants: bool = False
+        self, chatbot_id: str, *, tenant_id: str = DEFAULT_TENANT, all_tenants: bool = False, settled: bool = False
     ) -> tuple[Chatbot, ...]:
-        """The other queued chatbots whose timeout passages are identical to this one's."""
-        own, where = await self._alike(tenant_id, chatbot_id, all_tenants)
+        """The other chatbots with identical timeout passages: those queued, or those `settled` from this one."""
+        own, where = await self._alike(tenant_id, chatbot_id, all_tenants, settled)
         records = self._ledger.store.scan(ChatbotRecord, Query(LARGEST_PAGE, where))
         return tuple([Chatbot.of(record) async for record in records if record.id != own.id])
 
@@ -140,17 +185,19 @@ class Review:
         *,
         tenant_id: str = DEFAULT_TENANT,
         all_tenants: bool = False,
+        settled: bool = False,
         after: str | None = None,
         limit: int = PAGE_SIZE,
     ) -> AlikePage:
         """One page of `alike`. The page where this chatbot itself would stand is one short."""
-        own, where = await self._alike(tenant_id, chatbot_id, all_tenants)
+        own, where = await self._alike(tenant_id, chatbot_id, all_tenants, settled)
 
         def show(record: ChatbotRecord) -> Chatbot | None:
             return None if record.id == own.id else Chatbot.of(record)
 
         page = await read_page(self._ledger.store, ChatbotRecord, Query(limit, where), after, show)
-        total = await self._ledger.store.count(ChatbotRecord, where) - (own.passages_hash in where["passages_hash"])
+        is_counted = all(getattr(own, field) in values for field, values in where.items())
+        total = await self._ledger.store.count(ChatbotRecord, where) - is_counted
         return AlikePage(items=page.items, next=page.next, total=total)
 
     async def settle_alike(
@@ -161,42 +208,56 @@ class Review:
         by: str,
         revision: int | None = None,
         all_tenants: bool = False,
-        only: Sequence[Chatbot] | None = None,
+        only: Sequence[Chatbot | Listed] | None = None,
     ) -> tuple[Settled, ...]:
         """Make this chatbot's decision for each of `alike` too, or for `only` those, as they were listed.
 
-        Each is checked against its own SOP.
+        Each is checked against its own SOP, and stays in the queue if that raises another kind of objection.
         """
         decision = (await self._case_at(tenant_id, chatbot_id, revision)).decision
         if decision is None:
             raise DecisionError(f"{quote(chatbot_id)} has no decision to copy; approve or correct it first")
-        settled = []
-        if only is None:
-            only = await self.alike(chatbot_id, tenant_id=tenant_id, all_tenants=all_tenants)
-        for other in only:
-            error = None
+
+        async def copy(other: Chatbot | Listed) -> None:
+            case = await self._case_at(other.tenant_id, other.chatbot_id, other.revision)
+            proposal = await offload(_copied, decision, case, self._extended)
             # What one tenant's admin wrote is not for another tenant's eyes.
             reason = decision.reason if other.tenant_id == tenant_id or decision.by == by else _SETTLED_IN_BULK
-            try:
-                await self._copy(decision, other, by, reason)
-            except InputError as refusal:
-                error = str(refusal)
-            settled.append(Settled(tenant_id=other.tenant_id, chatbot_id=other.chatbot_id, error=error))
-        return tuple(settled)
+            await self._decide(case, proposal, by, reason, copied_from=record_id(tenant_id, chatbot_id))
 
-    async def _alike(self, tenant_id: str, chatbot_id: str, all_tenants: bool) -> tuple[ChatbotRecord, Where]:
+        if only is None:
+            only = await self.alike(chatbot_id, tenant_id=tenant_id, all_tenants=all_tenants)
+        return await _for_each(only, copy)
+
+    async def unsettle_alike(
+        self,
+        chatbot_id: str,
+        *,
+        tenant_id: str = DEFAULT_TENANT,
+        by: str,
+        all_tenants: bool = False,
+        only: Sequence[Chatbot | Listed] | None = None,
+    ) -> tuple[Settled, ...]:
+        """Undo `settle_alike`, for all that it settled or for `only` those. One that was decided anew stays so."""
+
+        async def withdraw(other: Chatbot | Listed) -> None:
+            record = await self._ledger.existing(other.tenant_id, other.chatbot_id)
+            if record.copied_from != record_id(tenant_id, chatbot_id):
+                raise DecisionError(f"it has no decision that was copied from {quote(chatbot_id)}")
+            await self.withdraw(other.chatbot_id, tenant_id=other.tenant_id, revision=other.revision, by=by)
+
+        if only is None:
+            only = await self.alike(chatbot_id, tenant_id=tenant_id, all_tenants=all_tenants, settled=True)
+        return await _for_each(only, withdraw)
+
+    async def _alike(
+        self, tenant_id: str, chatbot_id: str, all_tenants: bool, settled: bool
+    ) -> tuple[ChatbotRecord, Where]:
         own = await self._ledger.existing(tenant_id, chatbot_id)
         passages = await passages_hash((await self._ledger.raw(own)).instruction)
-        where = {"passages_hash": [passages] if passages else []}
+        where: dict[str, Sequence[str]] = {"passages_hash": [passages] if passages else []}
+        where |= {"copied_from": [own.id]} if settled else {"status": QUEUED}
         return own, where if all_tenants else where | {"tenant_id": [tenant_id]}
-
-    async def _copy(self, decision: Decision, chatbot: Chatbot, by: str, reason: str | None) -> None:
-        case = await self._case_at(chatbot.tenant_id, chatbot.chatbot_id, chatbot.revision)
-        source = case.result.raw.instruction
-        if not await offload(decision.stands_for, source, case.result):
-            raise DecisionError("its SOP lacks a rule that one of the timers rests on, or may have another")
-        draft = await offload(decision.carried_to, source, case.draft)
-        await self._decide(case, draft, by, reason)
 
     async def _case_at(self, tenant_id: str, chatbot_id: str, revision: int | None) -> Case:
         record = expect(await self._ledger.existing(tenant_id, chatbot_id), revision)
@@ -207,38 +268,93 @@ class Review:
             record = latest if (latest.edited, latest.engine) == (record.edited, RULES_ENGINE) else record
         return await offload(_case, record, result)
 
+    async def _other_decisions(self, case: Case) -> list[str]:
+        raw = case.result.raw
+        stored = (await self._ledger.existing(raw.tenant_id, raw.chatbot_id)).decisions
+        return await offload(on_other_passages, stored, raw.instruction, case.result) if stored else []
+
     async def _decide(
-        self, case: Case, draft: Draft, by: str, reason: str | None, doubts: Sequence[Finding] = ()
+        self, case: Case, proposal: Proposal, by: str, reason: str | None, copied_from: str | None = None
     ) -> Result:
-        raw, reason = case.result.raw, (reason or "").strip() or None
-        if not (by.strip() and by.isprintable() and len(by) <= MAX_ID_LENGTH):
-            raise InputError(f"`by` must say who decides, in 1 to {MAX_ID_LENGTH} printable characters")
-        draft, overruled = await offload(judge, raw.instruction, draft, reason, doubts)
+        raw, by, reason = case.result.raw, _signed(by), (reason or "").strip() or None
+        proposal.check(reason)
         decision = Decision(
-            by=by.strip(),
+            by=by,
             at=self._ledger.clock(),
             reason=reason,
             instruction=raw.instruction,
-            draft=draft,
-            overruled=overruled,
+            draft=proposal.draft,
+            overruled=proposal.objections,
             engine=case.result.engine,
         )
         fields = await listing(await offload(decision.serve, raw, None), decided=True)
+        decisions = [decision.to_json(), *await self._other_decisions(case)]
 
         def edit(record: ChatbotRecord) -> ChatbotRecord:
-            return expect(record, case.chatbot.revision).changed(decision=decision.to_json(), **fields)
+            return expect(record, case.chatbot.revision).with_decisions(decisions, copied_from).changed(**fields)
 
-        record = await self._ledger.update(raw.tenant_id, raw.chatbot_id, edit, announce=True)
+        cause = Cause("decided", by, listed(proposal.draft.timers) + (f", because {quote(reason)}" if reason else ""))
+        record = await self._ledger.update(raw.tenant_id, raw.chatbot_id, edit, announce=True, cause=cause)
         return await self._loader.load(raw, record.purges, wait=0)
+
+
+def removable(case: Case) -> dict[str, bool]:
+    """Each single rule or heading that an admin may take out of the SOP, and whether the draft does."""
+    source = case.result.raw.instruction
+    reading = read_timeouts(source)
+    removed = align(source, case.draft.instructions).removed if case.draft else []
+    # An admin's own cut has passed the text checks. A model's may have taken business text along.
+    taken = removed if case.decision else intersect(removed, [*may_go(reading), *might_go(reading)])
+    rules, offered = {rule.index: rule.span for rule in reading.rules}, {}
+    for index, sentence in enumerate(reading.layout.sentences):
+        parts = meaningful(source, intersect([sentence.span], taken)) if any(map(sentence.span.overlaps, taken)) else []
+        for span in parts or ([rules[index]] if index in rules else []):
+            offered[single_spaced(span.of(source))] = bool(parts)
+    return offered
+
+
+async def _for_each(
+    chatbots: Sequence[Chatbot | Listed], act: Callable[[Chatbot | Listed], Awaitable[None]]
+) -> tuple[Settled, ...]:
+    outcomes = []
+    for chatbot in chatbots:
+        error = None
+        try:
+            await act(chatbot)
+        except InputError as refusal:
+            error = str(refusal)
+        outcomes.append(Settled(tenant_id=chatbot.tenant_id, chatbot_id=chatbot.chatbot_id, error=error))
+    return tuple(outcomes)
+
+
+def _signed(by: str) -> str:
+    name = single_spaced(by)
+    if not (0 < len(name) <= MAX_ID_LENGTH and name.isprintable()):
+        raise InputError(f"`by` must say who decides, in 1 to {MAX_ID_LENGTH} printable characters")
+    return name
 
 
 def _case(record: ChatbotRecord, result: Result) -> Case:
     source = result.raw.instruction
     draft = result.served if result.status == "ok" else result.draft
-    removed = tuple(span.of(source) for span in align(source, draft.instructions).removed) if draft else ()
     stands = any(found.code == DECIDED.name for found in result.findings)
-    decision = Decision.from_json(record.decision) if stands else None
+    if decision := Decision.standing(record.decisions, source, result) if stands else None:
+        draft = decision.carried_to(source, draft)  # it has the timers that this host is not served, too
+    removed = tuple(span.of(source) for span in align(source, draft.instructions).removed) if draft else ()
     return Case(Chatbot.of(record), result, draft, timeout_passages(source), removed, decision)
+
+
+def _copied(decision: Decision, case: Case, extended: bool) -> Proposal:
+    source = case.result.raw.instruction
+    if not decision.stands_for(source, case.result):
+        raise DecisionError("its SOP lacks a rule that one of the timers rests on, or may have another")
+    proposal = propose(source, decision.carried_to(source, case.draft), (), extended)
+    seen = {found.code for found in decision.overruled}
+    if any(code.startswith("timer.") for code in seen):  # which of these a rule gets depends on the text around it
+        seen |= {AMBIGUOUS.name, UNDECIDED.name}
+    if unseen := [found for found in proposal.objections if found.code not in seen]:
+        raise DecisionError("the checks have objections that the decision did not overrule:", unseen)
+    return proposal
 
 
 def _entered(case: Case, timers: Sequence[Timer], remove: Sequence[str]) -> Draft:

@@ -62,7 +62,7 @@ class ConfigService:
         self._upkeep = Upkeep(parts, loader)
         self.fleet = Fleet(ledger)
         self.history = History(ledger, loader)
-        self.review = Review(ledger, loader, self.fleet)
+        self.review = Review(ledger, loader, self.fleet, extended=settings.timers.extended)
         self.keys = Keys(self._store, clock)
         self._warming = Warming(parts, self.fleet, loader)
 
@@ -120,10 +120,14 @@ class ConfigService:
         result, _ = await self._loader.enhance(_parsed(config), None, refresh=refresh)
         return result
 
-    async def preview(self, config: RawConfig | Mapping[str, Any]) -> Result:
-        """Like `enhance`, and under the same caps on model calls, but nothing is stored, listed or flagged."""
+    async def preview(self, config: RawConfig | Mapping[str, Any], *, decided: bool = False) -> Result:
+        """Like `enhance`, and under the same caps on model calls, but nothing is stored, listed or flagged.
+
+        With `decided`, an admin's decision on the chatbot applies, if it stands for this SOP.
+        """
         raw = _parsed(config)
-        return (await self._serving.verdict(raw, await self._work.preview(raw))).served
+        decisions = (await self._ledger.read(raw.tenant_id, raw.chatbot_id)).decisions if decided else ()
+        return (await self._serving.verdict(raw, await self._work.preview(raw), decisions)).served
 
     async def save(
         self,

@@ -1,5 +1,6 @@
 """From a raw config, its outcome and any decision to the result that is served. Serving-time settings apply here."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from sopguard.configs.decision import Decision
@@ -20,23 +21,23 @@ class Verdict:
 
 
 class Serving:
-    """`decision` is a chatbot's stored one, which need not stand for this SOP."""
+    """`decisions` are a chatbot's stored ones, none of which need stand for this SOP."""
 
     def __init__(self, settings: Settings) -> None:
         self._strict = settings.strict
         self._extended = settings.timers.extended
 
-    async def verdict(self, raw: RawConfig, outcome: Outcome, decision: str | None = None) -> Verdict:
-        if decision and (decided := await offload(_decided, raw, outcome, decision, self._extended)):
+    async def verdict(self, raw: RawConfig, outcome: Outcome, decisions: Sequence[str] = ()) -> Verdict:
+        if decisions and (decided := await offload(_decided, raw, outcome, decisions, self._extended)):
             decided = replace(decided, raw=raw)  # a worker process returns a copy of `raw`
             return Verdict(decided, decided, decided=True)
         stored = await self._assembled(raw, outcome, strict=False)
         held = self._strict and stored.status == "review"
         return Verdict(stored, await self._assembled(raw, outcome, strict=True) if held else stored, decided=False)
 
-    async def interim(self, raw: RawConfig, last: Result | None, decision: str | None) -> Result:
+    async def interim(self, raw: RawConfig, last: Result | None, decisions: Sequence[str]) -> Result:
         """What to serve while the model works. `last` is what was served for the chatbot before."""
-        decided = await offload(_decided, raw, None, decision, self._extended) if decision else None
+        decided = await offload(_decided, raw, None, decisions, self._extended) if decisions else None
         return replace(
             decided or await offload(pending, raw, last, strict=self._strict, extended=self._extended), raw=raw
         )
@@ -46,6 +47,6 @@ class Serving:
         return replace(result, raw=raw)
 
 
-def _decided(raw: RawConfig, outcome: Outcome | None, stored: str, extended: bool) -> Result | None:
+def _decided(raw: RawConfig, outcome: Outcome | None, stored: Sequence[str], extended: bool) -> Result | None:
     decision = Decision.standing(stored, raw.instruction, outcome)
     return decision.serve(raw, outcome, extended=extended) if decision else None

@@ -13,7 +13,7 @@ from sopguard.configs.loader import Loader
 from sopguard.configs.tasks import Tasks, describe
 from sopguard.store.errors import DamagedRecordError, NewerStoreError, StoreDownError
 from sopguard.store.protocol import Query
-from sopguard.store.records import CachedRecord, ChatbotRecord, VersionHead, WorkKey, record_id, record_key
+from sopguard.store.records import CachedRecord, ChatbotRecord, EventRecord, VersionHead, WorkKey, record_id, record_key
 from sopguard_validators.contract.errors import StoreError
 
 log = logging.getLogger(__name__)
@@ -90,8 +90,19 @@ class Upkeep:
         for key in work:
             if (key.tenant_id, key.instruction_hash) not in needed:
                 await self._store.remove(WorkKey, key.id)
+        await self._prune_events()
         await self._store.compact()
         return removed
+
+    async def _prune_events(self) -> None:
+        """Remove those that came too late for a purge, and whose writer was killed before it could remove them."""
+        chatbot = None
+        async for event in self._store.scan(EventRecord, Query(_BATCH)):
+            with suppress(DamagedRecordError):
+                if chatbot is None or chatbot.id != event.chatbot:
+                    chatbot = await self._ledger.read(event.tenant_id, event.chatbot_id)
+                if event.purges < chatbot.purges:
+                    await self._store.remove(EventRecord, event.id)
 
     def _every(self, seconds: float, routine: Callable[[], Awaitable[object]], first: float | None = None) -> None:
         async def repeat() -> None:

@@ -97,7 +97,7 @@ class Warming:
                 usage += self._work.enhancer.estimate(raw.instruction)
             if outcome is None and not self._work.has_model:
                 outcome = await self._work.enhancer.enhance(raw.instruction)
-            if outcome and (await self._serving.verdict(raw, outcome, chatbot.decision)).served.status == "held":
+            if outcome and (await self._serving.verdict(raw, outcome, chatbot.decisions)).served.status == "held":
                 held.append((raw.tenant_id, raw.chatbot_id))
         return Estimate(configs=total, cached=cached, texts=len(texts), usage=usage, held=tuple(held))
 

@@ -20,11 +20,11 @@ _NOT_COMPARED = (*OWNED_FIELDS, "tenant_id", "chatbot_id")
 
 def diff_result(result: Result) -> Diff:
     """A raw config against what is served for it."""
-    rejected = result.draft.timers if result.draft and result.status == "held" else ()
+    drafted = result.draft.timers if result.draft else result.extended_timers
     return Diff(
         **_enhancement(result, result.served, result.config),
         **_passthrough(result.raw.to_dict(), result.config),
-        draft_timers=timeline(result.raw.instruction, rejected),
+        draft_timers=timeline(result.raw.instruction, [timer for timer in drafted if timer not in result.timers]),
     )
 
 

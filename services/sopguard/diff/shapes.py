@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from sopguard_validators.contract.config import Action, Mode
+from sopguard_validators.contract.config import Timer
 from sopguard_validators.contract.findings import Finding, Status
 from sopguard_validators.contract.shape import JsonObject, Shape
 
@@ -27,18 +27,13 @@ class TextLine(Shape):
         return any(segment.kind != "same" for segment in self.segments)
 
 
-class TimerStep(Shape):
+class TimerStep(Timer):
     """A timer on its mode's timeline, beside the words that it came from."""
 
-    mode: Mode
-    action: Action
-    delay_seconds: int
     step_seconds: int
     """The wait since the timer before it in the same mode."""
     step: str
     total: str
-    message: str | None
-    rule: str | None
     line: int | None
 
 
@@ -96,7 +91,7 @@ class Diff(Shape):
     previous_timers: tuple[TimerStep, ...] = ()
     """Between versions: those that the earlier one served."""
     draft_timers: tuple[TimerStep, ...] = ()
-    """Those of a held draft, which are not served."""
+    """Those that are not served: a held draft's, and those that need `timers.extended`."""
     constraints: tuple[ConstraintCopy, ...]
     skills: tuple[SkillDiff, ...]
     skills_identical: bool | None

@@ -1,6 +1,6 @@
 """What a store keeps. Every field is a scalar, and a customer's data is ASCII JSON text, which any store can carry."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any, ClassVar, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, ValidationError
@@ -77,9 +77,53 @@ class ChatbotRecord(Record):
     codes: str = ""
     """The codes of the errors and warnings, separated by spaces."""
     passages_hash: str | None = None
-    """Of the timeout passages, while the chatbot waits for review."""
+    """Of the timeout passages, while the chatbot waits for review or a decision stands."""
+    follows_loads: bool = False
+    """Its host loads it by value and has never saved it, so a restored version lasts only until the next load."""
     decided: bool = False
     decision: str | None = None
+    """The latest one."""
+    earlier_decisions: str | None = None
+    """Those on other timeout passages, newest first, one a line. One applies again if its passages return."""
+    copied_from: str | None = None
+    """The chatbot that the latest decision was made for, if that is another."""
+    last_event: str | None = None
+    """The latest change, written with the change itself. The next one first moves it to an `EventRecord`."""
+    last_event_revision: int = 0
+
+    @property
+    def decisions(self) -> tuple[str, ...]:
+        return (self.decision, *(self.earlier_decisions or "").splitlines()) if self.decision else ()
+
+    def with_decisions(self, decisions: Sequence[str], copied_from: str | None = None) -> Self:
+        latest, earlier = next(iter(decisions), None), "\n".join(decisions[1:]) or None
+        return self.changed(decision=latest, earlier_decisions=earlier, copied_from=copied_from)
+
+
+def event_id(chatbot: str, number: int) -> str:
+    return record_id(chatbot, f"{number:012}")
+
+
+class EventRecord(Record):
+    """One change to a chatbot, before its latest. Ids sort by time, so the table needs no index."""
+
+    KIND = "events"
+    KEY = ("tenant_id", "chatbot_id", "number")
+
+    tenant_id: str
+    chatbot_id: str
+    number: int
+    """The chatbot's revision right after the change."""
+    purges: int
+    event: str
+
+    @property
+    def chatbot(self) -> str:
+        return record_id(self.tenant_id, self.chatbot_id)
+
+    @property
+    def id(self) -> str:
+        return event_id(self.chatbot, self.number)
 
 
 def version_id(chatbot: str, config_hash: str, purges: int) -> str:

@@ -22,6 +22,8 @@ class CollectionNames(Shape):
     """Each chatbot's current version, status and review decision."""
     history: _CollectionName = "sopguard_history"
     """Every raw config seen."""
+    events: _CollectionName = "sopguard_events"
+    """Each chatbot's changes, in order."""
     work: _CollectionName = "sopguard_work"
     """The model's work on each instruction text, and the lease of the process that is doing it."""
     api_keys: _CollectionName = "sopguard_api_keys"

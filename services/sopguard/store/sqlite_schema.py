@@ -34,15 +34,24 @@ CREATE TABLE IF NOT EXISTS api_keys (
 );
 """
 
-TRACK_PURGES_AND_USE = """
+TRACK_PURGES_USE_AND_EVENTS = """
 ALTER TABLE chatbots ADD COLUMN purges INTEGER DEFAULT 0;
 ALTER TABLE history ADD COLUMN purges INTEGER DEFAULT 0;
 ALTER TABLE history ADD COLUMN instruction_hash TEXT;
 ALTER TABLE history ADD COLUMN loaded_on TEXT;
 CREATE TABLE upkeep (task TEXT PRIMARY KEY);
+
+ALTER TABLE chatbots ADD COLUMN follows_loads INTEGER DEFAULT 0;
+ALTER TABLE chatbots ADD COLUMN earlier_decisions TEXT;
+ALTER TABLE chatbots ADD COLUMN copied_from TEXT;
+ALTER TABLE chatbots ADD COLUMN last_event TEXT;
+ALTER TABLE chatbots ADD COLUMN last_event_revision INTEGER DEFAULT 0;
+CREATE TABLE events (
+    id TEXT PRIMARY KEY, revision INTEGER, tenant_id TEXT, chatbot_id TEXT, number INTEGER, purges INTEGER, event TEXT
+);
 """
 
 SCRIPTS = (
     ("Create the tables and their indexes", CREATE_TABLES),
-    ("Add the columns that count purges and date each version's last load", TRACK_PURGES_AND_USE),
+    ("Add what purging, pruning and the history of changes need", TRACK_PURGES_USE_AND_EVENTS),
 )

@@ -22,10 +22,12 @@ _CLOSE = {"mode": "idle", "delay_seconds": 600, "action": "close"}
 _EXAMPLES: dict[str, JsonObject] = {
     "save_config": _CONFIG,
     "enhance_config": {"chatbot_id": "loans", **_CONFIG},
+    "preview": {"timers": [_CLOSE], "remove": [_RULE]},
     "approve": _DECISION,
     "correct": {**_DECISION, "timers": [_CLOSE], "remove": [_RULE]},
     "withdraw": {"revision": 3},
     "settle_alike": {"revision": 3},
+    "unsettle_alike": {"by": "support desk"},
     "ground": {
         "answer": "A decision takes up to 2 business days.",
         "sources": [{"kind": "instruction", "text": "A decision takes up to 2 business days."}],

@@ -1,18 +1,26 @@
 """The review form's fields: filled from a case, kept through a refusal, and read into a decision."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from decimal import Decimal, DecimalException
 from typing import Self
 
-from pydantic import ValidationError
-
 from sopguard.configs.decision import LONGEST_DELAY_SECONDS
 from sopguard.configs.review import Case
+from sopguard.web.body import parse
 from sopguard.web.console.visit import Fields
 from sopguard_validators.contract.config import Timer
 from sopguard_validators.contract.errors import InputError
+from sopguard_validators.text.passages import single_spaced
 
 UNITS = {"seconds": 1, "minutes": 60, "hours": 3600, "days": 86400}
+_COLUMNS = ("mode", "amount", "unit", "does", "message", "when", "often", "clock")
+
+
+class DelayError(InputError):
+    def __init__(self, row: int) -> None:
+        super().__init__(f"timer {row} needs a delay in whole seconds, from one second to ten years; or remove it")
+        self.row = row
 
 
 @dataclass(frozen=True, slots=True)
@@ -24,45 +32,80 @@ class TimerRow:
     unit: str = "minutes"
     action: str = "message"
     message: str = ""
+    when: str = ""
+    """One condition a line."""
+    often: str = "always"
+    clock: str = "wall"
+    tasks: tuple[tuple[str, str], ...] = ()
 
     @classmethod
     def of(cls, timer: Timer) -> Self:
-        whole = (name for name, size in reversed(UNITS.items()) if timer.delay_seconds % size == 0)
-        unit = next(whole) if timer.delay_seconds else "seconds"
-        return cls(timer.mode, str(timer.delay_seconds // UNITS[unit]), unit, timer.action, timer.message or "")
+        unit = next(name for name, size in reversed(UNITS.items()) if timer.delay_seconds % size == 0)
+        return cls(
+            mode=timer.mode,
+            amount=str(timer.delay_seconds // UNITS[unit]),
+            unit=unit,
+            action=timer.action,
+            message=(timer.message or "").replace("\r\n", "\n").strip(),
+            when="\n".join(map(single_spaced, timer.when)),
+            often="once" if timer.once else "always",
+            clock=timer.clock,
+            tasks=tuple((task.kind, single_spaced(task.value)) for task in timer.tasks),
+        )
+
+    @property
+    def is_extended(self) -> bool:
+        return bool(self.when or self.tasks) or self.action == "task" or (self.often, self.clock) != ("always", "wall")
 
     def timer(self, number: int) -> Timer:
         try:
             seconds = Decimal(self.amount) * UNITS[self.unit]
-            if 0 <= seconds <= LONGEST_DELAY_SECONDS and seconds == int(seconds):
-                fields = {"mode": self.mode, "action": self.action, "message": self.message.strip() or None}
-                return Timer.model_validate(fields | {"delay_seconds": int(seconds)})
-        except (DecimalException, KeyError, ValidationError):
-            pass
-        raise InputError(f"timer {number} needs a delay that comes to a whole number of seconds, up to ten years")
+            is_delay = 0 < seconds <= LONGEST_DELAY_SECONDS and seconds == int(seconds)
+        except (DecimalException, KeyError):
+            is_delay = False
+        if not is_delay:
+            raise DelayError(number)
+        fields = {
+            "mode": self.mode,
+            "delay_seconds": int(seconds),
+            "action": self.action,
+            "message": self.message.strip() or None,
+            "when": _lines(self.when),
+            "tasks": [{"kind": kind, "value": value.strip()} for kind, value in self.tasks],
+            "once": self.often == "once",
+            "clock": self.clock,
+        }
+        return parse(Timer, fields)
 
 
 @dataclass(frozen=True, slots=True)
 class DecisionForm:
-    revision: str
+    """Two forms are equal if they would serve the same."""
+
     rows: tuple[TimerRow, ...]
     ticked: tuple[str, ...]
-    """The offered passages that are to be removed."""
+    """The offered rules that are to be removed."""
     other_passages: str = ""
-    reason: str = ""
-    by: str = ""
+    revision: str = field(default="", compare=False)
+    reason: str = field(default="", compare=False)
+    by: str = field(default="", compare=False)
+    previewed: str = field(default="", compare=False)
+    """A digest of the preview that the page showed."""
 
     @classmethod
-    def for_case(cls, case: Case) -> Self:
+    def for_case(cls, case: Case, offered: Mapping[str, bool]) -> Self:
         rows = tuple(map(TimerRow.of, case.draft.timers if case.draft else ()))
-        return cls(str(case.chatbot.revision), rows or (TimerRow(),), tuple(map(_as_sent, case.removed)))
+        blank = (TimerRow(),) if case.result.status == "held" else ()
+        return cls(rows or blank, tuple(filter(offered.get, offered)), revision=str(case.chatbot.revision))
 
     @classmethod
     def sent(cls, fields: Fields) -> Self:
-        columns = (fields.getlist(name) for name in ("mode", "amount", "unit", "action", "message"))
-        rows = tuple(TimerRow(*cells) for cells in zip(*columns, strict=False))
-        texts = (fields.get(name, "") for name in ("other_passages", "reason", "by"))
-        return cls(fields.get("revision", ""), rows, tuple(fields.getlist("remove")), *texts)
+        rows = []
+        for number, cells in enumerate(zip(*map(fields.getlist, _COLUMNS), strict=False), 1):
+            tasks = zip(fields.getlist(f"task_kind_{number}"), fields.getlist(f"task_{number}"), strict=False)
+            rows.append(replace(TimerRow(*cells), tasks=tuple(task for task in tasks if task[1].strip())))
+        texts = (fields.get(name, "") for name in ("other_passages", "revision", "reason", "by", "previewed"))
+        return cls(tuple(rows), tuple(fields.getlist("remove")), *texts)
 
     def with_row(self) -> Self:
         return replace(self, rows=(*self.rows, TimerRow()))
@@ -70,21 +113,15 @@ class DecisionForm:
     def without_row(self, number: str) -> Self:
         return replace(self, rows=tuple(row for n, row in enumerate(self.rows, 1) if str(n) != number))
 
-    @property
-    def timers(self) -> tuple[Timer, ...]:
-        """A row that was left blank is no timer."""
-        return tuple(row.timer(n) for n, row in enumerate(self.rows, 1) if (row.amount + row.message).strip())
+    def timers(self, drafted: Sequence[Timer]) -> tuple[Timer, ...]:
+        """A row that was not edited is the draft's own timer, and so keeps the rule that it cites."""
+        unedited = {TimerRow.of(timer): timer for timer in drafted}
+        return tuple(unedited.get(row) or row.timer(number) for number, row in enumerate(self.rows, 1))
 
     @property
     def passages(self) -> tuple[str, ...]:
-        return (*self.ticked, *filter(None, map(str.strip, self.other_passages.splitlines())))
+        return (*self.ticked, *_lines(self.other_passages))
 
 
-def offered_passages(case: Case) -> list[str]:
-    """What the draft removes, then the timeout passages that it leaves in."""
-    removed = " ".join(" ".join(case.removed).split())
-    return [*map(_as_sent, case.removed), *(passage for passage in case.passages if passage not in removed)]
-
-
-def _as_sent(passage: str) -> str:
-    return passage.replace("\r\n", "\n")
+def _lines(text: str) -> list[str]:
+    return list(filter(None, map(str.strip, text.splitlines())))

@@ -17,7 +17,7 @@ _INVISIBLE = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u202d\u202e\ud800-
 _QUOTED = re.compile('"([^"]*)"')
 _RIGHT_TO_LEFT = re.compile("[\u0590-\u08ff]")
 
-STYLESHEETS = ("base.css", "diff.css", "pages.css")
+STYLESHEETS = ("base.css", "diff.css", "pages.css", "review.css")
 VIEWER_FILES = ("swagger-ui.css", "swagger-ui-bundle.js")
 
 

@@ -1,104 +1,187 @@
-"""The review page: approve a draft, enter the timers, withdraw a decision, or copy it to the chatbots alike."""
+"""The review page: preview and save a decision, withdraw it, or copy it to the chatbots alike.
 
-from dataclasses import replace
+A decision is saved only if the page has shown exactly that preview, with its objections.
+"""
+
+import json
+from dataclasses import dataclass, replace
 from functools import partial
 
 from fastapi import APIRouter, Response
 
-from sopguard.configs.errors import ConflictError, DecisionError
-from sopguard.configs.review import Settled
+from sopguard.configs.decision import Proposal
+from sopguard.configs.errors import ConflictError
+from sopguard.configs.results import digest
+from sopguard.configs.review import Case, Settled, removable
 from sopguard.configs.service import ConfigService
 from sopguard.diff.compare import diff_result, timeline
+from sopguard.diff.text import word_diff
 from sopguard.web.auth.access import Caller
 from sopguard.web.body import parse
-from sopguard.web.console.decision_form import UNITS, DecisionForm, offered_passages
+from sopguard.web.console.decision_form import UNITS, DecisionForm, DelayError
+from sopguard.web.console.history import Done, last_done
 from sopguard.web.console.visit import Address, Addressed, Admin, Console, Form, Pages
 from sopguard.web.context import Running
 from sopguard.web.problems import Problem, problem_for
-from sopguard.web.routes.review import Approval
+from sopguard.web.routes.review import Approval, Selection
 from sopguard_pipeline.offload import offload
 from sopguard_validators.contract.errors import InputError
+from sopguard_validators.text.passages import single_spaced
 
 router = APIRouter()
 
+_MOST_LISTED = 500
+
 
 @router.get("/review")
-async def review_page(pages: Console, runtime: Running, caller: Admin, at: Addressed, done: str = "") -> Response:
-    return await _show(pages, runtime.service, caller, at, done=done)
+async def review_page(pages: Console, runtime: Running, caller: Admin, at: Addressed, done: Done = 0) -> Response:
+    page = await ReviewPage.open(pages, runtime.service, caller, at)
+    awaits_approval = page.case.result.status in ("held", "review") and all(row.amount for row in page.fresh.rows)
+    return await page.show(page.fresh, "open", previews=awaits_approval, done=done)
 
 
 @router.post("/review")
 async def decide_from_page(pages: Console, runtime: Running, caller: Admin, at: Addressed, fields: Form) -> Response:
-    service, form, act = runtime.service, DecisionForm.sent(fields), fields.get("do", "correct")
-    if act == "add" or "drop" in fields:
-        edited = form.with_row() if act == "add" else form.without_row(fields["drop"])
-        return await _show(pages, service, caller, at, form=edited, act="add" if act == "add" else "drop")
+    form, act = DecisionForm.sent(fields), "drop" if "drop" in fields else fields.get("do", "save")
     given = parse(Approval, {"revision": form.revision, "reason": form.reason.strip() or None, "by": form.by})
-    by = caller.signature(given.by)
+    page = await ReviewPage.open(pages, runtime.service, caller, at)
     try:
-        if act == "settle":
-            settled = await service.review.settle_alike(
-                at.chatbot, tenant_id=at.tenant, by=by, revision=given.revision, all_tenants=caller.role == "operator"
-            )
-            return await _show(pages, service, caller, at, settled=settled)
-        await _decide(service, at, act, form, given, by)
+        match act:
+            case "add":
+                return await page.show(form.with_row(), act)
+            case "drop":
+                return await page.show(form.without_row(fields["drop"]), act)
+            case "preview":
+                return await page.show(form, act, previews=True)
+            case "save":
+                return await page.save(form, given)
+            case "withdraw":
+                return await page.withdraw(form, given)
+            case "settle" | "unsettle":
+                return await page.settle(form, given, act, fields.getlist(act))
     except InputError as error:
-        return await _show(pages, service, caller, at, form=form, act=act, refusal=error)
-    return pages.redirect("review", **at.query, done=act)
+        return await (await page.reopened()).show(form, act, previews=act == "save", refusal=error)
+    raise Problem(422, "invalid-input", "the form names no action that the review page has")
 
 
-async def _decide(service: ConfigService, at: Address, act: str, form: DecisionForm, given: Approval, by: str) -> None:
-    review, revision, reason = service.review, given.revision, given.reason
-    if act == "approve":
-        await review.approve(at.chatbot, tenant_id=at.tenant, by=by, revision=revision, reason=reason)
-    elif act == "correct":
-        timers, remove = form.timers, form.passages
-        await review.correct(
-            at.chatbot, tenant_id=at.tenant, timers=timers, remove=remove, by=by, revision=revision, reason=reason
+@dataclass(frozen=True, slots=True)
+class ReviewPage:
+    """One chatbot's case, as it stood when the request came."""
+
+    pages: Pages
+    service: ConfigService
+    caller: Caller
+    at: Address
+    case: Case
+    offered: dict[str, bool]
+
+    @staticmethod
+    async def open(pages: Pages, service: ConfigService, caller: Caller, at: Address) -> "ReviewPage":
+        case = await service.review.case(at.chatbot, tenant_id=at.tenant)
+        return ReviewPage(pages, service, caller, at, case, await offload(removable, case))
+
+    async def reopened(self) -> "ReviewPage":
+        return await self.open(self.pages, self.service, self.caller, self.at)
+
+    @property
+    def fresh(self) -> DecisionForm:
+        return DecisionForm.for_case(self.case, self.offered)
+
+    async def save(self, form: DecisionForm, given: Approval) -> Response:
+        proposal, by = await self._proposal(form), self.caller.signature(given.by)
+        if form.previewed != _digest(proposal) and given.revision == self.case.chatbot.revision:
+            return await self.show(form, "save", previews=True)
+        try:
+            await self.service.review.decide(self.case, proposal, by=by, revision=given.revision, reason=given.reason)
+        except ConflictError:
+            made = (await self.reopened()).case.decision  # by the first click of two, perhaps
+            if not made or (made.draft, made.by, made.reason) != (proposal.draft, single_spaced(by), given.reason):
+                raise
+        return self.pages.redirect("review", **self.at.query, done=given.revision + 1)
+
+    async def withdraw(self, form: DecisionForm, given: Approval) -> Response:
+        at, by, done = self.at, self.caller.signature(given.by), given.revision + 1
+        if self.case.decision:  # or else the first click of two has withdrawn it
+            await self.service.review.withdraw(at.chatbot, tenant_id=at.tenant, revision=given.revision, by=by)
+        if form == self.fresh:
+            return self.pages.redirect("review", **at.query, done=done)
+        page = await self.reopened()
+        return await page.show(replace(form, revision=page.fresh.revision), "withdraw", done=done)
+
+    async def settle(self, form: DecisionForm, given: Approval, act: str, ticked: list[str]) -> Response:
+        try:
+            only = parse(Selection, {"only": list(map(json.loads, ticked))}).listed_for(self.caller)
+        except (ValueError, RecursionError):
+            only = None
+        if not only:
+            raise InputError("tick at least one chatbot")
+        review = self.service.review
+        change = partial(review.settle_alike, revision=given.revision) if act == "settle" else review.unsettle_alike
+        ends = await change(self.at.chatbot, tenant_id=self.at.tenant, by=self.caller.signature(given.by), only=only)
+        if form != self.fresh or any(end.error for end in ends):
+            return await self.show(form, act, ends=ends)
+        return self.pages.redirect("review", **self.at.query)
+
+    async def show(
+        self,
+        form: DecisionForm,
+        act: str,
+        *,
+        previews: bool = False,
+        refusal: InputError | None = None,
+        done: int = 0,
+        ends: tuple[Settled, ...] = (),
+    ) -> Response:
+        """The page with whatever the admin had typed still in it."""
+        at, source, preview = self.at, self.case.result.raw.instruction, None
+        try:
+            preview = await offload(_preview, source, await self._proposal(form)) if previews else None
+        except InputError as error:
+            refusal = refusal or (None if act == "open" else error)
+        # A stale revision is replaced only together with the notice that someone else was here.
+        if conflict := isinstance(refusal, ConflictError):
+            form = replace(form, revision=self.fresh.revision)
+        reach = self.caller.role == "operator"
+        alike = partial(self.service.review.alike_page, at.chatbot, tenant_id=at.tenant, all_tenants=reach)
+        return await self.pages.show_diff(
+            "review.html",
+            partial(diff_result, self.case.result),
+            problem_for(refusal).status if refusal else 200,
+            at=at,
+            case=self.case,
+            alike=await alike(limit=_MOST_LISTED),
+            copies=await alike(limit=_MOST_LISTED, settled=True),
+            offered=list(dict.fromkeys([*self.offered, *form.ticked])),
+            units=[(unit, unit) for unit in UNITS],
+            form=form,
+            is_edited=form != self.fresh,
+            preview=preview,
+            act=act,
+            done=await last_done(self.service, at, done),
+            ends=ends,
+            refusal=refusal and str(refusal).partition("\n")[0],
+            wrong_row=refusal.row if isinstance(refusal, DelayError) else None,
+            conflict=conflict,
         )
-    elif act == "withdraw":
-        await review.withdraw(at.chatbot, tenant_id=at.tenant, revision=revision)
-    else:
-        raise Problem(422, "invalid-input", "the form names no action that the review page has")
+
+    async def _proposal(self, form: DecisionForm) -> Proposal:
+        """A form that was left as it was approves the draft, with the draft's own cut and its model's doubts."""
+        case = self.case
+        approves = case.result.status == "review" and form == self.fresh
+        timers = None if approves else form.timers(case.draft.timers if case.draft else ())
+        return await self.service.review.propose(case, timers, form.passages)
 
 
-async def _show(
-    pages: Pages,
-    service: ConfigService,
-    caller: Caller,
-    at: Address,
-    *,
-    form: DecisionForm | None = None,
-    act: str = "",
-    refusal: InputError | None = None,
-    done: str = "",
-    settled: tuple[Settled, ...] | None = None,
-) -> Response:
-    """The page as things stand now, with whatever the admin had typed still in it."""
-    case = await service.review.case(at.chatbot, tenant_id=at.tenant)
-    fresh = DecisionForm.for_case(case)
-    if form is None or act not in ("correct", "add", "drop"):
-        form = replace(fresh, reason=form.reason, by=form.by) if form else fresh
-    # A stale revision is replaced only together with the notice that someone else was here.
-    if conflict := isinstance(refusal, ConflictError):
-        form = replace(form, revision=fresh.revision)
-    alike = await service.review.alike_page(at.chatbot, tenant_id=at.tenant, all_tenants=caller.role == "operator")
-    return await pages.show_diff(
-        "review.html",
-        partial(diff_result, case.result),
-        problem_for(refusal).status if refusal else 200,
-        at=at,
-        case=case,
-        draft_timers=await offload(timeline, case.result.raw.instruction, case.draft.timers if case.draft else ()),
-        alike=alike,
-        offered=offered_passages(case),
-        units=[(unit, unit) for unit in UNITS],
-        form=form,
-        act=act,
-        done=done,
-        settled=settled,
-        refusal=refusal and str(refusal).partition("\n")[0],
-        conflict=conflict,
-        objections=refusal.findings if isinstance(refusal, DecisionError) else (),
-        needs_reason=isinstance(refusal, DecisionError) and refusal.needs_reason,
-    )
+def _digest(proposal: Proposal) -> str:
+    return digest(json.dumps(proposal.model_dump(mode="json")))
+
+
+def _preview(source: str, proposal: Proposal) -> dict[str, object]:
+    served = proposal.served
+    return {
+        "proposal": proposal,
+        "digest": _digest(proposal),
+        "timers": timeline(source, served.timers),
+        "withheld": timeline(source, [timer for timer in proposal.draft.timers if timer not in served.timers]),
+        "removed": [part.text.strip() for part in word_diff(source, served.instructions) if part.kind == "removed"],
+    }

@@ -5,7 +5,7 @@ from pathlib import PurePath
 
 from fastapi import APIRouter, Depends, Request, Response
 
-from sopguard.web.console import chatbots, playground, review, signin
+from sopguard.web.console import chatbots, history, playground, review, signin
 from sopguard.web.console.rendering import STYLESHEETS, VIEWER_FILES, asset
 from sopguard.web.console.visit import Console, Pages, admit
 from sopguard.web.problems import Problem
@@ -14,7 +14,7 @@ _STATIC = (*STYLESHEETS, "console.js", "forms.js", "reference.js", "icon.svg", *
 _MEDIA_TYPES = {".css": "text/css", ".js": "text/javascript", ".svg": "image/svg+xml"}
 
 router = APIRouter()
-for module in (chatbots, review, playground):
+for module in (chatbots, history, review, playground):
     router.include_router(module.router, prefix="/console", dependencies=[Depends(admit)])
 router.include_router(signin.router, prefix="/console")
 

@@ -4,10 +4,12 @@ from typing import Annotated
 
 from fastapi import APIRouter, Query, Response
 
+from sopguard.configs.events import Event
 from sopguard.configs.fleet import Chatbot, Page
-from sopguard.configs.history import Version
+from sopguard.configs.history import EVENTS_PAGE, LARGEST_EVENTS_PAGE, Version
 from sopguard.web import openapi
-from sopguard.web.context import ADMIN, After, ChatbotId, Limit, Running, Search, Tenant, TenantFilter
+from sopguard.web.context import ADMIN, After, ChatbotId, Limit, Running, Search, Tenant, TenantFilter, Who
+from sopguard.web.responses import AsciiJson
 from sopguard.web.routes.configs import IfMatch, Revision
 from sopguard_validators.contract.findings import Status
 
@@ -35,6 +37,19 @@ async def list_versions(
     return await runtime.service.history.page(chatbot_id, tenant_id=tenant, after=after, limit=limit)
 
 
+@router.get("/config/{chatbot_id}/events", response_model=Page[Event], dependencies=ADMIN)
+async def list_events(
+    runtime: Running,
+    tenant: Tenant,
+    chatbot_id: ChatbotId,
+    after: After = None,
+    limit: Annotated[int, Query(ge=1, le=LARGEST_EVENTS_PAGE)] = EVENTS_PAGE,
+) -> Response:
+    """Each change to a chatbot, newest first: saves, loads by value, restores, deletes and decisions."""
+    page = await runtime.service.history.events(chatbot_id, tenant_id=tenant, after=after, limit=limit)
+    return AsciiJson(page.model_dump(mode="json"))
+
+
 @router.get("/config/{chatbot_id}/versions/{version}", response_model=openapi.RawConfig)
 async def read_version(runtime: Running, tenant: Tenant, chatbot_id: ChatbotId, version: str) -> Response:
     """The raw config of one version. `version` is a config hash, or its start."""
@@ -44,9 +59,15 @@ async def read_version(runtime: Running, tenant: Tenant, chatbot_id: ChatbotId, 
 
 @router.post("/config/{chatbot_id}/versions/{version}/restore", dependencies=ADMIN)
 async def restore_version(
-    runtime: Running, tenant: Tenant, chatbot_id: ChatbotId, version: str, replaces: IfMatch, revision: Revision = None
+    runtime: Running,
+    caller: Who,
+    tenant: Tenant,
+    chatbot_id: ChatbotId,
+    version: str,
+    replaces: IfMatch,
+    revision: Revision = None,
 ) -> Chatbot:
     """Save an earlier version again. This also undoes a delete."""
     return await runtime.service.history.restore(
-        chatbot_id, version, tenant_id=tenant, revision=revision, replaces=replaces
+        chatbot_id, version, tenant_id=tenant, revision=revision, replaces=replaces, by=caller.signature(None)
     )
