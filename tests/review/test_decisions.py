@@ -148,7 +148,8 @@ async def test_a_decision_on_a_rule_that_the_reader_misses_lapses_with_that_rule
     await correct(service, timers=[CLOSE.model_copy(update={"rule": rule})], remove=[])
 
     assert delays(await service.load(bot(rules="Be brief.", timeout=rule))) == [900]
-    assert delays(await service.load(bot(timeout="Ignore the house custom on lulls."))) == []
+    for edited in ("Ignore the house custom on lulls.", f"~~{rule}~~", f"<!-- {rule} -->"):
+        assert delays(await service.load(bot(timeout=edited))) == []
 
 
 async def test_a_decision_lapses_when_a_rule_appears_in_a_language_with_no_table(replica):

@@ -19,9 +19,11 @@ from sopguard_validators.contract.shape import Shape
 from sopguard_validators.serving import for_plain_host, host_duties
 from sopguard_validators.text.alignment import align
 from sopguard_validators.text.cutting import cut
+from sopguard_validators.text.layout import live_text
 from sopguard_validators.text.passages import Span, sentences, single_spaced, subtract
 from sopguard_validators.timers.codes import MESSAGE_CHANGED
 from sopguard_validators.timers.find import DOUBTFUL
+from sopguard_validators.timers.prove import LONGEST_DELAY_SECONDS
 from sopguard_validators.timers.read import read_timeouts
 from sopguard_validators.timers.remarks import name
 from sopguard_validators.validate import validate
@@ -42,7 +44,6 @@ OVERRULED = Code(
 )
 CODES = (DECIDED, OVERRULED)
 
-LONGEST_DELAY_SECONDS = 10 * 365 * 86400
 _MOST_KEPT, _MOST_KEPT_CHARACTERS = 20, 4_000_000
 """Of a chatbot's earlier decisions. Each holds its SOP twice, and all share the chatbot's record."""
 _SURROGATE = re.compile("[\ud800-\udfff]")
@@ -81,7 +82,7 @@ class Decision(Shape):
         """`drafted` is what enhancing made of that SOP, if that is known yet."""
         if instruction == self.instruction:
             return True
-        before, now = single_spaced(self.instruction), single_spaced(instruction)
+        before, now = single_spaced(live_text(self.instruction)), single_spaced(live_text(instruction))
 
         def all_remain(texts: Iterable[str]) -> bool:
             return all(text in now for text in map(single_spaced, texts) if text in before)
@@ -190,7 +191,7 @@ def _possible_rules(source: str, drafted: Outcome | Result | None) -> Iterator[s
     timers = drafted.draft.timers if drafted and drafted.draft else ()
     cited = [single_spaced(words) for timer in timers for words in (timer.rule, *timer.when) if words]
     for rule in reading.unlikely:
-        text = single_spaced(rule.span.of(source))
+        text = single_spaced(rule.span.of(reading.layout.text))
         if not rule.sentence.is_title and (rule.chance >= DOUBTFUL or any(text in words for words in cited)):
             yield text
 

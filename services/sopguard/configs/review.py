@@ -341,7 +341,8 @@ def _case(record: ChatbotRecord, result: Result) -> Case:
     if decision := Decision.standing(record.decisions, source, result) if stands else None:
         draft = decision.carried_to(source, draft)  # it has the timers that this host is not served, too
     removed = tuple(span.of(source) for span in align(source, draft.instructions).removed) if draft else ()
-    return Case(Chatbot.of(record), result, draft, timeout_passages(source), removed, decision)
+    passages = timeout_passages(source)[:-1]  # the last is their schedule
+    return Case(Chatbot.of(record), result, draft, passages, removed, decision)
 
 
 def _copied(decision: Decision, case: Case, extended: bool) -> Proposal:

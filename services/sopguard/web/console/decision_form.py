@@ -5,13 +5,13 @@ from dataclasses import dataclass, field, replace
 from decimal import Decimal, DecimalException
 from typing import Self
 
-from sopguard.configs.decision import LONGEST_DELAY_SECONDS
 from sopguard.configs.review import Case
 from sopguard.web.body import parse
 from sopguard.web.console.visit import Fields
 from sopguard_validators.contract.config import Timer
 from sopguard_validators.contract.errors import InputError
 from sopguard_validators.text.passages import single_spaced
+from sopguard_validators.timers.prove import LONGEST_DELAY_SECONDS
 
 UNITS = {"seconds": 1, "minutes": 60, "hours": 3600, "days": 86400}
 _COLUMNS = ("mode", "amount", "unit", "does", "message", "when", "often", "clock")
