@@ -74,7 +74,7 @@ def test_a_finding_shows_its_advice_and_keeps_quoted_arabic_in_its_own_direction
     finding = save(client, "returns", rule)["findings"][0]
     for name in ("diff", "review"):
         page = html.unescape(client.get(f"/console/{name}?chatbot=returns").text)
-        assert finding["advice"] in page and f'"\u2068{rule}\u2069"' in page
+        assert finding["advice"] in page and f'\u2068"{rule}"\u2069' in page
 
 
 def test_the_session_cookie_is_not_the_key_and_does_not_open_the_api(client):

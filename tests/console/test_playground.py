@@ -29,7 +29,7 @@ def test_try_it_uses_the_chatbots_skills_and_decision_even_after_an_edit(client)
     decision = {"revision": revision, "timers": [CLOSE], "remove": [UNSETTLED], "reason": "Agreed."}
     client.post("/api/v1/review/returns/correct", json=decision).raise_for_status()
 
-    for sop, served in ((HELD_SOP, "is served as"),):
+    for sop, served in ((HELD_SOP, "is served as"), (f"Be kind.\n{HELD_SOP}", "would be served as")):
         shown = text_of_run(client, "returns", sop=sop, activity="2", answer=REFUNDS["instruction"])
         assert "An admin decided" in shown and served in shown and "12 min Close" in shown
         assert "It would be sent." in shown and "It rests on the skill “refunds”" in shown

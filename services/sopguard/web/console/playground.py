@@ -71,7 +71,7 @@ async def run_playground(pages: Console, runtime: Running, caller: Admin, at: Tr
             result = await runtime.service.history.result(raw.chatbot_id, raw.config_hash, tenant_id=raw.tenant_id)
         else:
             edited = await offload(_with_sop, raw, typed["sop"], caller.tenant_id or DEFAULT_TENANT)
-            result = await runtime.service.preview(edited)
+            result = await runtime.service.preview(edited, decided=raw is not None)
     except InputError as error:
         errors["sop"] = str(error)
     else:

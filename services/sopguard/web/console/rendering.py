@@ -14,7 +14,7 @@ from sopguard_validators.text.durations import describe
 
 _INVISIBLE = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u202d\u202e\ud800-\udfff]")
 """Control characters, the two overrides that make text read in another order than it has, and half surrogates."""
-_QUOTED = re.compile('"([^"]*)"')
+_QUOTED = re.compile('"[^"]*"')
 _RIGHT_TO_LEFT = re.compile("[\u0590-\u08ff]")
 
 STYLESHEETS = ("base.css", "diff.css", "pages.css", "review.css")
@@ -62,7 +62,7 @@ def _visible(value: object) -> object:
 def _isolate_quotes(message: str) -> str:
     """Right-to-left text that an English message quotes keeps its own order, and takes no neighbour along."""
     return _QUOTED.sub(
-        lambda found: f'"\u2068{found[1]}\u2069"' if _RIGHT_TO_LEFT.search(found[1]) else found[0], message
+        lambda found: f"\u2068{found[0]}\u2069" if _RIGHT_TO_LEFT.search(found[0]) else found[0], message
     )
 
 
