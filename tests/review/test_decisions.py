@@ -328,3 +328,13 @@ async def test_a_config_that_only_needs_more_of_the_host_is_not_approved_by_acci
 
     async with ConfigService.open(Settings(timers={"extended": True}), store=store_url) as service:
         assert (await service.load(config)).timers[0].when == (condition,)
+
+
+async def test_a_decided_result_still_names_a_timeout_rule_in_a_skill(replica):
+    service = await replica()
+    await service.load(bot(timeout=VAGUE))
+    await correct(service)
+
+    result = await service.load(bot(timeout=VAGUE, skills=[{"name": "apply", "instruction": CLEAR}]))
+
+    assert any(finding.message.startswith("timer.in_skill") for finding in result.findings)

@@ -26,7 +26,7 @@ from sopguard_validators.timers.find import DOUBTFUL
 from sopguard_validators.timers.prove import LONGEST_DELAY_SECONDS
 from sopguard_validators.timers.read import read_timeouts
 from sopguard_validators.timers.remarks import name
-from sopguard_validators.validate import validate
+from sopguard_validators.validate import check_beside_sop, validate
 
 log = logging.getLogger(__name__)
 
@@ -109,7 +109,7 @@ class Decision(Shape):
         decided = DECIDED.found(f"decided by {self.by} at {self.at:%Y-%m-%d %H:%M %Z}{reason}")
         engine, usage = (outcome.engine, outcome.usage) if outcome else (self.engine, Usage())
         served, duties = _for_host(source, draft, extended)
-        findings += duties
+        findings += (*duties, *check_beside_sop(raw.to_dict(), draft.timers))
         return Result(raw, served, "ok", engine, (decided, *overrule(findings)), usage, extended_timers=draft.timers)
 
     def carried_to(self, source: str, drafted: Draft | None) -> Draft:
@@ -157,7 +157,8 @@ def propose(source: str, draft: Draft, doubts: Sequence[Finding], extended: bool
         timers.append(given.model_copy(update={"rule": rule, "message": message}))
         if filled.message and not message:
             unsent = f"{name(given)} has no message, but its rule quotes {quote(filled.message)}"
-            findings.append(MESSAGE_CHANGED.found(unsent))
+            advice = "Enter those words as the timer's message, unless the bot should word it."
+            findings.append(MESSAGE_CHANGED.found(unsent).model_copy(update={"advice": advice}))
     draft = draft.model_copy(update={"timers": tuple(timers)})
     served, duties = _for_host(source, draft, extended)
     findings += duties

@@ -3,6 +3,9 @@
 import re
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
+from typing import Annotated
+
+from pydantic import Field
 
 from sopguard.configs.decision import DECIDED, Decision, Proposal, objections, on_other_passages, propose, with_copies
 from sopguard.configs.errors import DecisionError
@@ -61,8 +64,8 @@ class Case:
 class Listed(Shape):
     """A chatbot as an admin saw it in a list."""
 
-    tenant_id: str
-    chatbot_id: str
+    tenant_id: Annotated[str, Field(max_length=MAX_ID_LENGTH)]
+    chatbot_id: Annotated[str, Field(max_length=MAX_ID_LENGTH)]
     revision: int
 
 

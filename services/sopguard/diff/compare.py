@@ -24,7 +24,7 @@ def diff_result(result: Result) -> Diff:
     return Diff(
         **_enhancement(result, result.served, result.config),
         **_passthrough(result.raw.to_dict(), result.config),
-        draft_timers=timeline(result.raw.instruction, [timer for timer in drafted if timer not in result.timers]),
+        draft_timers=timeline(result.raw.instruction, drafted, without=result.timers),
     )
 
 
@@ -67,10 +67,11 @@ def diff_versions(before: Result, after: Result) -> Diff:
     )
 
 
-def timeline(source: str, timers: Sequence[Timer]) -> tuple[TimerStep, ...]:
-    """Idle timers, then fixed ones, each in the order of firing."""
+def timeline(source: str, timers: Sequence[Timer], *, without: Sequence[Timer] = ()) -> tuple[TimerStep, ...]:
+    """Idle timers, then fixed ones, each in the order of firing. Those in `without` count, but are not listed."""
     steps: list[TimerStep] = []
-    for timer in sorted(timers, key=lambda timer: (timer.mode == "fixed", timer.delay_seconds)):
+    ordered = sorted(timers, key=lambda timer: (timer.mode == "fixed", timer.delay_seconds))
+    for timer in ordered:
         previous = steps[-1] if steps and steps[-1].mode == timer.mode else None
         step = timer.delay_seconds - (previous.delay_seconds if previous else 0)
         steps.append(
@@ -82,7 +83,7 @@ def timeline(source: str, timers: Sequence[Timer]) -> tuple[TimerStep, ...]:
                 line=_line_of(timer.rule or "", source),
             )
         )
-    return tuple(steps)
+    return tuple(step for step, timer in zip(steps, ordered, strict=True) if timer not in without)
 
 
 def _enhancement(result: Result, shown: Draft, enhanced: Mapping[str, Any]) -> JsonObject:

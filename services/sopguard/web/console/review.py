@@ -182,6 +182,6 @@ def _preview(source: str, proposal: Proposal) -> dict[str, object]:
         "proposal": proposal,
         "digest": _digest(proposal),
         "timers": timeline(source, served.timers),
-        "withheld": timeline(source, [timer for timer in proposal.draft.timers if timer not in served.timers]),
+        "withheld": timeline(source, proposal.draft.timers, without=served.timers),
         "removed": [part.text.strip() for part in word_diff(source, served.instructions) if part.kind == "removed"],
     }
