@@ -26,7 +26,6 @@ from sopguard_validators.contract.shape import JsonObject, Shape
 from sopguard_validators.text.alignment import align
 from sopguard_validators.text.cutting import cut
 from sopguard_validators.text.passages import Span, intersect, single_spaced, subtract
-from sopguard_validators.timers.codes import AMBIGUOUS, UNDECIDED
 from sopguard_validators.timers.read import read_timeouts
 from sopguard_validators.timers.remarks import listed
 from sopguard_validators.timers.wording import may_go, might_go
@@ -215,7 +214,7 @@ class Review:
     ) -> tuple[Settled, ...]:
         """Make this chatbot's decision for each of `alike` too, or for `only` those, as they were listed.
 
-        Each is checked against its own SOP, and stays in the queue if that raises another kind of objection.
+        Each is checked against its own SOP, and stays in the queue if a check objects that was not overruled.
         """
         decision = (await self._case_at(tenant_id, chatbot_id, revision)).decision
         if decision is None:
@@ -353,10 +352,9 @@ def _copied(decision: Decision, case: Case, extended: bool) -> Proposal:
     if not decision.stands_for(source, case.result):
         raise DecisionError("its SOP lacks a rule that one of the timers rests on, or may have another")
     proposal = propose(source, decision.carried_to(source, case.draft), (), extended)
-    seen = {found.code for found in decision.overruled}
-    if any(code.startswith("timer.") for code in seen):  # which of these a rule gets depends on the text around it
-        seen |= {AMBIGUOUS.name, UNDECIDED.name}
-    if unseen := [found for found in proposal.objections if found.code not in seen]:
+    # Which timer finding the same rules get depends on the text around them, so only the check is compared.
+    seen = {found.code.partition(".")[0] for found in decision.overruled}
+    if unseen := [found for found in proposal.objections if found.code.partition(".")[0] not in seen]:
         raise DecisionError("the checks have objections that the decision did not overrule:", unseen)
     return proposal
 
