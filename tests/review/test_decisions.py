@@ -338,3 +338,17 @@ async def test_a_decided_result_still_names_a_timeout_rule_in_a_skill(replica):
     result = await service.load(bot(timeout=VAGUE, skills=[{"name": "apply", "instruction": CLEAR}]))
 
     assert any(finding.message.startswith("timer.in_skill") for finding in result.findings)
+
+
+async def test_a_reason_is_not_copied_over_a_check_that_it_did_not_overrule(replica):
+    service = await replica()
+    for name in ("loans", "twin"):
+        await service.load(bot(name, timeout=VAGUE))
+    await correct(service)
+    unopposed = (await service.review.case("loans")).decision.model_copy(update={"overruled": ()}).to_json()
+    await service._ledger.update("default", "loans", lambda record: record.changed(decision=unopposed), announce=True)
+
+    [settled] = await service.review.settle_alike("loans", by="admin")
+
+    assert "did not overrule" in settled.error
+    assert not (await service.fleet.get("twin")).decided
