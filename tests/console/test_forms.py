@@ -163,6 +163,13 @@ def test_a_double_click_sends_a_form_once(page, api):
     expect(page.get_by_role("heading", name="Chatbots", exact=True)).to_be_visible()
     assert len(posts) == 1 and page.url.endswith("/console")
 
+    page.get_by_role("button", name="Sign out").hover()
+    page.mouse.down(click_count=2)  # a second click, whose first was on the page before
+    page.mouse.up(click_count=2)
+    page.reload()
+    expect(page.get_by_role("button", name="Sign out")).to_be_visible()
+    assert len(posts) == 1
+
 
 def test_the_way_back_keeps_the_filters(page, api):
     save(api, "loans")

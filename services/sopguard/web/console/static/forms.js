@@ -24,6 +24,11 @@ document.addEventListener("submit", async (event) => {
   if (!request.signal.aborted) receive(buttons, reply, address.hash.slice(1), sent);
 });
 
+// After a quick answer, the second half of a double click would press whatever the new page has in that place.
+document.addEventListener("click", (event) => {
+  if (event.detail > 1 && event.target.closest("form[method=post] button")) event.preventDefault();
+});
+
 async function send(address, body, signal) {
   try {
     const response = await fetch(address, { method: "POST", body, signal });
