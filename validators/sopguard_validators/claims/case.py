@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from functools import cached_property
+from itertools import dropwhile, takewhile
 
 from sopguard_validators.claims.concepts import CHOOSING, MONEY
 from sopguard_validators.claims.evidence import Evidence, ValueIndex
@@ -35,10 +36,20 @@ class Case:
         return Evidence(sources, tuple(dict.fromkeys([self.language, of_tools, languages()[0]])))
 
     @cached_property
+    def values(self) -> ValueIndex[None]:
+        return ValueIndex((value, None) for line in self.lines for value in line.sentence.values)
+
+    @cached_property
     def asks_to_confirm(self) -> bool:
         """If so, what it lists may be what is yet to be done."""
         asked = (clause for line in self.lines for clause in line.sentence.clauses if clause.mood != "asserts")
         return any("go_ahead" in clause.cues for clause in asked)
+
+    @cached_property
+    def after_deed(self) -> set[Line]:
+        """The sentences from the first that says what was done, until the reply turns to something else."""
+        lines = dropwhile(lambda line: not line.sentence.tells_deed, self.lines)
+        return set(takewhile(lambda line: not _turns_away(line.sentence), lines))
 
     @cached_property
     def asked(self) -> list[Sentence]:
@@ -126,3 +137,9 @@ class Case:
     def _read(self, turns: list[tuple[str, str]]) -> list[Sentence]:
         texts = (text for speaker, text in turns if speaker == "user")
         return [line.sentence for text in texts for line in read_reply(text, self.language)]
+
+
+def _turns_away(sentence: Sentence) -> bool:
+    opens_with_now = any("now" in token.cues for token in sentence.tokens[:1])
+    moves_on = opens_with_now or sentence.cues & {"other", "but", "can", "condition"} or "next" in sentence.terms
+    return sentence.is_question or (bool(moves_on) and not sentence.tells_deed)

@@ -76,7 +76,7 @@ GENERIC = _named("amount date number time")
 """Words of a key that say what kind of value it has, and not which."""
 
 LIGHT = GENERIC | _named(
-    "account arrive available balance book card charge complete confirm customer depart due end eta include issue "
-    "item order parcel pay price remain status system today total"
+    "account arrive available balance book card charge complete confirm current customer depart due end eta include "
+    "issue item order parcel pay price remain status system today total"
 )
 """What reading a record aloud brings in: `"eta": ...` becomes "your parcel is due on ..."."""

@@ -9,7 +9,7 @@ from typing import Generic, NamedTuple, TypeVar
 from sopguard_validators.claims import calls
 from sopguard_validators.claims.concepts import DONE_BY
 from sopguard_validators.claims.passages import Passage, read_passages
-from sopguard_validators.claims.records import Field, Record, read_records, spaced, words_of
+from sopguard_validators.claims.records import Field, Identity, Record, read_records, spaced, words_of
 from sopguard_validators.claims.sentences import CAUSAL, cues_in, union
 from sopguard_validators.claims.shapes import Source
 from sopguard_validators.claims.tokens import tokenize
@@ -115,7 +115,7 @@ class Evidence:
                 name = record.call or (record.name if record.failed else "")
                 states = union(field.words.terms for field in record.fields if "status" in field.named)
                 # With an id beside it, "pending" is the state of that order, and not of the call.
-                is_pending = "pending" in states and not any(map(is_identifying, record.fields))
+                is_pending = "pending" in states and not any(field.is_identifying for field in record.fields)
                 found.append(Call(record, words_of(name, self.spoken).terms, self._only_reads(name), is_pending))
         return found[-MOST:]
 
@@ -160,11 +160,37 @@ class Evidence:
         found = filter(None, (self._names.match(parts, start) for start in range(len(parts))))
         return [field for _, fields in found for field in fields[-MOST:]][:MOST]
 
+    @cached_property
+    def writes(self) -> list[Call]:
+        """The named calls that changed something."""
+        return [call for call in self.calls if call.terms and not call.reads and not call.record.failed]
+
     @property
     def last_write(self) -> Call | None:
         """The latest call, if it changed something."""
-        last = self.calls[-1] if self.calls else None
-        return last if last and last.terms and not last.reads and not last.record.failed else None
+        return self.writes[-1] if self.writes and self.writes[-1] is self.calls[-1] else None
+
+    @cached_property
+    def returned(self) -> set[Record]:
+        """The records that the writes gave back."""
+        results = {call.record for call in self.writes}
+        return {record for record in self.records if not results.isdisjoint(record.lineage)}
+
+    @cached_property
+    def changed(self) -> set[Identity]:
+        return {record.subject for record in self.returned if record.subject}
+
+    @cached_property
+    def touched(self) -> set[Record]:
+        """What was returned, and the records that it refers to by id, apart from older copies and others of their own kind."""
+        given = {field.raw for record in self.returned for field in record.fields}
+        kinds = {subject.key for subject in self.changed}
+        referred = (record for record in self.records if record.identity and record.identity.raw in given)
+        return self.returned | {record for record in referred if record.subject and record.subject.key not in kinds}
+
+    @cached_property
+    def touched_fields(self) -> list[Field]:
+        return [field for field in self.facts if field.record in self.touched][-2 * MOST :]
 
     def _only_reads(self, tool: str) -> bool:
         """`get_order` and `user_details` do. `update_user_details` does not."""
@@ -196,16 +222,9 @@ class Evidence:
         names = defaultdict(list)
         for field in self.fields:
             text = str(field.raw)
-            if 3 <= len(text) <= _LONGEST_NAME and is_identifying(field):
+            if 3 <= len(text) <= _LONGEST_NAME and field.is_identifying:
                 names[tuple(_NAME_PART.findall(fold(text)))].append(field)
         return Phrases(names.items())
-
-
-def is_identifying(field: Field) -> bool:
-    if isinstance(field.raw, bool | float):
-        return False
-    is_code = field.value is not None and field.value.kind == "id" and " " not in str(field.raw)
-    return is_code or bool(field.named & {"number", "name"}) or field.named == {"item"}
 
 
 def _is_prose(text: str) -> bool:

@@ -9,13 +9,15 @@ from sopguard_validators.claims.case import Case
 from sopguard_validators.claims.concepts import CHANGES, EARLIER, LIGHT
 from sopguard_validators.claims.evidence import MOST
 from sopguard_validators.claims.passages import Passage
-from sopguard_validators.claims.records import Field, Record
+from sopguard_validators.claims.records import Field, Identity, Record
 from sopguard_validators.claims.reply import Line
-from sopguard_validators.claims.sentences import UNREAL, Clause, terms_in, union
+from sopguard_validators.claims.sentences import DENIAL, INEXACT, UNREAL, Clause, cues_in, terms_in, union
 from sopguard_validators.claims.tokens import Token
 from sopguard_validators.claims.values import Value
 
 _LONGEST_LABEL = 5
+_LONGEST_LIST = 4
+_MOST_WORDS = 30
 
 
 class Mention(NamedTuple):
@@ -26,6 +28,8 @@ class Mention(NamedTuple):
     clause: Clause
     label: frozenset[str]
     start: int
+    is_exact: bool
+    """It is neither denied, nor a limit, nor rounded."""
 
 
 class Inquiry:
@@ -39,12 +43,39 @@ class Inquiry:
         """With those of its lead-ins, as are `terms`."""
         self.terms = union(sentence.terms for sentence in (self.sentence, *above))
 
-    @property
-    def is_proposal(self) -> bool:
-        """Whether it may speak of what would be, which no record has yet, or of another thing than it names."""
-        is_listed = self.case.asks_to_confirm and ("colon" in self.sentence.cues or bool(self.line.lead_ins))
+    def supposes(self, clause: Clause) -> bool:
+        """Whether a clause may speak of what would be, which no record has yet, or of another thing than it names."""
+        sentence = self.sentence
+        is_listed = self.case.asks_to_confirm and ("colon" in sentence.cues or bool(self.line.lead_ins))
         changes = EARLIER if self.evidence.last_write else CHANGES  # after a change, the record has the new state
-        return is_listed or bool(self.cues & (UNREAL | {"other"}) or self.terms & changes or self.sentence.is_question)
+        is_other = self.cues & (UNREAL - {"modal"} | {"other"}) or self._affirmed & changes
+        is_to_come = clause.tokens[-1].start >= self._modal_start
+        return bool(is_other) or is_to_come or sentence.is_question or (is_listed and not self.is_report)
+
+    @cached_property
+    def _affirmed(self) -> frozenset[str]:
+        clauses = (clause for line in (self.line, *self.line.lead_ins) for clause in line.sentence.clauses)
+        return union(clause.terms for clause in clauses if "negation" not in clause.cues) - self.name_terms
+
+    @cached_property
+    def _modal_start(self) -> int:
+        """A "can" or a "will" governs its own clause and what follows, its list included."""
+        if any("modal" in lead_in.sentence.cues for lead_in in self.line.lead_ins):
+            return 0
+        return next((token.start for token in self.sentence.tokens if "modal" in token.cues), len(self.sentence.text))
+
+    @cached_property
+    def is_report(self) -> bool:
+        """Whether it tells what the latest call did."""
+        evidence = self.evidence
+        if not evidence.last_write or self.line not in self.case.after_deed:
+            return False
+        kinds = {subject.key for subject in evidence.changed}
+        if any(name.key in kinds and Identity(name.key, name.raw) not in evidence.changed for name in self.names):
+            return False  # it speaks of another order
+        is_named = any(name.record in evidence.touched for name in self.names)
+        is_deed = any(line.sentence.tells_deed for line in (self.line, *self.line.lead_ins))
+        return is_deed or is_named or not (self.names or self.case.asks_to_confirm)
 
     @cached_property
     def nearest(self) -> list[Passage]:
@@ -84,6 +115,20 @@ class Inquiry:
         """Its values, apart from those that prose brings in by itself and those given as an example."""
         return [mention for clause in self.sentence.clauses for mention in self._mentions(clause)]
 
+    @cached_property
+    def words_on_record(self) -> list[tuple[Clause, list[Field]]]:
+        """Each colour, class, city or product that it gives and the user did not, with the fields that hold it."""
+        found = []
+        for clause in self.sentence.facts if len(self.sentence.clauses) <= _LONGEST_LIST else ():
+            for term in () if clause.cues & INEXACT else sorted(clause.terms - self.case.said_terms)[:_MOST_WORDS]:
+                having = self.evidence.fields_with([term])
+                holders = [field for field in having if term not in field.named]
+                is_key = any(term in field.named and (clause.has_figure or not field.value) for field in having)
+                holders.sort(key=lambda field: not field.words.terms <= clause.terms)
+                if holders and holders[0].words.terms <= clause.terms and not (is_key or any(f.value for f in holders)):
+                    found.append((clause, holders))
+        return found
+
     def _mentions(self, clause: Clause) -> Iterator[Mention]:
         """The label is the words since the last figure. It reaches past an id: "the total of order A100 is $47"."""
         label: list[Token] = []
@@ -96,7 +141,10 @@ class Inquiry:
                         takewhile(lambda each: not each.value, reversed(clause.tokens[max(index - 4, 0) : index]))
                     )
                 text = self.sentence.text[token.start : token.end]
-                yield Mention(token.value, text, clause, terms_in(words), token.start)
+                is_followed = any(each.value for each in clause.tokens[index + 2 : index + 4])
+                beside = cues_in(clause.tokens[max(index - _LONGEST_LABEL, 0) : index + (1 if is_followed else 3)])
+                is_exact = not (clause.cues & DENIAL or beside & INEXACT)
+                yield Mention(token.value, text, clause, terms_in(words), token.start, is_exact)
             if token.term:
                 label.append(token)
             elif "and" in token.cues or (token.value and token.value.kind not in ("date", "id")):

@@ -125,7 +125,7 @@ class Lexicon:
 
     def _stem(self, word: str) -> str:
         word = self._irregular.get(word, word)
-        for _ in range(2):
+        for _ in range(0 if word.endswith("ss") else 2):  # "process" is no plural, and shares its stem with "processed"
             suffix = next((s for s in self._suffixes if word.endswith(s) and len(word) - len(s) >= _SHORTEST_STEM), "")
             word = word.removesuffix(suffix)
             if suffix != "s":

@@ -2,8 +2,10 @@
 
 from dataclasses import dataclass
 
+from sopguard_validators.claims.records import Field
 from sopguard_validators.claims.sentences import Sentence
 from sopguard_validators.claims.shapes import Claim, Source, Verdict
+from sopguard_validators.contract.findings import quote
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,3 +42,7 @@ USER_CLAIM = Reason("claim.user_claim", "unsupported", "Only the user says so, a
 
 FINAL = frozenset(reason.code for reason in (UNKNOWN_CONTACT, UNKNOWN_VALUE, UNBACKED_ACTION, FAILED_ACTION))
 """A value or an action that nothing backs. The judge may overturn any other block."""
+
+
+def misplaced(sentence: Sentence, value: str, own: Field) -> Claim:
+    return MISPLACED_VALUE.given(sentence, own.record.source, known=quote(str(own.raw)), value=quote(value))

@@ -1,7 +1,7 @@
 """Read JSON as facts: a record for each object, and a field for each of its plain values."""
 
 import re
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import Any, NamedTuple
 
 from sopguard_validators.claims import calls
@@ -35,6 +35,11 @@ class Words(NamedTuple):
 _NOTHING = Words(frozenset(), frozenset(), ())
 
 
+class Identity(NamedTuple):
+    key: str
+    raw: str | float
+
+
 class Record:
     """One JSON object."""
 
@@ -62,6 +67,17 @@ class Record:
     def is_case(self) -> bool:
         return self.kind in ("tool", "context")
 
+    @cached_property
+    def identity(self) -> Identity | None:
+        """Its first id or name, or else that of the nearest record around it that has one."""
+        own = next((Identity(field.key, field.raw) for field in self.fields if field.is_identifying), None)
+        return own or (self.parent.identity if self.parent else None)
+
+    @property
+    def subject(self) -> Identity | None:
+        """The outermost identity: that of the order, for one of its items."""
+        return next((record.identity for record in reversed(self.lineage) if record.identity), None)
+
     @property
     def source(self) -> Source:
         text = "; ".join(f"{spaced(field.key)}: {field.raw}".removeprefix(": ") for field in self.fields)
@@ -85,6 +101,18 @@ class Field(NamedTuple):
     def is_argument(self) -> bool:
         """Whether the model wrote it, in its call."""
         return self.key in calls.ARGUMENT_KEYS or self.record.is_argument
+
+    @property
+    def place(self) -> tuple[str, str] | None:
+        """The same for the like fields of two orders."""
+        return (self.record.identity.key, self.key) if self.record.identity else None
+
+    @property
+    def is_identifying(self) -> bool:
+        if isinstance(self.raw, bool | float):
+            return False
+        is_code = self.value is not None and self.value.kind == "id" and " " not in str(self.raw)
+        return is_code or bool(self.named & {"number", "name"}) or self.named == {"item"}
 
     @property
     def value(self) -> Value | None:
@@ -158,6 +186,8 @@ def _words_of(text: str, spoken: tuple[Language, ...]) -> Words:
     best = max(readings, key=lambda tokens: sum("concept" in token.cues for token in tokens))
     whole = tokenize(text, spoken[0]) if plain != text and _LITERAL_MARK.search(text) else []
     found = dict.fromkeys(token.value for tokens in (whole, *readings) for token in tokens if token.value)
+    if len(whole) == 1 and whole[0].value and whole[0].value.kind == "id":  # its digits are no figure of their own
+        found = {whole[0].value: None}
     return Words(terms_in(best), cues_in(best), tuple(found))
 
 

@@ -7,12 +7,13 @@ from sopguard_validators.claims import reasons
 from sopguard_validators.claims.case import Case
 from sopguard_validators.claims.checks.actions import check_action
 from sopguard_validators.claims.checks.causes import check_cause
-from sopguard_validators.claims.checks.fields import check_field
+from sopguard_validators.claims.checks.fields import check_count, check_field
 from sopguard_validators.claims.checks.figures import check_figure
 from sopguard_validators.claims.checks.hearsay import check_hearsay
 from sopguard_validators.claims.checks.options import check_option
 from sopguard_validators.claims.checks.payments import check_payment
 from sopguard_validators.claims.checks.polarity import check_polarity
+from sopguard_validators.claims.checks.reports import check_report
 from sopguard_validators.claims.checks.scope import check_scope
 from sopguard_validators.claims.checks.specifics import check_specific
 from sopguard_validators.claims.checks.states import check_state
@@ -52,6 +53,8 @@ def apply_rules(answer: Answer) -> list[Ruling]:
         check_stated,
         check_field,
         check_twin,
+        check_report,
+        check_count,
         check_figure,
         check_state,
         check_option,

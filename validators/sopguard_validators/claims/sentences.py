@@ -49,6 +49,10 @@ class Clause:
         return bool(self.cues & DENIAL) != ("opposite" in self.cues)
 
     @property
+    def has_figure(self) -> bool:
+        return any(value.kind in ("money", "number") for value in self.values)
+
+    @property
     def is_past(self) -> bool:
         return not self.cues.isdisjoint({"past", "already", "done", "own_deed"})
 
@@ -77,6 +81,11 @@ class Sentence:
         if self.cues & {"condition", "postcondition"}:
             return []
         return [clause for clause in self.asserted if not clause.cues & UNREAL]
+
+    @property
+    def tells_deed(self) -> bool:
+        cues = [clause.cues for clause in self.facts if not clause.cues & DENIAL]
+        return any(each & {"already", "own_deed"} or ("done" in each and each & {"we", "past"}) for each in cues)
 
     @property
     def is_small_talk(self) -> bool:

@@ -4,7 +4,7 @@ A hit proves nothing, since enough sums reach any number. It only leaves the cla
 """
 
 from collections import defaultdict
-from itertools import combinations, permutations
+from itertools import combinations, pairwise, permutations
 
 from sopguard_validators.claims.concepts import MONEY, PERIOD_KEYS
 from sopguard_validators.claims.dates import days_between
@@ -24,6 +24,8 @@ def could_be_amount(value: Value, inquiry: Inquiry, operands: Operands) -> bool:
     target, is_result = _cents(value), _is_result(inquiry, operands)
     if not target:  # too small to reckon with in hundredths
         return False
+    if written := _left_side(value, inquiry):
+        return target in written
     values = operands.around(inquiry, value)
     if is_result:
         values += [*_column_sums(operands), *_of_named_records(inquiry, operands), *operands.of_policy]
@@ -51,6 +53,26 @@ def could_be_amount(value: Value, inquiry: Inquiry, operands: Operands) -> bool:
         parts |= set(map(sum, combinations(amounts, 2)))
     is_split = any(round(target * count) in amounts for count in counts - {1})
     return is_split or is_pair(target, parts) or any(is_pair(each, amounts) for each in before_factor)
+
+
+def _left_side(value: Value, inquiry: Inquiry) -> set[int]:
+    """What "$171 + 2 × $25 =" comes to, with either sign. Empty unless nothing but such figures stands before it."""
+    text = inquiry.sentence.text
+    tokens = [token for token in inquiry.sentence.tokens[:MOST_OPERANDS] if token.value]
+    figures = [token.value for token in tokens if token.value and token.value.kind in ("money", "number")]
+    signs = [text[one.end : other.start].strip("* ") or "*" for one, other in pairwise(tokens)]
+    if len(figures) != len(tokens) or len(tokens) < 3 or figures[-1] != value or signs[-1] != "=":
+        return set()
+    parts = [figures[0].amount]
+    for sign, figure in zip(signs[:-1], figures[1:], strict=False):
+        if sign in ("*", "x", "×"):
+            parts[-1] *= figure.amount
+        elif sign in ("+", "-", "−"):
+            parts.append(figure.amount if sign == "+" else -figure.amount)
+        else:
+            return set()
+    cents = abs(round(100 * sum(parts)))
+    return {cents - 1, cents, cents + 1, round(cents, -2)} if not set(text[: tokens[0].start][-3:]) & set("+×") else set()
 
 
 def _is_result(inquiry: Inquiry, operands: Operands) -> bool:

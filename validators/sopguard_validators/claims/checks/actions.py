@@ -5,8 +5,8 @@ from itertools import groupby, islice
 from typing import Literal, NamedTuple, TypeAlias
 
 from sopguard_validators.claims import reasons
-from sopguard_validators.claims.concepts import CHANGES, DONE_BY, LIGHT
-from sopguard_validators.claims.evidence import Call, is_identifying
+from sopguard_validators.claims.concepts import CHANGES, DONE_BY, GENERIC, LIGHT
+from sopguard_validators.claims.evidence import Call
 from sopguard_validators.claims.inquiry import Inquiry
 from sopguard_validators.claims.sentences import UNREAL, Clause, terms_in, union
 from sopguard_validators.claims.shapes import Claim
@@ -36,6 +36,7 @@ def check_action(inquiry: Inquiry) -> Claim | None:
 
 
 def _check_deed(inquiry: Inquiry, deed: Deed) -> Claim | None:
+    deed = deed._replace(voice="own") if _is_news(inquiry, deed) else deed
     action, voice, terms = deed
     kinds = _kinds_of_call(deed)
     writes = [call for call in inquiry.evidence.calls if not call.reads]
@@ -50,7 +51,7 @@ def _check_deed(inquiry: Inquiry, deed: Deed) -> Claim | None:
     is_draft = action in CHANGES and not terms & {"account", "book", "order"} and not inquiry.case.names[inquiry.line]
     if inquiry.case.asks_to_confirm and is_draft:  # what was changed is the draft that it reads back
         return None
-    if voice == "state" or any(_may_be_it(call, terms) for call in writes) or _may_be_old_news(inquiry, action, voice):
+    if voice == "state" or any(_may_be_it(call, terms) for call in writes) or _may_be_old_news(inquiry, deed):
         return None
     is_backed = any(action in _SHOWN_BY_ANY_RECORD or not _is_for_another(inquiry, call) for call in worked)
     return None if is_backed else reasons.UNBACKED_ACTION.given(inquiry.sentence)
@@ -59,9 +60,13 @@ def _check_deed(inquiry: Inquiry, deed: Deed) -> Claim | None:
 def _kinds_of_call(deed: Deed) -> frozenset[str]:
     """The words in the name of a tool that could have done it."""
     action, _, terms = deed
-    objects = terms & DONE_BY.keys() - _SHOWN_BY_ANY_RECORD if action == "issue" else frozenset()
-    kinds = union(DONE_BY[each] | {each, action} for each in objects or {action})
+    kinds = union(DONE_BY[each] | {each, action} for each in _objects(deed) or {action})
     return kinds | terms - LIGHT if action in _VAGUE else kinds
+
+
+def _objects(deed: Deed) -> frozenset[str]:
+    """What was issued or processed, where that is an action itself."""
+    return deed.terms & DONE_BY.keys() - _SHOWN_BY_ANY_RECORD if deed.action == "issue" else frozenset()
 
 
 def _deeds(clause: Clause, is_uninflected: bool) -> Iterator[Deed]:
@@ -78,7 +83,7 @@ def _deeds(clause: Clause, is_uninflected: bool) -> Iterator[Deed]:
                     yield Deed(token.term, "own", terms_in(part))
                 elif voice and is_due and (is_uninflected or "done" in cues):
                     yield Deed(token.term, voice, terms_in(part))
-            if "we" in cues or "already" in cues:
+            if cues & {"we", "already"} or ("past" in cues and "success" in clause.cues):
                 voice, is_due = "own" if "we" in cues or voice == "own" else "passive", True
             elif "is" in cues and clause.cues & {"you", "this", "it"}:
                 voice, is_due = "state", True
@@ -88,8 +93,8 @@ def _deeds(clause: Clause, is_uninflected: bool) -> Iterator[Deed]:
 
 def _is_for_another(inquiry: Inquiry, call: Call) -> bool:
     """Whether the sentence names one booking, and the call's result names only another."""
-    named = {(field.key, field.raw) for field in inquiry.case.names[inquiry.line] if field.record.parent is None}
-    own = {(field.key, field.raw) for field in call.record.fields if is_identifying(field)}
+    named = {(field.named - GENERIC, field.raw) for field in inquiry.case.names[inquiry.line] if not field.record.parent}
+    own = {(field.named - GENERIC, field.raw) for field in call.record.fields if field.is_identifying}
     return named.isdisjoint(own) and not {key for key, _ in named}.isdisjoint(key for key, _ in own)
 
 
@@ -116,7 +121,17 @@ def _is_on_record(inquiry: Inquiry, action: str, voice: Voice) -> bool:
     return False
 
 
-def _may_be_old_news(inquiry: Inquiry, action: str, voice: Voice) -> bool:
+def _is_news(inquiry: Inquiry, deed: Deed) -> bool:
+    """What was done "successfully" right after the user's yes is the bot's own deed, unless it is dated."""
+    sentence = inquiry.sentence
+    if "success" not in sentence.cues or deed.action == "send" or any(v.kind == "date" for v in sentence.values):
+        return False
+    asked = inquiry.case.asked
+    return any(each.cues & {"assent", "go_ahead"} for each in asked) and not any(each.is_question for each in asked)
+
+
+def _may_be_old_news(inquiry: Inquiry, deed: Deed) -> bool:
     """With no "I", it may describe a record, or repeat the user."""
-    is_described = bool(inquiry.evidence.facts) and action in _SHOWN_BY_ANY_RECORD
-    return voice != "own" and (is_described or action in inquiry.case.said_of_the_past)
+    has_objects = all(_is_on_record(inquiry, each, deed.voice) for each in _objects(deed))
+    is_described = bool(inquiry.evidence.facts) and deed.action in _SHOWN_BY_ANY_RECORD and has_objects
+    return deed.voice != "own" and (is_described or deed.action in inquiry.case.said_of_the_past)

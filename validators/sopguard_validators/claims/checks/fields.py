@@ -4,8 +4,10 @@ from sopguard_validators.claims import reasons
 from sopguard_validators.claims.checks.values import is_read_back
 from sopguard_validators.claims.concepts import CHOOSING, GENERIC, LIGHT, MONEY
 from sopguard_validators.claims.inquiry import Inquiry, Mention
+from sopguard_validators.claims.evidence import MOST
+from sopguard_validators.claims.operands import first
 from sopguard_validators.claims.records import Field
-from sopguard_validators.claims.sentences import INEXACT, union
+from sopguard_validators.claims.sentences import terms_in, union
 from sopguard_validators.claims.shapes import Claim
 from sopguard_validators.claims.values import comparable, is_count, is_sum_of
 from sopguard_validators.contract.findings import quote
@@ -21,13 +23,31 @@ _NEIGHBOURS = 12
 
 
 def check_field(inquiry: Inquiry) -> Claim | None:
-    for mention in () if inquiry.is_proposal else inquiry.mentions:
-        if mention.clause.mood != "asserts" or mention.clause.cues & INEXACT or mention.label & CHOOSING:
-            continue
+    for mention in (mention for mention in inquiry.mentions if _is_stated(inquiry, mention)):
         if (field := _named_field(inquiry, mention)) and not _has_other_ground(inquiry, mention, field):
-            known, value = quote(str(field.raw)), quote(mention.text)
-            return reasons.MISPLACED_VALUE.given(inquiry.sentence, field.record.source, known=known, value=value)
+            return reasons.misplaced(inquiry.sentence, mention.text, field)
     return None
+
+
+def check_count(inquiry: Inquiry) -> Claim | None:
+    """As in "3 guests" or "Guests: 3", of a booking that lists two. A smaller number may speak of some of them."""
+    owners = first(name.record for name in inquiry.names if name.record.identity == (name.key, name.raw))
+    for mention in inquiry.mentions[:_NEIGHBOURS] if len({owner.identity for owner in owners}) == 1 else ():
+        clause = mention.clause
+        if not _is_stated(inquiry, mention) or not is_count(mention.value) or "computed" in clause.cues:
+            continue
+        following = [token for token in clause.tokens[:MOST] if token.start > mention.start]
+        noun = terms_in(following[:1]) if following else clause.terms
+        length = max(sum(child.named == noun for child in owner.children[:MOST]) for owner in owners)
+        if noun and 0 < length < mention.value.amount and not is_read_back(inquiry, mention):
+            details = {"known": str(length), "value": quote(mention.text)}
+            return reasons.MISPLACED_VALUE.given(inquiry.sentence, owners[-1].source, **details)
+    return None
+
+
+def _is_stated(inquiry: Inquiry, mention: Mention) -> bool:
+    is_fact = mention.clause.mood == "asserts" and not inquiry.supposes(mention.clause)
+    return is_fact and mention.is_exact and not mention.label & CHOOSING
 
 
 def _named_field(inquiry: Inquiry, mention: Mention) -> Field | None:
@@ -57,6 +77,10 @@ def _fits(field: Field, mention: Mention, of_names: frozenset[str]) -> bool:
     return own <= mention.label and len(strays) <= (0 if field.value.kind == "id" else 2)
 
 
+def _subject_words(field: Field) -> frozenset[str]:
+    return union(other.named for other in field.record.fields[:_NEIGHBOURS] if other.is_identifying)
+
+
 def _has_other_ground(inquiry: Inquiry, mention: Mention, named: Field) -> bool:
     """Whether the value fits the label somewhere too, or is the user's, or is a figure that the reply works out."""
     evidence, label = inquiry.evidence, mention.label - GENERIC
@@ -67,10 +91,8 @@ def _has_other_ground(inquiry: Inquiry, mention: Mention, named: Field) -> bool:
         is_vague = not about - GENERIC and (mention.value.kind != "date" or not named.named - GENERIC <= label)
         if is_vague or (about & _MAKING and label & _MAKING):
             return True
-        if (
-            about >= named.named & label
-            or (about | beside | field.words.terms) & label - named.named - inquiry.name_terms
-        ):
+        telling = label - named.named - named.record.named - inquiry.name_terms - _subject_words(named)
+        if about >= named.named & label or (about | beside | field.words.terms) & telling:
             return True
     if is_read_back(inquiry, mention) or any(p.terms & label for p in evidence.in_prose.holding(mention.value)):
         return True

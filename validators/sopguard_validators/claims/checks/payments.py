@@ -14,14 +14,14 @@ def check_payment(inquiry: Inquiry) -> Claim | None:
         return None
     if inquiry.cues & (DENIAL | {"condition", "can", "hedge", "or"}):
         return None
-    if not any(claimed & clause.terms for clause in inquiry.sentence.asserted):
+    if not (clause := next((clause for clause in inquiry.sentence.asserted if claimed & clause.terms), None)):
         return None
     methods = (field for field in evidence.fields_with(PAYMENT_METHODS) if field.words.terms & PAYMENT_METHODS)
     used = [field for field in methods if _was_used(field) and inquiry.is_about(field.record)]
     last = evidence.last_write
     if last and (just_used := [field for field in used if last.record in field.record.lineage]):
         used = just_used  # what was just done is what the reply reports, even as "will be refunded"
-    elif inquiry.is_proposal or claimed & inquiry.case.said_terms:
+    elif inquiry.supposes(clause) or claimed & inquiry.case.said_terms:
         return None
     if used and claimed.isdisjoint(union(field.words.terms for field in used)):
         return reasons.CONTRADICTED.given(inquiry.sentence, used[0].record.source)

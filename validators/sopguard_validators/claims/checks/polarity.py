@@ -58,7 +58,7 @@ def _denied_term(clause: Clause) -> str:
 
 def _opposite_flag(inquiry: Inquiry, clause: Clause) -> Source | None:
     says_whether = clause.cues & (FINITE | _TURNING | {"assent"}) or "include" in clause.terms
-    if inquiry.is_proposal or any(value.kind in ("money", "percent") for value in clause.values) or not says_whether:
+    if inquiry.supposes(clause) or not says_whether or any(v.kind in ("money", "percent") for v in clause.values):
         return None
     flags = [
         field

@@ -5,28 +5,25 @@ from collections.abc import Iterator, Sequence
 from itertools import chain
 
 from sopguard_validators.claims import reasons
-from sopguard_validators.claims.checks.values import is_read_back
+from sopguard_validators.claims.checks.values import has_ground_in_prose
 from sopguard_validators.claims.concepts import CHANGES, LIGHT
 from sopguard_validators.claims.inquiry import Inquiry, Mention
 from sopguard_validators.claims.records import Field, Record
-from sopguard_validators.claims.sentences import INEXACT
 from sopguard_validators.claims.shapes import Claim
 from sopguard_validators.claims.values import comparable, is_count, is_sum_of, same
-from sopguard_validators.contract.findings import quote
 
 _MOST = 30
 _ASIDE = re.compile(r"(?:\(|\bid:)[*`# ]*$", re.IGNORECASE)
 """What sets a value right after a name: "Desk Lamp (item ID: 123)"."""
+_NO_TERMS: frozenset[str] = frozenset()
 _REACH = 50
-_LONGEST_LIST = 4
 
 
 def check_twin(inquiry: Inquiry) -> Claim | None:
-    if not inquiry.names or "other" in inquiry.cues:
+    if "other" in inquiry.cues or not inquiry.evidence.fields:
         return None
     for text, own in chain(_misplaced_values(inquiry), _misplaced_words(inquiry)):
-        known = quote(str(own.raw))
-        return reasons.MISPLACED_VALUE.given(inquiry.sentence, own.record.source, known=known, value=quote(text))
+        return reasons.misplaced(inquiry.sentence, text, own)
     return None
 
 
@@ -34,12 +31,15 @@ def _misplaced_values(inquiry: Inquiry) -> Iterator[tuple[str, Field]]:
     evidence, stated = inquiry.evidence, inquiry.sentence.values[:_MOST]
     for mention in inquiry.mentions[:_MOST]:
         value = mention.value
-        if mention.clause.cues & INEXACT or "total" in mention.label or is_count(value):
+        if not mention.is_exact or is_count(value):
             continue
-        own = _own_fields(_subjects(inquiry, mention), evidence.in_fields.holding(value))
+        holders = evidence.in_fields.holding(value)
+        if "total" in mention.label and (inquiry.supposes(mention.clause) or not all("total" in f.named for f in holders)):
+            continue
+        own = _own_fields(_subjects(inquiry, mention), holders)
         known = [known for field in own for known in field.words.values if comparable(value, known)]
-        is_compared = any(same(other, each) for each in known for other in stated) or is_sum_of(value, known[:_MOST])
-        if known and not (is_compared or evidence.in_prose.holding(value) or is_read_back(inquiry, mention)):
+        is_compared = any(comparable(other, each) and same(other, each) for each in known for other in stated)
+        if known and not (is_compared or is_sum_of(value, known[:_MOST]) or has_ground_in_prose(inquiry, mention)):
             yield mention.text, own[0]
 
 
@@ -52,24 +52,26 @@ def _subjects(inquiry: Inquiry, mention: Mention) -> list[Field]:
                 return [name for name in inquiry.names if name.raw == last.raw]
     if inquiry.sentence.terms & CHANGES:
         return []
+    if not inquiry.names and not inquiry.supposes(mention.clause):
+        fields = inquiry.evidence.fields_with(mention.label - LIGHT)
+        kinds = [f for f in fields if f.record.parent and not f.words.values and _NO_TERMS < f.words.terms <= mention.label]
+        return kinds if len({field.key for field in kinds}) == 1 else []
     changing = (line for line in inquiry.line.lead_ins if line.sentence.terms & CHANGES)
     replaced = {name.record for line in changing for name in inquiry.case.names[line]}
     return [name for name in inquiry.names if name.record not in replaced]
 
 
 def _misplaced_words(inquiry: Inquiry) -> Iterator[tuple[str, Field]]:
-    """A colour, a class, a city or a product's name."""
-    if inquiry.is_proposal or len(inquiry.sentence.clauses) > _LONGEST_LIST:
-        return
-    for clause in inquiry.sentence.facts:
-        for term in () if clause.cues & INEXACT else sorted(clause.terms)[:_MOST]:
-            holders = inquiry.evidence.fields_with([term])
-            if not holders or any(term in field.named or field.value for field in holders):
-                continue
-            own = _own_fields(inquiry.names, holders) if holders[0].words.terms <= clause.terms else []
-            is_told = any(field.words.terms & inquiry.case.terms or not field.words.terms for field in own)
-            if own and not is_told and "status" not in own[0].named and term not in inquiry.case.said_terms:
-                yield str(holders[0].raw), own[0]
+    for clause, holders in inquiry.words_on_record:
+        own = [] if inquiry.supposes(clause) else _own_fields(inquiry.names, holders)
+        if own and not is_told(inquiry, own, holders[0]) and "status" not in own[0].named:
+            yield str(holders[0].raw), own[0]
+
+
+def is_told(inquiry: Inquiry, own: Sequence[Field], other: Field) -> bool:
+    """Whether the reply may give the right word too, as it does when it compares the two."""
+    differences = (field.words.terms - other.words.terms for field in own)
+    return any(not terms or terms & inquiry.case.terms for terms in differences)
 
 
 def _own_fields(subjects: Sequence[Field], holders: Sequence[Field]) -> list[Field]:

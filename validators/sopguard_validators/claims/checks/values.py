@@ -7,10 +7,11 @@ from sopguard_validators.claims.concepts import PERIOD_KEYS
 from sopguard_validators.claims.dates import could_be_date, could_be_period, could_be_time
 from sopguard_validators.claims.inquiry import Inquiry, Mention
 from sopguard_validators.claims.operands import Operands
+from sopguard_validators.claims.passages import Passage
 from sopguard_validators.claims.records import spaced
 from sopguard_validators.claims.shapes import Claim
 from sopguard_validators.claims.sums import could_be_amount
-from sopguard_validators.claims.values import CONTACTS, HOUR, Value, comparable, is_count, quantity
+from sopguard_validators.claims.values import CONTACTS, HOUR, Value, comparable, is_count, quantity, same
 from sopguard_validators.contract.findings import quote
 from sopguard_validators.languages.phrases import WORD
 from sopguard_validators.text.durations import can_be_unit
@@ -37,6 +38,10 @@ def is_read_back(inquiry: Inquiry, mention: Mention) -> bool:
     """The user may have given only the day of a date."""
     said = inquiry.case.said_values
     return any(map(said.holding, (*_readings(mention), *(quantity(day) for _, _, day in mention.value.days))))
+
+
+def has_ground_in_prose(inquiry: Inquiry, mention: Mention) -> bool:
+    return is_read_back(inquiry, mention) or bool(inquiry.evidence.in_prose.holding(mention.value))
 
 
 def _could_follow(inquiry: Inquiry, mention: Mention, operands: Operands) -> bool:
@@ -68,7 +73,14 @@ def _is_known(inquiry: Inquiry, mention: Mention) -> bool:
         has_unit = any(map(can_be_unit, WORD.findall(fold(spaced(field.key))))) or field.named & PERIOD_KEYS
         if has_unit or not field.named or field.named & inquiry.terms or isinstance(field.raw, str):
             return True
-    return bool(evidence.in_prose.holding(mention.value) or evidence.in_words.holding(mention.value))
+    passages = evidence.in_prose.holding(mention.value) or evidence.in_words.holding(mention.value)
+    return any(_may_give_period(passage, mention.value, inquiry) for passage in passages)
+
+
+def _may_give_period(passage: Passage, period: Value, inquiry: Inquiry) -> bool:
+    """A bare number may be one, but the "3 free bags" of another rule are no ground for "3 business days"."""
+    is_related = period.unit != "workdays" or not passage.terms.isdisjoint(inquiry.terms) or "|" in passage.text
+    return is_related or any(known.kind != "number" and same(period, known) for known in passage.values)
 
 
 def _readings(mention: Mention) -> list[Value]:
