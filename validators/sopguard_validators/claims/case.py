@@ -59,7 +59,7 @@ class Case:
     @cached_property
     def said_terms(self) -> frozenset[str]:
         """Of all that the user wrote. It is never evidence, but it tells a request read back from an invention."""
-        return union(skim(text, language_of(text, self.language))[0] for role, text in self._turns if role == "user")
+        return union(skim(text, language_of(text, self.language)) for role, text in self._turns if role == "user")
 
     @cached_property
     def said_values(self) -> ValueIndex[None]:

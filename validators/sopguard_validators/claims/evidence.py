@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from typing import Generic, NamedTuple, TypeVar
 
@@ -24,6 +24,8 @@ MOST = 100
 """How many entries one look-up returns. It keeps the cost of an answer linear in its size and its sources'."""
 
 _NAME_PART = re.compile(rf"[{HAN}]|[^\W\d_{HAN}]+|\d+")
+_NUMBER = re.compile(r"[0-9]{1,9}")
+_FEW = 5
 _LONGEST_NAME = 80
 _SHORTEST_PROSE = 60
 
@@ -125,18 +127,17 @@ class Evidence:
 
     @cached_property
     def in_prose(self) -> ValueIndex[Passage]:
-        """Of the passages that have digits."""
-        return _values_of(passage for passage in (*self.passages, *self.errors) if passage.has_digits)
+        """It is the dearest index, so `passages_with` tries to do without."""
+        return ValueIndex((value, passage) for passage in (*self.passages, *self.errors) for value in passage.values)
 
-    @cached_property
-    def in_words(self) -> ValueIndex[Passage]:
-        """Of the other passages. It is the dearest index, and is needed only for a value that is nowhere else."""
-        return _values_of(
-            passage for passage in (*self.passages, *self.errors) if passage.may_have_value and not passage.has_digits
-        )
+    def passages_with(self, value: Value) -> Iterator[Passage]:
+        """Those that give a value, first those that spell it with the same digits."""
+        alike = (passage for key in value.keys for passage in self._passages_by_number.get(key, ())[:_FEW])
+        yield from (passage for passage in alike if any(same(value, known) for known in passage.values[:MOST]))
+        yield from self.in_prose.holding(value)
 
     def knows(self, value: Value) -> bool:
-        return bool(self.in_fields.holding(value) or self.in_prose.holding(value) or self.in_words.holding(value))
+        return bool(self.in_fields.holding(value)) or any(self.passages_with(value))
 
     def nearest(self, terms: frozenset[str], limit: int = 3) -> list[Passage]:
         """The passages that share most terms, where a rare term counts for more."""
@@ -210,6 +211,14 @@ class Evidence:
         return postings
 
     @cached_property
+    def _passages_by_number(self) -> dict[object, list[Passage]]:
+        postings: dict[object, list[Passage]] = defaultdict(list)
+        for passage in self.passages:
+            for digits in _NUMBER.findall(passage.text):
+                postings[int(digits)].append(passage)
+        return postings
+
+    @cached_property
     def _fields_by_term(self) -> dict[str, list[Field]]:
         postings = defaultdict(list)
         for field in self.fields:
@@ -229,7 +238,3 @@ class Evidence:
 
 def _is_prose(text: str) -> bool:
     return len(text) >= _SHORTEST_PROSE or text.endswith((".", "。"))
-
-
-def _values_of(passages: Iterable[Passage]) -> ValueIndex[Passage]:
-    return ValueIndex((value, passage) for passage in passages for value in passage.values)

@@ -68,6 +68,7 @@ class Lexicon:
         self.accented = {word: f"{fold(word)}h" for word in _listed(table, "accented")}
         """Words that only an accent tells from another, each with a spelling that folding leaves distinct."""
         self.entry = lru_cache(maxsize=1 << 15)(self._entry)
+        self.term = lru_cache(maxsize=1 << 15)(lambda word: self.entry(word).alone.term)
         self.tense = lru_cache(maxsize=1 << 15)(self._tense)
 
         cues: dict[tuple[str, ...], frozenset[str]] = defaultdict(frozenset)

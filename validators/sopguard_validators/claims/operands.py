@@ -42,7 +42,7 @@ class Operands:
     def recorded(self) -> list[Value]:
         evidence = self._case.evidence
         fields = (field.words.values for field in reversed(evidence.fields))
-        prose = (passage.values for passage in evidence.passages if passage.is_case and passage.may_have_value)
+        prose = (passage.values for passage in evidence.passages if passage.is_case)
         return first((value for values in (*fields, *prose) for value in values), 2 * MOST_OPERANDS)
 
     @cached_property

@@ -6,7 +6,7 @@ from functools import cached_property, lru_cache
 from sopguard_validators.claims.lexicon import language_among, language_of
 from sopguard_validators.claims.sentences import Sentence
 from sopguard_validators.claims.shapes import Source, SourceKind
-from sopguard_validators.claims.tokens import Token, skim, tokenize
+from sopguard_validators.claims.tokens import Token, may_spell_value, skim, tokenize
 from sopguard_validators.claims.values import Value
 from sopguard_validators.languages.tables import Language
 from sopguard_validators.text.layout import Layout
@@ -22,11 +22,8 @@ class Passage:
         self.lead_in = lead_in
         """The heading or the line that introduces its list."""
         self.language = language
-        if language.letters:  # without spaces between words, there is no quicker way to read it
-            self.terms, self.may_have_value = self.sentence.terms, bool(self.sentence.values)
-        else:
-            self.terms, self.may_have_value = skim(text, language)
-        self.has_digits = _DIGIT.search(text) is not None
+        # Without spaces between words, there is no quicker way than to read it in full.
+        self.terms = self.sentence.terms if language.letters else skim(text, language)
 
     @property
     def is_case(self) -> bool:
@@ -43,7 +40,9 @@ class Passage:
 
     @cached_property
     def values(self) -> tuple[Value, ...]:
-        """Every passage with a figure is read for these, so its tokens are not kept."""
+        """Every passage may be read for these, so its tokens are not kept."""
+        if not _DIGIT.search(self.text) and not may_spell_value(self.text, self.language):
+            return ()
         tokens = self.sentence.tokens if self.language.letters else self._tokens()
         return tuple(token.value for token in tokens if token.value)
 

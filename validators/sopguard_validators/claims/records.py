@@ -17,8 +17,9 @@ from sopguard_validators.text.fold import Folded
 _WORD_BREAK = re.compile(r"_+|(?<=[a-z])(?=[A-Z][a-z])")
 _PLAIN_NUMBER = re.compile(r"-?\d{1,11}\.\d\d?")
 _UNIT_WORDS = {"month": "term", "year": "term"}
-_CODE = re.compile(r"[A-Z\d][A-Z\d:-]+")
-"""Most strings in a tool result are ids and dates, which have no words to read."""
+_CODE = re.compile(r"[A-Z\d][A-Z\d:-]+|[a-z_]+_\d+")
+"""Most strings in a tool result are ids and dates, which are one value and need little reading."""
+_DIGITS = re.compile(r"\d+")
 _LITERAL_MARK = re.compile(r"[\d@/]")
 _LONGEST_CACHED = 200
 _LARGEST_AMOUNT = 1e11
@@ -180,14 +181,13 @@ def _words_of(text: str, spoken: tuple[Language, ...]) -> Words:
     """In the language that knows most of its words. An id such as `gift_card_17` is both a value and words."""
     for span, values in literals(text, Folded(text), lexicon_for(spoken[0])) if _CODE.fullmatch(text) else ():
         if span == (0, len(text)):
-            return _NOTHING._replace(values=values)
+            words = words_of(spaced(_DIGITS.sub("", text)), spoken) if "_" in text else _NOTHING
+            return words._replace(values=values)
     plain = spaced(text)
     readings = [tokenize(plain, language) for language in spoken]
     best = max(readings, key=lambda tokens: sum("concept" in token.cues for token in tokens))
     whole = tokenize(text, spoken[0]) if plain != text and _LITERAL_MARK.search(text) else []
     found = dict.fromkeys(token.value for tokens in (whole, *readings) for token in tokens if token.value)
-    if len(whole) == 1 and whole[0].value and whole[0].value.kind == "id":  # its digits are no figure of their own
-        found = {whole[0].value: None}
     return Words(terms_in(best), cues_in(best), tuple(found))
 
 

@@ -1,6 +1,7 @@
 """Read a text as tokens: content words, cues and values."""
 
 import re
+from string import ascii_letters
 from typing import NamedTuple
 
 from sopguard_validators.claims.lexicon import NO_CUES, Lexicon, lexicon_for
@@ -14,6 +15,7 @@ from sopguard_validators.text.passages import Span
 
 _LITERAL = "\0"
 _CONTACT = re.compile(r"@|\.[a-z]{2}", re.IGNORECASE)
+_ONLY_LETTERS = bytes(ord(chr(code).lower()) if chr(code) in ascii_letters else ord(" ") for code in range(256))
 _MARKS = {
     ",": frozenset({"pause"}),
     ":": frozenset({"colon"}),
@@ -60,14 +62,23 @@ def tokenize(text: str, language: Language) -> list[Token]:
     return tokens
 
 
-def skim(text: str, language: Language) -> tuple[frozenset[str], bool]:
-    """The content words of a text, and whether it may spell a value. Word by word, which is enough to search by."""
+def skim(text: str, language: Language) -> frozenset[str]:
+    """The content words of a text. Word by word, which is enough to search by."""
     if language.letters:
-        tokens = tokenize(text, language)
-        return frozenset(token.term for token in tokens if token.term), any(token.value for token in tokens)
-    entries = list(map(lexicon_for(language).entry, WORD.findall(fold(text))))
-    terms = frozenset([entry.alone.term for entry in entries]) - {""}
-    return terms, any(entry.is_in_value for entry in entries) or _CONTACT.search(text) is not None
+        return frozenset(token.term for token in tokenize(text, language) if token.term)
+    return frozenset(filter(None, map(lexicon_for(language).term, _plain_words(text))))
+
+
+def may_spell_value(text: str, language: Language) -> bool:
+    """Whether a text with no digits is worth reading for values."""
+    entries = map(lexicon_for(language).entry, _plain_words(text))
+    return bool(language.letters) or any(entry.is_in_value for entry in entries) or _CONTACT.search(text) is not None
+
+
+def _plain_words(text: str) -> list[str]:
+    if text.isascii():  # several times faster than a pattern, and every word of every source comes through here
+        return text.encode().translate(_ONLY_LETTERS).decode().split()
+    return WORD.findall(fold(text))
 
 
 def _mark(word: str, text: str, start: int) -> frozenset[str]:

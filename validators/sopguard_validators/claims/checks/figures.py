@@ -17,19 +17,16 @@ def check_figure(inquiry: Inquiry) -> Claim | None:
     evidence = inquiry.evidence
     for mention in () if "computed" in inquiry.cues else inquiry.mentions[:_MOST]:
         value = mention.value
-        is_alone = sum(comparable(value, other) for other in inquiry.sentence.values[:_MOST]) == 1
+        is_alone = sum(comparable(value, other) for other in mention.clause.values[:_MOST]) == 1
         if value.kind in ("number", "id") or mention.clause.cues & DENIAL or not is_alone:
             continue
-        if evidence.in_fields.holding(value) or not (holders := evidence.in_prose.holding(value)[:_MOST]):
+        if evidence.in_fields.holding(value) or is_read_back(inquiry, mention):
             continue
-        held = union(_terms_beside(passage, value) for passage in holders)
-        for passage in inquiry.nearest[:2]:
+        for passage in (near for near in inquiry.nearest[:2] if _own_figure(near, mention, frozenset())):
+            holders = evidence.in_prose.holding(value)[:_MOST]
+            held = union(_terms_beside(holder, value) for holder in holders) & inquiry.terms
             is_translated = any(each.language.code != inquiry.case.language.code for each in (passage, *holders))
-            if (
-                not is_translated
-                and (known := _own_figure(passage, mention, held & inquiry.terms))
-                and not is_read_back(inquiry, mention)
-            ):
+            if holders and not is_translated and (known := _own_figure(passage, mention, held)):
                 text = quote(mention.text)
                 return reasons.MISPLACED_VALUE.given(inquiry.sentence, passage.source, known=known, value=text)
     return None

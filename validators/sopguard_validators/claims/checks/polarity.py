@@ -30,7 +30,7 @@ def _opposite_rule(inquiry: Inquiry, clause: Clause) -> Source | None:
     if clause.cues & {"colon", "past", "now"} or inquiry.line.lead_ins:
         return None
     opposite = None
-    for passage in inquiry.nearest:
+    for passage in (near for near in inquiry.nearest if 3 * len(near.terms & clause.terms) >= len(clause.terms) > 1):
         for rule in passage.sentence.asserted[:_MOST]:
             shared = len(rule.terms & clause.terms)
             if shared < 2 or 3 * shared < 2 * len(clause.terms):

@@ -25,7 +25,10 @@ _THOUSANDS_OR_DECIMALS = re.compile(r"\d\.\d{3}(?!\d)")
 def check_values(inquiry: Inquiry, operands: Operands) -> Claim | None:
     for mention in inquiry.mentions:
         value = mention.value
-        if _needs_no_source(inquiry, mention) or _is_known(inquiry, mention) or is_read_back(inquiry, mention):
+        is_on_record = value.kind != "duration" and inquiry.evidence.in_fields.holding(value)  # the quickest look
+        if _needs_no_source(inquiry, mention) or is_on_record:
+            continue
+        if is_read_back(inquiry, mention) or _is_known(inquiry, mention):
             continue
         if value.kind in CONTACTS:
             return reasons.UNKNOWN_CONTACT.given(inquiry.sentence, value=quote(mention.text))
@@ -73,8 +76,7 @@ def _is_known(inquiry: Inquiry, mention: Mention) -> bool:
         has_unit = any(map(can_be_unit, WORD.findall(fold(spaced(field.key))))) or field.named & PERIOD_KEYS
         if has_unit or not field.named or field.named & inquiry.terms or isinstance(field.raw, str):
             return True
-    passages = evidence.in_prose.holding(mention.value) or evidence.in_words.holding(mention.value)
-    return any(_may_give_period(passage, mention.value, inquiry) for passage in passages)
+    return any(_may_give_period(passage, mention.value, inquiry) for passage in evidence.passages_with(mention.value))
 
 
 def _may_give_period(passage: Passage, period: Value, inquiry: Inquiry) -> bool:
