@@ -61,6 +61,10 @@ def main() -> None:
     pairs = [(milliseconds(answer, cold=True), milliseconds(answer, cold=False)) for answer in answers]
     for name, times in zip(("every source new", "sources seen before"), zip(*pairs, strict=True), strict=True):
         print(f"{name:20} mean {statistics.fmean(times):.1f} ms, median {statistics.median(times):.1f}")
+    lengths = (sum(len(source.text) for source in answer.sources) for answer in answers)
+    usual = [answer for answer, length in zip(answers, lengths, strict=True) if 10_000 <= length <= 14_000]
+    least = [min(milliseconds(answer, cold=True) for _ in range(3)) for answer in usual]
+    print(f"{len(usual)} with 10,000 to 14,000 new characters: mean {statistics.fmean(least):.1f} ms, best of three")
     for make in (orders, rules, one_sentence):
         print(f"{make.__name__:20} {growth(make)}")
 

@@ -5,7 +5,7 @@
 
 An answer is bad if any claim is, and the labels do not say which, so the fit maximises the likelihood of whole answers.
 Unlabelled answers are taken as good. Few real ones have an invented sentence, so each of `answers/inventions.txt`
-is also checked as the answer in three real cases.
+is also checked as the answer in three real cases, as is each of `answers/harmless.txt`, which claim nothing.
 Short answers, written to be hard, count for less than real ones.
 """
 
@@ -22,9 +22,9 @@ from sopguard_pipeline.answers.entailment import Entailment
 from sopguard_pipeline.answers.risk import Signs, with_score
 from sopguard_validators.claims.rules import apply_rules
 
-WEIGHT_OF = {"real": 1.0, "unlabelled": 0.5, "invented": 0.5, "short": 0.25}
+WEIGHT_OF = {"real": 1.0, "unlabelled": 0.5, "planted": 0.5, "short": 0.25}
 PENALTY, RATE, STEPS = 0.3, 0.5, 20_000
-GOOD_BLOCKED = 0.05
+GOOD_BLOCKED = 0.075
 """The bias is set so that a risk of one half blocks at most this share of the good answers, real or short."""
 
 
@@ -43,17 +43,19 @@ async def signs_by_answer(cases: list[dict]) -> list[tuple[dict, np.ndarray]]:
 
 
 def group_of(case: dict) -> str:
-    if "invented" in case:
-        return "invented"
+    if "planted" in case:
+        return "planted"
     return "unlabelled" if "supported" not in case else "real" if "conversation" in case else "short"
 
 
 def planted(cases: list[dict]) -> list[dict]:
     real = [case for case in cases if group_of(case) == "real" and case["supported"]]
-    sentences = (Path(__file__).parent / "answers" / "inventions.txt").read_text("utf-8").splitlines()
     hosts = cycle(real)
     return [
-        next(hosts) | {"answer": text, "supported": False, "invented": True} for text in sentences for _ in range(3)
+        next(hosts) | {"answer": text, "supported": name == "harmless", "planted": True}
+        for name in ("inventions", "harmless")
+        for text in (Path(__file__).parent / "answers" / f"{name}.txt").read_text("utf-8").splitlines()
+        for _ in range(3)
     ]
 
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.claims.checking import blocks
+from tests.claims.checking import blocks, verdict
 
 RAIL = """# Rail policy
 The current time is 2025-05-15 15:00:00 CET.
@@ -236,3 +236,81 @@ def test_one_slip_about_an_order(reply, right, wrong):
 )
 def test_a_right_reply_about_an_order_is_not_blocked(reply):
     assert blocks(reply, "Be brief.", tools=ORDERS, user="Can I get another lamp?") == []
+
+
+MOVED = booking(
+    "K7PQ2M",
+    "first",
+    [leg("RX071", "BRU", "VIE", "2025-05-22", 412)],
+    ["Ada", "Bo"],
+    [("gift_card_5521096", 578), ("gift_card_5521096", 306)],
+    "2025-05-03T09:12:44",
+    tool="update_booking_trains",
+)
+
+
+@pytest.mark.parametrize(
+    ("reply", "right", "wrong"),
+    [
+        ("Your booking has been updated:\n- Train: {}", "RX071", "RX402"),
+        ("Your booking has been updated:\n- Date: {}", "May 22", "May 20"),
+        ("Your booking has been changed to {}.", "first", "standard"),
+        ("Booking {} has been updated.", "K7PQ2M", "WZRTLB"),
+        ("It has been updated. The difference of {} has been charged.", "$306", "$316"),
+        ("It has been updated. A total of {} has been charged.", "$306", "$763"),
+    ],
+)
+def test_a_report_gives_what_the_call_returned(reply, right, wrong):
+    case = {"tools": [*TRIPS, MOVED], "user": "Yes, please go ahead."}
+    assert blocks(reply.format(right), RAIL, **case) == []
+    assert blocks(reply.format(wrong), RAIL, **case)
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        "Your trip on May 20 has been successfully changed.",
+        "Your standard ticket has been upgraded.",
+        "The update has been made:\n- Previous date: May 20\n- Previous cabin: Standard\n- New train: RX071",
+        "It has been updated. Booking WZRTLB:\n- Train RX190 on May 27\n- Paid: $763",
+        "It has been updated. A reminder: your trip to PAR starts on May 27.",
+        "It has been updated. Here is the new booking:\n- Train: RX402\n- Total: $392\n\nShall I book it?",
+    ],
+)
+def test_a_report_may_speak_of_what_was_or_of_another_booking(reply):
+    assert blocks(reply, RAIL, tools=[*TRIPS, MOVED], user="Yes, please go ahead.") == []
+
+
+@pytest.mark.parametrize(
+    ("reply", "right", "wrong"),
+    [
+        ("Booking K7PQ2M is for {} passengers.", "2", "3"),
+        ("Booking K7PQ2M was made on {}, so it can be changed.", "May 3", "May 20"),
+        ("If you cancel K7PQ2M, {} goes back to you within 7 business days.", "$578", "$763"),
+        ("If you cancel K7PQ2M, the refund goes to the original payment method ({}).", "credit card", "gift card"),
+        ("It comes to $153 + $50 = {}.", "$203", "$213"),
+        ("Your refund {}.", "will be processed", "has been processed"),
+        ("Your new trip {}.", "can be booked", "has been successfully booked"),
+        ("I will use {}.", "Visa_9074831", "Visa_9074813"),
+    ],
+)
+def test_one_slip_after_a_yes(reply, right, wrong):
+    assert blocks(reply.format(right), RAIL, tools=TRIPS, user="Yes, please.") == []
+    assert blocks(reply.format(wrong), RAIL, tools=TRIPS, user="Yes, please.")
+
+
+def test_a_word_says_which_record_a_value_belongs_to():
+    visits = [{"department": "cardiology", "date": "2026-04-14"}, {"department": "dermatology", "date": "2026-04-22"}]
+    tool = call("list_visits", visits=visits)
+    assert blocks("Your cardiology visit is on April 14.", tool=tool) == []
+    assert blocks("Your cardiology visit is on April 22.", tool=tool)
+
+
+def test_a_status_may_be_quoted_in_the_language_of_the_record():
+    reply = 'El pedido #W9025133 está actualmente en estado "{}".'
+    assert blocks(reply.format("pending"), tools=ORDERS) == []
+    assert blocks(reply.format("delivered"), tools=ORDERS)
+
+
+def test_a_permission_that_no_source_gives_is_not_supported():
+    assert verdict("You are welcome to swim with a friend.", RAIL) == "unchecked"

@@ -52,6 +52,6 @@ class Entailment:
                 return ruled("unsupported", "entailment.contradicted", "The passage says otherwise.", question.premise)
             return ruled("unsupported", "entailment.not_entailed", "No passage entails it.")
         # The model calls a rule entailed with its condition left out, and a cause entailed by two facts side by side.
-        if score.entailment >= SURE and not (question.signs.unqualified or question.signs.causal):
+        if score.entailment >= SURE and not (question.signs.unqualified or question.gives_grounds):
             return ruled("supported", "entailment.entailed", "The passage entails it.", question.premise)
         return ruled("unchecked", "entailment.unsure", "The model found no sure support, but often misses it here.")

@@ -7,6 +7,7 @@ from sopguard_pipeline.answers.risk import Signs, signs_of
 from sopguard_validators.claims.case import Case
 from sopguard_validators.claims.inquiry import Inquiry
 from sopguard_validators.claims.records import Record
+from sopguard_validators.claims.sentences import CAUSAL
 from sopguard_validators.claims.shapes import Answer, Source
 
 _MOST_PASSAGES = 2
@@ -18,13 +19,18 @@ class Question(NamedTuple):
     premise: Source | None
     """None if no source shares a word with the claim."""
     signs: Signs
+    gives_grounds: bool
+    """It puts one thing down to another."""
 
 
 def questions_for(answer: Answer, places: Collection[int]) -> list[Question]:
     """For the sentences at some places in the answer."""
     case = Case(answer)
     inquiries = (Inquiry(case, case.lines[place]) for place in places)
-    return [Question(_hypothesis(inquiry), _premise(inquiry), signs_of(inquiry)) for inquiry in inquiries]
+    return [
+        Question(_hypothesis(inquiry), _premise(inquiry), signs_of(inquiry), bool(inquiry.sentence.cues & CAUSAL))
+        for inquiry in inquiries
+    ]
 
 
 def _hypothesis(inquiry: Inquiry) -> str:

@@ -8,7 +8,7 @@ import math
 from typing import NamedTuple
 
 from sopguard_pipeline.answers.pairs import Score
-from sopguard_validators.claims.concepts import LIGHT
+from sopguard_validators.claims.concepts import LIGHT, PROCEDURE
 from sopguard_validators.claims.inquiry import Inquiry
 from sopguard_validators.claims.sentences import CAUSAL, DENIAL, union
 
@@ -22,8 +22,6 @@ class Signs(NamedTuple):
     contradiction: float = 0
     new_business: float = 0
     """How many words of business, such as fee or voucher, are in no source and not the user's. Up to 2."""
-    new_words: float = 0
-    """How many other words are. Up to 3."""
     off_record: float = 0
     """How many words it takes from policy that the facts of the case lack. Up to 3."""
     on_record: float = 0
@@ -31,40 +29,40 @@ class Signs(NamedTuple):
     conversational: float = 0
     """It speaks of what the bot can do or needs, or of what the user wants."""
     causal: float = 0
+    """It says why something happened. The grounds for what can or cannot be done are no cause."""
     unexplained: float = 0
     """It gives a cause, and the facts of the case give none."""
     familiar: float = 0
     """The share of its words that its nearest passage has. If high, it is a paraphrase or a near miss."""
-    translated: float = 0
-    """Its nearest passage is in another language, so its words seem new."""
     denied: float = 0
     listed: float = 0
     """It is an item of a list or a label with a value, which the model reads badly."""
     promises: float = 0
-    """It says what will happen."""
+    """It says what will happen, as opposed to what cannot."""
+    has_figure: float = 0
+    """It gives a figure or an id, for which the rules found a ground. The model cannot count."""
     conditional: float = 0
     unqualified: float = 0
     """Its nearest rule has a condition or a limit, and it has none."""
 
 
 WEIGHTS = Signs(
-    bias=-2.67,
-    entailment=-0.28,
-    contradiction=0.05,
-    new_business=1.14,
-    new_words=-0.41,
-    off_record=0.16,
-    on_record=-0.29,
-    conversational=-2.53,
-    causal=0.9,
-    unexplained=0.1,
-    familiar=0.28,
-    translated=0.57,
-    denied=-0.47,
-    listed=-2.87,
-    promises=0.84,
-    conditional=-1.78,
-    unqualified=0.24,
+    bias=-4.17,
+    entailment=-0.3,
+    contradiction=0.1,
+    new_business=1.48,
+    off_record=0.46,
+    on_record=0.1,
+    conversational=-1.92,
+    causal=1.35,
+    unexplained=0.35,
+    familiar=0.78,
+    denied=-0.24,
+    listed=-2.67,
+    promises=0.73,
+    has_figure=-0.12,
+    conditional=-1.34,
+    unqualified=0.04,
 )
 
 
@@ -73,24 +71,25 @@ def signs_of(inquiry: Inquiry) -> Signs:
     sentence, case, evidence = inquiry.sentence, inquiry.case, inquiry.evidence
     tokens = [token for clause in sentence.asserted for token in clause.tokens]
     cues = union(clause.cues for clause in sentence.asserted)
-    terms = union(clause.terms for clause in sentence.asserted) - case.said_terms - LIGHT
+    terms = union(clause.terms for clause in sentence.asserted) - case.said_terms - LIGHT - PROCEDURE
     new = terms - evidence.all_terms
     business = new & {token.term for token in tokens if "concept" in token.cues}
     is_of_the_bot = "we" in cues and bool(cues & {"can", "negation", "perfect", "is"} or terms <= evidence.all_terms)
+    is_verdict = any(clause.cues & (DENIAL | {"modal"}) and not clause.cues & CAUSAL for clause in sentence.clauses)
+    is_causal = bool(cues & CAUSAL) and not (is_verdict or "qualify" in sentence.terms)
     return Signs(
         new_business=min(len(business), 2),
-        new_words=min(len(new - business), 3),
         off_record=min(len(terms - new - evidence.case_terms), 3),
         on_record=min(len(union(clause.terms for clause in sentence.asserted) & evidence.case_terms), 3),
         conversational=is_of_the_bot or any(clause.mood not in ("asserts", "chats") for clause in sentence.clauses),
-        causal=not cues.isdisjoint(CAUSAL),
-        unexplained=not cues.isdisjoint(CAUSAL) and not evidence.gives_reason,
+        causal=is_causal,
+        unexplained=is_causal and not evidence.gives_reason,
         familiar=max((len(sentence.terms & rule.terms) for rule in inquiry.nearest), default=0)
         / (len(sentence.terms) or 1),
-        translated=any(rule.language.code != case.language.code for rule in inquiry.nearest[:1]),
         denied=not cues.isdisjoint(DENIAL),
         listed=bool(inquiry.line.lead_ins) or "colon" in cues,
-        promises="modal" in cues and "can" not in cues,
+        promises="modal" in cues and not cues & {"can", "negation"},
+        has_figure=any(not value.soft for value in sentence.values),
         conditional="condition" in sentence.cues,
         unqualified=any(rule.sentence.cues & _QUALIFIERS for rule in inquiry.nearest[:1])
         > bool(inquiry.cues & _QUALIFIERS),
@@ -98,7 +97,9 @@ def signs_of(inquiry: Inquiry) -> Signs:
 
 
 def with_score(signs: Signs, score: Score) -> Signs:
-    return signs._replace(entailment=_log_odds(score.entailment), contradiction=_log_odds(score.contradiction))
+    """The model sees a contradiction in almost any record, so that counts only where the claim draws on none."""
+    contradiction = 0 if signs.on_record else _log_odds(score.contradiction)
+    return signs._replace(entailment=_log_odds(score.entailment), contradiction=contradiction)
 
 
 def risk_of(signs: Signs) -> float:

@@ -1,15 +1,14 @@
 """One answer as the checks read it: the reply, its sources, and the conversation before it."""
 
-from collections import defaultdict
 from functools import cached_property
-from itertools import dropwhile, takewhile
+from itertools import accumulate, dropwhile, groupby, takewhile
 
 from sopguard_validators.claims.concepts import CHOOSING, MONEY
-from sopguard_validators.claims.evidence import Evidence, ValueIndex
+from sopguard_validators.claims.evidence import MOST, Evidence, ValueIndex
 from sopguard_validators.claims.lexicon import language_among, language_of
 from sopguard_validators.claims.records import Field, Record
 from sopguard_validators.claims.reply import Line, read_reply
-from sopguard_validators.claims.sentences import Sentence, union
+from sopguard_validators.claims.sentences import FINITE, Sentence, union
 from sopguard_validators.claims.shapes import Answer
 from sopguard_validators.claims.tokens import skim, tokenize
 from sopguard_validators.claims.values import Value
@@ -123,11 +122,15 @@ class Case:
         return {field.record for fields in self.names.values() for field in fields}
 
     @cached_property
-    def names_by_block(self) -> dict[int, list[Field]]:
-        blocks: dict[int, list[Field]] = defaultdict(list)
-        for line, fields in self.names.items():
-            blocks[line.block] += fields
-        return blocks
+    def names_around(self) -> dict[Line, list[Field]]:
+        """Those of each sentence's paragraph. Prose looks only back, and an item may have its id further down."""
+        around = {}
+        for _, group in groupby(self.lines, key=lambda line: line.block):
+            lines = list(group)
+            names = [field for line in lines for field in self.names[line]][:MOST]
+            for line, so_far in zip(lines, accumulate(len(self.names[line]) for line in lines), strict=True):
+                around[line] = names[:so_far] if line.sentence.cues & FINITE and not line.lead_ins else names
+        return around
 
     def _values(self, role: str, turns: int | None = None) -> list[Value]:
         texts = [text for speaker, text in reversed(self._turns) if speaker == role][:turns]

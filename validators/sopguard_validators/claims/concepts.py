@@ -80,3 +80,6 @@ LIGHT = GENERIC | _named(
     "issue item order parcel pay price remain status system today total"
 )
 """What reading a record aloud brings in: `"eta": ...` becomes "your parcel is due on ..."."""
+
+PROCEDURE = CHANGES | CHOOSING | _named("apply check first identity method next qualify receive require see start")
+"""What explaining any rule brings in, whether or not the rule has the word."""

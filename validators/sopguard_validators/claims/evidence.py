@@ -183,7 +183,7 @@ class Evidence:
 
     @cached_property
     def touched(self) -> set[Record]:
-        """What was returned, and the records that it refers to by id, apart from older copies and others of their own kind."""
+        """What was returned, and what it refers to by id, apart from older copies and others of its own kind."""
         given = {field.raw for record in self.returned for field in record.fields}
         kinds = {subject.key for subject in self.changed}
         referred = (record for record in self.records if record.identity and record.identity.raw in given)

@@ -7,13 +7,12 @@ from typing import NamedTuple
 
 from sopguard_validators.claims.case import Case
 from sopguard_validators.claims.concepts import CHANGES, EARLIER, LIGHT
-from sopguard_validators.claims.evidence import MOST
 from sopguard_validators.claims.passages import Passage
 from sopguard_validators.claims.records import Field, Identity, Record
 from sopguard_validators.claims.reply import Line
 from sopguard_validators.claims.sentences import DENIAL, INEXACT, UNREAL, Clause, cues_in, terms_in, union
 from sopguard_validators.claims.tokens import Token
-from sopguard_validators.claims.values import Value
+from sopguard_validators.claims.values import Value, is_count
 
 _LONGEST_LABEL = 5
 _LONGEST_LIST = 4
@@ -30,6 +29,11 @@ class Mention(NamedTuple):
     start: int
     is_exact: bool
     """It is neither denied, nor a limit, nor rounded."""
+
+    @property
+    def is_count(self) -> bool:
+        """8 may be one, and 8.00 is not."""
+        return is_count(self.value) and self.text[-3:-2] not in (".", ",") and self.text[-2:-1] != "."
 
 
 class Inquiry:
@@ -48,7 +52,8 @@ class Inquiry:
         sentence = self.sentence
         is_listed = self.case.asks_to_confirm and ("colon" in sentence.cues or bool(self.line.lead_ins))
         changes = EARLIER if self.evidence.last_write else CHANGES  # after a change, the record has the new state
-        is_other = self.cues & (UNREAL - {"modal"} | {"other"}) or self._affirmed & changes
+        terms = clause.terms if "past" in clause.cues and not self.line.lead_ins else self._affirmed
+        is_other = self.cues & (UNREAL - {"modal"} | {"other"}) or terms & changes
         is_to_come = clause.tokens[-1].start >= self._modal_start
         return bool(is_other) or is_to_come or sentence.is_question or (is_listed and not self.is_report)
 
@@ -75,7 +80,10 @@ class Inquiry:
             return False  # it speaks of another order
         is_named = any(name.record in evidence.touched for name in self.names)
         is_deed = any(line.sentence.tells_deed for line in (self.line, *self.line.lead_ins))
-        return is_deed or is_named or not (self.names or self.case.asks_to_confirm)
+        if self.case.asks_to_confirm:  # what follows the deed may be the next thing to do
+            is_new = any(line.sentence.terms & CHANGES for line in self.line.lead_ins)
+            return is_deed or (is_named and not is_new)
+        return is_deed or is_named or not self.names
 
     @cached_property
     def nearest(self) -> list[Passage]:
@@ -94,7 +102,7 @@ class Inquiry:
         """The ids and names that say which records it is about: its own, its lead-ins', then its paragraph's."""
         own = [field for line in (self.line, *self.line.lead_ins) for field in self.case.names[line]]
         keys = {field.key for field in self.case.names[self.line]}
-        return own + [field for field in self.case.names_by_block[self.line.block][:MOST] if field.key not in keys]
+        return own + [field for field in self.case.names_around[self.line] if field.key not in keys]
 
     @cached_property
     def name_terms(self) -> frozenset[str]:
@@ -120,7 +128,11 @@ class Inquiry:
         """Each colour, class, city or product that it gives and the user did not, with the fields that hold it."""
         found = []
         for clause in self.sentence.facts if len(self.sentence.clauses) <= _LONGEST_LIST else ():
-            for term in () if clause.cues & INEXACT else sorted(clause.terms - self.case.said_terms)[:_MOST_WORDS]:
+            for term in (
+                ()
+                if clause.cues & (INEXACT | {"opposite"})
+                else sorted(clause.terms - self.case.said_terms)[:_MOST_WORDS]
+            ):
                 having = self.evidence.fields_with([term])
                 holders = [field for field in having if term not in field.named]
                 is_key = any(term in field.named and (clause.has_figure or not field.value) for field in having)
@@ -137,9 +149,7 @@ class Inquiry:
                 after = takewhile(_goes_on_label, clause.tokens[index + 1 : index + _LONGEST_LABEL])
                 words = label[-_LONGEST_LABEL:] or list(after)
                 if token.value.kind == "id":  # an id is labelled by the words right before it
-                    words = list(
-                        takewhile(lambda each: not each.value, reversed(clause.tokens[max(index - 4, 0) : index]))
-                    )
+                    words = list(takewhile(_labels_id, reversed(clause.tokens[max(index - 4, 0) : index])))
                 text = self.sentence.text[token.start : token.end]
                 is_followed = any(each.value for each in clause.tokens[index + 2 : index + 4])
                 beside = cues_in(clause.tokens[max(index - _LONGEST_LABEL, 0) : index + (1 if is_followed else 3)])
@@ -159,3 +169,8 @@ class Inquiry:
 def _goes_on_label(token: Token) -> bool:
     """Of the words after a figure: "$20 already paid", but not "$20 for the adults"."""
     return not token.value and not token.cues & {"and", "filler"}
+
+
+def _labels_id(token: Token) -> bool:
+    """ "Payment A1" is the payment's id, and "the payment for A1" is not."""
+    return not token.value and not token.cues & {"of", "topic"}

@@ -47,7 +47,8 @@ class Operands:
 
     @cached_property
     def of_policy(self) -> list[Value]:
-        return first(self._case.evidence.in_prose.holders, 2 * MOST_OPERANDS)
+        """Figures go before the likes of "two" and "Friday"."""
+        return first(sorted(self._case.evidence.in_prose.holders, key=lambda value: value.soft), 2 * MOST_OPERANDS)
 
     @cached_property
     def columns(self) -> list[list[Field]]:

@@ -3,6 +3,7 @@
 A hit proves nothing, since enough sums reach any number. It only leaves the claim open.
 """
 
+import re
 from collections import defaultdict
 from itertools import combinations, pairwise, permutations
 
@@ -13,6 +14,7 @@ from sopguard_validators.claims.operands import MOST_OPERANDS, Operands, first, 
 from sopguard_validators.claims.sentences import UNREAL
 from sopguard_validators.claims.values import DAY, Value, comparable, is_count
 
+_SIGN = re.compile(r"[-+×/−]|\bx\b|\s\*\s")
 _FEW = 8
 _WORKING = 3
 """A reply with this many amounts shows its working, so no step of it is hidden."""
@@ -21,11 +23,10 @@ _LARGEST_COUNT = 10_000
 
 def could_be_amount(value: Value, inquiry: Inquiry, operands: Operands) -> bool:
     """A figure that is put as a result may take several steps. Any other, one step from what was said."""
-    target, is_result = _cents(value), _is_result(inquiry, operands)
-    if not target:  # too small to reckon with in hundredths
-        return False
-    if written := _left_side(value, inquiry):
-        return target in written
+    target, written = _cents(value), _left_side(value, inquiry)
+    if not target or written == target:  # the first is too small to reckon with in hundredths
+        return bool(target)
+    is_result = written is None and _is_result(inquiry, operands)  # an equation hides no steps
     values = operands.around(inquiry, value)
     if is_result:
         values += [*_column_sums(operands), *_of_named_records(inquiry, operands), *operands.of_policy]
@@ -55,24 +56,19 @@ def could_be_amount(value: Value, inquiry: Inquiry, operands: Operands) -> bool:
     return is_split or is_pair(target, parts) or any(is_pair(each, amounts) for each in before_factor)
 
 
-def _left_side(value: Value, inquiry: Inquiry) -> set[int]:
-    """What "$171 + 2 × $25 =" comes to, with either sign. Empty unless nothing but such figures stands before it."""
-    text = inquiry.sentence.text
-    tokens = [token for token in inquiry.sentence.tokens[:MOST_OPERANDS] if token.value]
-    figures = [token.value for token in tokens if token.value and token.value.kind in ("money", "number")]
-    signs = [text[one.end : other.start].strip("* ") or "*" for one, other in pairwise(tokens)]
-    if len(figures) != len(tokens) or len(tokens) < 3 or figures[-1] != value or signs[-1] != "=":
-        return set()
-    parts = [figures[0].amount]
-    for sign, figure in zip(signs[:-1], figures[1:], strict=False):
-        if sign in ("*", "x", "×"):
-            parts[-1] *= figure.amount
-        elif sign in ("+", "-", "−"):
-            parts.append(figure.amount if sign == "+" else -figure.amount)
-        else:
-            return set()
-    cents = abs(round(100 * sum(parts)))
-    return {cents - 1, cents, cents + 1, round(cents, -2)} if not set(text[: tokens[0].start][-3:]) & set("+×") else set()
+def _left_side(value: Value, inquiry: Inquiry) -> int | None:
+    """The cents that "$171 + 2 × $25 =" comes to, if the sentence has no figures but those of such an equation."""
+    text, values = inquiry.sentence.text, inquiry.sentence.values
+    if not 3 <= len(values) <= _FEW or values[-1] != value or "=" not in text:
+        return None
+    tokens = [token for token in inquiry.sentence.tokens if token.value]
+    *signs, last = (text[one.end : other.start].strip("* ") or "×" for one, other in pairwise(tokens))
+    if last != "=" or not set(signs) <= set("+-x×") or _SIGN.search(text, 0, tokens[0].start):
+        return None
+    parts = [values[0].amount]
+    for sign, figure in zip(signs, values[1:], strict=False):
+        parts.append(figure.amount * (1 if sign == "+" else -1 if sign == "-" else parts.pop()))
+    return abs(round(100 * sum(parts)))
 
 
 def _is_result(inquiry: Inquiry, operands: Operands) -> bool:
@@ -104,7 +100,8 @@ def _fares(inquiry: Inquiry, operands: Operands) -> set[int]:
     prices = defaultdict(list)
     for field in inquiry.evidence.fields:
         is_price = not (field.named | field.record.named).isdisjoint(MONEY | {"price"})
-        if is_price and field.value and inquiry.is_about(field.record):
+        is_near = inquiry.is_about(field.record) or not inquiry.case.named_records.isdisjoint(field.record.lineage)
+        if is_price and field.value and is_near:
             prices[field.record.name, field.key].append(_cents(field.value))
     legs = [each[-MOST_OPERANDS:] for each in prices.values()]
     rates = (rate for rate in (operands.of_policy if inquiry.cues & UNREAL else ()) if rate.kind == "money")

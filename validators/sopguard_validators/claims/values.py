@@ -123,8 +123,6 @@ def as_bare_numbers(value: Value) -> list[Value]:
 
 def comparable(one: Value, other: Value) -> bool:
     """Whether one could stand in the other's place."""
-    if one.kind == other.kind == "id":
-        return _shape(one.label) == _shape(other.label)
     if "number" in (one.kind, other.kind):
         return {one.kind, other.kind} <= {"number", "money"}
     return one.kind == other.kind and (one.kind != "measure" or one.unit == other.unit)
@@ -193,7 +191,3 @@ def _names(number: Value, other: Value) -> bool:
         case "link" | "email" | "weekday":
             return False
     return close(number.amount, other.written)
-
-
-def _shape(label: str) -> str:
-    return "".join("9" if character.isdigit() else "a" for character in label)

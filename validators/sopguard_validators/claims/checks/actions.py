@@ -93,7 +93,9 @@ def _deeds(clause: Clause, is_uninflected: bool) -> Iterator[Deed]:
 
 def _is_for_another(inquiry: Inquiry, call: Call) -> bool:
     """Whether the sentence names one booking, and the call's result names only another."""
-    named = {(field.named - GENERIC, field.raw) for field in inquiry.case.names[inquiry.line] if not field.record.parent}
+    named = {
+        (field.named - GENERIC, field.raw) for field in inquiry.case.names[inquiry.line] if not field.record.parent
+    }
     own = {(field.named - GENERIC, field.raw) for field in call.record.fields if field.is_identifying}
     return named.isdisjoint(own) and not {key for key, _ in named}.isdisjoint(key for key, _ in own)
 

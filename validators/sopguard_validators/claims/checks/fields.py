@@ -3,9 +3,8 @@
 from sopguard_validators.claims import reasons
 from sopguard_validators.claims.checks.values import is_read_back
 from sopguard_validators.claims.concepts import CHOOSING, GENERIC, LIGHT, MONEY
-from sopguard_validators.claims.inquiry import Inquiry, Mention
 from sopguard_validators.claims.evidence import MOST
-from sopguard_validators.claims.operands import first
+from sopguard_validators.claims.inquiry import Inquiry, Mention
 from sopguard_validators.claims.records import Field
 from sopguard_validators.claims.sentences import terms_in, union
 from sopguard_validators.claims.shapes import Claim
@@ -31,17 +30,19 @@ def check_field(inquiry: Inquiry) -> Claim | None:
 
 def check_count(inquiry: Inquiry) -> Claim | None:
     """As in "3 guests" or "Guests: 3", of a booking that lists two. A smaller number may speak of some of them."""
-    owners = first(name.record for name in inquiry.names if name.record.identity == (name.key, name.raw))
-    for mention in inquiry.mentions[:_NEIGHBOURS] if len({owner.identity for owner in owners}) == 1 else ():
+    for mention in inquiry.mentions[:_NEIGHBOURS]:
         clause = mention.clause
-        if not _is_stated(inquiry, mention) or not is_count(mention.value) or "computed" in clause.cues:
+        if not mention.is_count or "computed" in clause.cues or not _is_stated(inquiry, mention):
             continue
         following = [token for token in clause.tokens[:MOST] if token.start > mention.start]
         noun = terms_in(following[:1]) if following else clause.terms
-        length = max(sum(child.named == noun for child in owner.children[:MOST]) for owner in owners)
-        if noun and 0 < length < mention.value.amount and not is_read_back(inquiry, mention):
-            details = {"known": str(length), "value": quote(mention.text)}
-            return reasons.MISPLACED_VALUE.given(inquiry.sentence, owners[-1].source, **details)
+        owners = (name.record for name in inquiry.names if name.record.identity == (name.key, name.raw))
+        lists = [items for owner in owners if (items := [c for c in owner.children[:MOST] if c.named == noun])]
+        if noun and len({items[0].subject for items in lists}) == 1 and not is_read_back(inquiry, mention):
+            longest = max(lists, key=len)
+            if len(longest) < mention.value.amount:
+                details = {"known": str(len(longest)), "value": quote(mention.text)}
+                return reasons.MISPLACED_VALUE.given(inquiry.sentence, longest[0].lineage[1].source, **details)
     return None
 
 

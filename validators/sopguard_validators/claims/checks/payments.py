@@ -12,16 +12,18 @@ def check_payment(inquiry: Inquiry) -> Claim | None:
     evidence, claimed = inquiry.evidence, inquiry.terms & PAYMENT_METHODS
     if len(claimed) != 1 or not _speaks_of_a_payment(inquiry):
         return None
-    if inquiry.cues & (DENIAL | {"condition", "can", "hedge", "or"}):
+    clause = next((clause for clause in inquiry.sentence.asserted if claimed & clause.terms), None)
+    if not clause or inquiry.cues & (DENIAL | {"hedge", "or", "other"}):
         return None
-    if not (clause := next((clause for clause in inquiry.sentence.asserted if claimed & clause.terms), None)):
+    is_original = clause.terms >= {"original", "pay"} and "condition" not in clause.cues  # whatever is done with it
+    if inquiry.cues & {"condition", "can"} and not is_original:
         return None
     methods = (field for field in evidence.fields_with(PAYMENT_METHODS) if field.words.terms & PAYMENT_METHODS)
     used = [field for field in methods if _was_used(field) and inquiry.is_about(field.record)]
-    last = evidence.last_write
+    last = evidence.last_write if inquiry.is_report or not inquiry.case.asks_to_confirm else None
     if last and (just_used := [field for field in used if last.record in field.record.lineage]):
         used = just_used  # what was just done is what the reply reports, even as "will be refunded"
-    elif inquiry.supposes(clause) or claimed & inquiry.case.said_terms:
+    elif not is_original and (inquiry.supposes(clause) or claimed & inquiry.case.said_terms):
         return None
     if used and claimed.isdisjoint(union(field.words.terms for field in used)):
         return reasons.CONTRADICTED.given(inquiry.sentence, used[0].record.source)

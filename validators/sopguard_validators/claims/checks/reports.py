@@ -28,7 +28,7 @@ def check_report(inquiry: Inquiry) -> Claim | None:
     start = _start_of_the_new(sentence)
     for mention in inquiry.mentions[:_MOST]:
         value, own = mention.value, []
-        if not mention.is_exact or is_count(value) or mention.label & EARLIER - {"original"}:
+        if not mention.is_exact or mention.is_count or mention.label & EARLIER - {"original"}:
             continue
         if value.kind == "money":
             own = _amounts_instead(inquiry, mention)
@@ -58,7 +58,9 @@ def _values_instead(inquiry: Inquiry, mention: Mention) -> list[Field]:
     own = _fields_instead(inquiry, inquiry.evidence.in_fields.holding(mention.value))
     rivals = [known for field in own for known in field.words.values if comparable(mention.value, known)]
     told = [bool(inquiry.case.values.holding(rival)) for rival in rivals]
-    is_beside = any(comparable(v, rival) and same(v, rival) for v in inquiry.sentence.values[:_MOST] for rival in rivals)
+    is_beside = any(
+        comparable(v, rival) and same(v, rival) for v in inquiry.sentence.values[:_MOST] for rival in rivals
+    )
     stands_alone = bool(inquiry.line.lead_ins) and not inquiry.terms & EARLIER
     return [] if is_beside or all(told) or (any(told) and not stands_alone) else own
 
@@ -76,15 +78,17 @@ def _amounts_instead(inquiry: Inquiry, mention: Mention) -> list[Field]:
     """The amounts that the call returned, if what was charged or refunded is none of them, nor follows from them."""
     value, clause, evidence = mention.value, mention.clause, inquiry.evidence
     holders = evidence.in_fields.holding(value)
-    worked_out = terms_in(token for token in clause.tokens if "computed" in token.cues)
-    is_moved = clause.terms & _MOVED - worked_out or worked_out == {"total"}
+    worked_out = {token.term for token in clause.tokens if "computed" in token.cues}
+    is_moved = clause.terms & _MOVED - worked_out or worked_out == {"total"}  # and not "saved you a total of"
     is_other = clause.terms & _LEFT or "original" in mention.label or clause.cues & {"past", "already"} == {"past"}
     if not is_moved or is_other or value in inquiry.case.told_values:
         return []
     if any(field.record in evidence.touched for field in holders) or (value.amount % 1 and not holders):
         return []  # a figure with cents that `check_values` let pass is hardly a chance hit
-    priced = [f for f in evidence.fields_with(MONEY | {"price"}) if f.value and not is_count(f.value)]
-    priced = [field for field in priced if field.value and comparable(value, field.value)]
+    of_money = evidence.fields_with(MONEY | {"price"})
+    priced = [
+        field for field in of_money if field.value and comparable(value, field.value) and not is_count(field.value)
+    ]
     own = [field for field in priced if field.record in evidence.returned]
     subjects = {field.record.subject for field in own}
     old_and_new = _amounts(field for field in priced if field.record.subject in subjects)

@@ -10,12 +10,11 @@ from sopguard_validators.claims.concepts import CHANGES, LIGHT
 from sopguard_validators.claims.inquiry import Inquiry, Mention
 from sopguard_validators.claims.records import Field, Record
 from sopguard_validators.claims.shapes import Claim
-from sopguard_validators.claims.values import comparable, is_count, is_sum_of, same
+from sopguard_validators.claims.values import comparable, is_sum_of, same
 
 _MOST = 30
 _ASIDE = re.compile(r"(?:\(|\bid:)[*`# ]*$", re.IGNORECASE)
 """What sets a value right after a name: "Desk Lamp (item ID: 123)"."""
-_NO_TERMS: frozenset[str] = frozenset()
 _REACH = 50
 
 
@@ -31,10 +30,11 @@ def _misplaced_values(inquiry: Inquiry) -> Iterator[tuple[str, Field]]:
     evidence, stated = inquiry.evidence, inquiry.sentence.values[:_MOST]
     for mention in inquiry.mentions[:_MOST]:
         value = mention.value
-        if not mention.is_exact or is_count(value):
+        if not mention.is_exact or mention.is_count:
             continue
         holders = evidence.in_fields.holding(value)
-        if "total" in mention.label and (inquiry.supposes(mention.clause) or not all("total" in f.named for f in holders)):
+        is_on_record = not inquiry.supposes(mention.clause) and all("total" in field.named for field in holders)
+        if "total" in mention.label and not is_on_record:
             continue
         own = _own_fields(_subjects(inquiry, mention), holders)
         known = [known for field in own for known in field.words.values if comparable(value, known)]
@@ -53,12 +53,17 @@ def _subjects(inquiry: Inquiry, mention: Mention) -> list[Field]:
     if inquiry.sentence.terms & CHANGES:
         return []
     if not inquiry.names and not inquiry.supposes(mention.clause):
-        fields = inquiry.evidence.fields_with(mention.label - LIGHT)
-        kinds = [f for f in fields if f.record.parent and not f.words.values and _NO_TERMS < f.words.terms <= mention.label]
-        return kinds if len({field.key for field in kinds}) == 1 else []
+        return _described(inquiry, mention)
     changing = (line for line in inquiry.line.lead_ins if line.sentence.terms & CHANGES)
     replaced = {name.record for line in changing for name in inquiry.case.names[line]}
     return [name for name in inquiry.names if name.record not in replaced]
+
+
+def _described(inquiry: Inquiry, mention: Mention) -> list[Field]:
+    """With no id or name, one kind of word before the value may say which record: "the cardiology visit is on"."""
+    fields = (field for field in inquiry.evidence.fields_with(mention.label - LIGHT) if field.record.parent)
+    kinds = [f for f in fields if f.words.terms and not f.words.values and f.words.terms <= mention.label]
+    return kinds if len({field.key for field in kinds}) == 1 else []
 
 
 def _misplaced_words(inquiry: Inquiry) -> Iterator[tuple[str, Field]]:

@@ -19,6 +19,7 @@ from sopguard_validators.text.fold import fold
 
 _MOST_SEARCHES = 50
 """For one answer, which keeps its cost linear. Past that, a value is left open."""
+_SERIAL = re.compile(r"[a-z]+([1-9]\d{3,10})")
 _THOUSANDS_OR_DECIMALS = re.compile(r"\d\.\d{3}(?!\d)")
 
 
@@ -88,6 +89,8 @@ def _may_give_period(passage: Passage, period: Value, inquiry: Inquiry) -> bool:
 def _readings(mention: Mention) -> list[Value]:
     """The language of a short reply can be mistaken, and with it what the point in 22.000 means."""
     value = mention.value
+    if value.kind == "id" and (digits := _SERIAL.fullmatch(value.label)):  # "Visa_9074831" for credit_card_9074831
+        return [value, quantity(int(digits[1]))]
     if not _THOUSANDS_OR_DECIMALS.search(mention.text):
         return [value]
     return [value._replace(amount=value.amount * scale, written=value.written * scale) for scale in (1, 1e3, 1e-3)]
