@@ -70,9 +70,9 @@ def test_the_punctuation_and_markup_of_a_rule_go_with_it(sop, instructions):
 
 
 def test_a_remark_on_the_timers_goes_or_stays_whole():
-    remark = "Do not send more than one reminder."
+    remark = "The bot's own messages do not restart the timer."
     sop = f"Be kind.\nIf the user is silent for 5 minutes, send a reminder. {remark}"
-    reply = draft("Be kind.\nDo send more than one reminder.") | {"timers": [timer(300, "message")]}
+    reply = draft("Be kind.\nThe bot's own messages do restart the timer.") | {"timers": [timer(300, "message")]}
     assert codes(check_config(raw(sop) | reply)) == ["retention.partly_cut"]
     with ScriptedModel(reply) as model:
         assert enhance(sop, model=model).instructions in ("Be kind.", f"Be kind.\n{remark}")

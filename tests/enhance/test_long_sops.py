@@ -60,7 +60,7 @@ def test_parts_start_at_sections_and_cover_the_sop():
 
 @pytest.mark.parametrize("before", range(25, 50, 3))
 def test_a_timeout_sequence_is_never_cut_through(before):
-    filler = [f"Item {number} is blue." for number in range(60)]
+    filler = [f"We sell size {number}." for number in range(60)]
     sop = " ".join([*filler[:before], STEPS, *filler[before:]])
     model = ScriptedModel.always(lambda request: right_reply(request.messages[1]["content"]))
     result = enhance(sop, model=model, settings=Settings(enhance={"part_characters": 600}))

@@ -37,6 +37,12 @@ def test_a_wrong_timer_is_held(rule, draft, code):
     assert code in codes(result)
 
 
+def test_one_reader_is_enough_for_a_models_draft():
+    table = "| Minutes of silence | Action |\n|---|---|\n| 3 | Send a reminder |\n| 9 | Close the chat |"
+    assert checked(table, "idle 3 message, idle 9 close").status == "ok"
+    assert checked(table, "idle 3 message, idle 12 close").status != "ok"
+
+
 def test_the_finding_says_what_is_due():
     (finding,) = checked(CHAIN, "idle 10 message, idle 20 close").findings
     assert finding.line == 2

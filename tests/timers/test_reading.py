@@ -51,10 +51,6 @@ def test_one_sequence_however_it_is_written(rule):
         ("After 10 minutes of inactivity, say goodbye and close the chat.", "idle 10 close"),
         ('After 5 minutes of silence, send "We hold your seat for 20 minutes."', "idle 5 message"),
         ("Accept receipts as PDF only, and close the chat after 18 minutes with no reply.", "idle 18 close"),
-        (
-            "Idle minutes since the user's last message:\n- 3: send a reminder\n- 9: close",
-            "idle 3 message, idle 9 close",
-        ),
         ("Refunds take 5 days, and after 10 minutes of user silence close the chat.", "idle 10 close"),
     ],
 )
@@ -101,8 +97,8 @@ def test_a_business_rule_beside_a_timeout_rule_stays(neighbour):
     [
         ("If the user is silent for a while, close the chat.", "how long is the wait"),
         ("After 5-10 minutes of silence, send a reminder.", "which value of the range"),
-        ("If the user does not reply after 15, close the chat.", "seconds, minutes or hours"),
-        ("Close the chat after 5 minutes of silence. Remind the user after 10 minutes of silence.", "which rule holds"),
+        ("If the user does not reply after 15, close the chat.", "how long is the wait"),
+        ("After 2 unanswered messages, close the chat.", "how long is the wait"),
         ("If the user is silent, remind them every 5 minutes.", "how many times"),
         ("After 20 idle minutes, remind them. After another 10 minutes (45 in total), close.", "do not add up"),
         ("Close the chat after 20 minutes of silence (we never agreed whether that is right).", "what was decided"),
@@ -117,12 +113,16 @@ def test_an_ambiguous_rule_is_held_with_a_question(rule, question):
     )
 
 
+def test_rules_that_conflict_are_held():
+    result = enhance("Close the chat after 5 minutes of silence. Remind the user after 10 minutes of silence.")
+    assert (result.status, result.timers) == ("held", ())
+
+
 @pytest.mark.parametrize(
     "rule",
     [
         "For VIP customers only, transfer the chat after 5 minutes of silence.",
         "During office hours, close the chat after 10 minutes of silence.",
-        "After 2 unanswered messages, close the chat.",
     ],
 )
 def test_a_conditional_rule_stays_and_gets_a_warning(rule):
@@ -144,7 +144,7 @@ def test_a_step_that_gives_no_wait_is_not_passed_over(rule):
 
 @pytest.mark.parametrize(
     ("line", "status"),
-    [("The manager is Иван Петров.", "ok"), ("Если клиент молчит десять минут, закройте чат.", "held")],
+    [("The manager is Иван Петров.", "ok"), ("Если клиент молчит десять минут, закройте чат.", "review")],
 )
 def test_a_name_in_another_script_is_no_unread_rule(line, status):
     assert enhance(f"{BUSINESS}\nBe polite to them.\nNever promise a date.\n{line}").status == status

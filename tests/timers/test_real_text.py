@@ -97,3 +97,14 @@ print(*set(ThreadPoolExecutor(8).map(run, range(8))), sep="\\n")
     sop = "Eres Eva. Nunca des precios.\nSi el cliente no responde en diez minutos, cierra el chat."
     printed = subprocess.check_output([sys.executable, "-c", program, sop], text=True)
     assert printed.splitlines() == [enhance(sop).to_json()]
+
+
+@pytest.mark.parametrize(
+    "rule",
+    [
+        "Don't sit on dead air. If the guest isn't saying anything, prompt them twice and then hang up.",
+        '- Si el cliente no responde después de 2 intentos, usa `end_call({"reason": "silent"})`.',
+    ],
+)
+def test_a_rule_with_no_wait_is_held_beside_a_ban_or_a_tool_call(rule):
+    assert "timer.ambiguous" in codes(enhance(rule))

@@ -6,7 +6,7 @@ from sopguard_validators.contract.config import Draft
 from sopguard_validators.contract.findings import quote
 from sopguard_validators.text.durations import describe
 from sopguard_validators.text.passages import Lines, Span
-from sopguard_validators.timers.extras import EXTRAS
+from sopguard_validators.timers.extras import noticed
 from sopguard_validators.timers.find import DOUBTFUL
 from sopguard_validators.timers.read import Reading, read_timeouts
 from sopguard_validators.timers.remarks import listed
@@ -28,7 +28,7 @@ def explanation(source: str, draft: Draft, *, is_own: bool) -> list[str]:
         said.append(
             f"line {lines.number(rule.span.start)}, not read at {rule.chance:.0%}: {quote(rule.span.of(source))}"
         )
-    for each in (each for mark in EXTRAS for each in reading.marks(mark, DOUBTFUL) if reading.rules):
+    for each in noticed(reading):
         said.append(
             f"line {lines.number(each.span.start)}, {each.mark} at {each.chance:.0%}: {quote(each.span.of(source))}"
         )

@@ -6,12 +6,12 @@ from sopguard_validators.checks.constraints import sound_copies
 from sopguard_validators.contract.config import Draft, RawConfig, Timer
 from sopguard_validators.contract.findings import Finding, Status, quote
 from sopguard_validators.contract.result import STRICT, Outcome, Result
-from sopguard_validators.timers.codes import CONDITION_UNSURE, MESSAGE_UNSURE, NEEDS_HOST
+from sopguard_validators.timers.codes import CONDITION_UNSURE, DELAY_UNSURE, MESSAGE_UNSURE, NEEDS_HOST
 from sopguard_validators.timers.remarks import name
 from sopguard_validators.timers.schedule import outlasts
 
-_WITHHOLDING = (CONDITION_UNSURE.name, MESSAGE_UNSURE.name)
-"""Doubts under which a timer could reach the wrong customer, or say what is not for them."""
+_WITHHOLDING = (CONDITION_UNSURE.name, DELAY_UNSURE.name, MESSAGE_UNSURE.name)
+"""Doubts under which a timer could reach the wrong customer, fire at any time at all, or say what is not for them."""
 
 
 def serve(raw: RawConfig, outcome: Outcome, *, strict: bool = False, extended: bool = False) -> Result:

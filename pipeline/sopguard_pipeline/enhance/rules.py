@@ -12,7 +12,7 @@ from sopguard_validators.validate import validate
 
 def rules_outcome(reading: Reading) -> Outcome:
     """It drafts no conditions or tasks, so an SOP that has one gets no timers."""
-    schedule = reading.tables.schedule if reading.readers_agree and not noticed(reading) else None
+    schedule = reading.tables.schedule if reading.readers_agree and reading.is_sure and not noticed(reading) else None
     timers = tuple(Timer(mode=due.mode, delay_seconds=due.delay_seconds, action=due.action) for due in schedule or ())
     instructions = cut(reading.source, certain_cut(reading) if timers else ())
     draft = Draft(instructions=instructions, constraints=find_constraints(instructions), timers=timers)

@@ -1,5 +1,6 @@
 """Load the word tables. Every `*.toml` file beside this one is a language, named by its code."""
 
+import re
 import tomllib
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
@@ -94,6 +95,10 @@ class Language:
         if name not in self._sections:
             self._sections[name] = self._index(name)
         return self._sections[name]
+
+    def knows(self, word: str) -> bool:
+        """Whether a folded word is a common one of this language, or in its own script."""
+        return word in self.common or bool(self.letters and re.match(f"[{self.letters}]", word))
 
     def can_be_unit(self, word: str) -> bool:
         return bool(self._unit_words.after(word))

@@ -7,10 +7,10 @@ from sopguard_validators.contract.config import Timer
 from sopguard_validators.contract.findings import Finding, quote
 from sopguard_validators.text.passages import Lines, Span, intersect
 from sopguard_validators.timers import codes, compare, extras, prove
-from sopguard_validators.timers.decide import Evidence, decide, is_in_another_language
+from sopguard_validators.timers.decide import NO_RULE, Evidence, decide, is_in_another_language
 from sopguard_validators.timers.find import DOUBTFUL, LIKELY, SURE
 from sopguard_validators.timers.read import Reading
-from sopguard_validators.timers.remarks import Remark, name
+from sopguard_validators.timers.remarks import Remark, name, whose_wait
 from sopguard_validators.timers.waits import durations_in
 from sopguard_validators.timers.wording import may_go, might_go, must_go
 
@@ -54,14 +54,16 @@ def check_timers(reading: Reading, timers: Sequence[Timer], removed: Sequence[Sp
     remarks += (
         extras.on_uncarried(reading, each, is_scheduled=bool(timers) and not evidence.leaves_steps_out)
         for each in uncarried
+        if row is not NO_RULE
     )
 
     underivable = prove.underivable(reading, timers)
-    if not any(remark.code.severity == "error" for remark in remarks) and not _has_unread_figures(reading):
-        remarks += (Remark(codes.INVENTED, f"no wait of the SOP adds up to {name(timer)}") for timer in underivable)
+    if not any(remark.code.severity == "error" for remark in remarks):
+        code = codes.DELAY_UNSURE if _has_unread_figures(reading) else codes.INVENTED
+        remarks += (Remark(code, f"no wait that was read adds up to {name(timer)}") for timer in underivable)
     remarks += (*prove.dead_timers(timers), *prove.false_copies(reading, timers), *prove.undeliverable(timers))
     remarks += (*compare.wrong_messages(reading, timers), *extras.unfounded(reading, timers))
-    if _all_clear(remarks):
+    if row is not NO_RULE and _all_clear(remarks):
         remarks += (*prove.unused_waits(reading, timers), *prove.unused_counts(reading, timers))
         remarks += (*prove.unused_quotations(reading, timers), *prove.unused_messages(reading, timers))
         remarks += prove.simultaneous(timers)
@@ -114,7 +116,6 @@ def _on_text_left_alone(reading: Reading) -> Iterator[Remark]:
         if rule.sentence.span in paced or not (waits or is_open):
             continue
         if rule.chance >= DOUBTFUL or any(wait.is_foreign for wait in waits):
-            message = f"is {words} about the user's silence or the conversation's length? Say whose wait it is"
-            yield Remark(codes.UNDECIDED, message, rule.span)
+            yield whose_wait(reading.source, rule.span)
         elif waits:
             yield Remark(codes.POSSIBLE_RULE, f"{words} is taken for business, and has no timer", rule.span)

@@ -19,6 +19,12 @@ WRONG_DELAY = Code(
     "A timer's delay is not the one its rule gives: the unit is wrong, or an independent wait was added to another.",
     'Use the delay in the finding, or say what the wait counts from: "Close the chat 10 minutes after the reminder."',
 )
+DELAY_UNSURE = Code(
+    "timer.delay_unsure",
+    "warning",
+    "A rule gives its wait in a form that is not read, such as 4:30. Until that is settled, no timer is served.",
+    f"If the timers are right, approve them. Otherwise write the wait with its unit. {_PLAINLY}",
+)
 WRONG_MODE = Code(
     "timer.wrong_mode",
     "error",
@@ -161,6 +167,7 @@ OUTSIDE_WINDOW = Code(
 CODES = (
     CHAIN_NOT_SUMMED,
     WRONG_DELAY,
+    DELAY_UNSURE,
     WRONG_MODE,
     WRONG_ACTION,
     MESSAGE_CHANGED,

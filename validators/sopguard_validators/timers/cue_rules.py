@@ -54,7 +54,7 @@ def _limits_a_repeat(at: Place) -> bool:
 
 def _is_listed(at: Place) -> bool:
     """As the 15 of "at 15, 30 and 45 minutes"."""
-    is_joined = at.precedes("comma", "and") and not at.precedes("colon", "bracket")
+    is_joined = at.precedes("comma", "and") and not at.precedes("colon", "cell", "bracket")
     goes_on = any(cue.wait and cue.first_word == at.cue.end_word + 1 for cue in at.later[:2])
     return is_joined and goes_on and at.follows("comma", "and", "at", "after", "mark")
 

@@ -17,15 +17,16 @@ Kind: TypeAlias = str
 duration, number   a wait with a unit, or without one
 unitless           a number in a passage that gives its unit only in a header
 quotation          the whole of one, so that nothing in a message is read as a rule
-colon              which is a comma too
+colon, cell        a colon and a table's bar, each a comma too
 comma, stop        punctuation that parts clauses, weakly or strongly
 bracket, unbracket an opening bracket, and a closing one
 """
 
 _PUNCTUATION = {
-    **dict.fromkeys([*",.|/=-、→⇒➡➔➜▶·•【】", "->", "=>", "-->"], ("comma",)),
+    **dict.fromkeys([*",./=-、→⇒➡➔➜▶·•【】", "->", "=>", "-->"], ("comma",)),
     **dict.fromkeys(";?!。؛", ("stop",)),
     ":": ("comma", "colon"),
+    "|": ("comma", "cell"),
     "(": ("comma", "bracket"),
     ")": ("comma", "unbracket"),
     "+": ("plus",),

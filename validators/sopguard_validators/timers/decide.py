@@ -11,13 +11,13 @@ from sopguard_validators.text.fold import fold
 from sopguard_validators.text.passages import subtract
 from sopguard_validators.timers import codes
 from sopguard_validators.timers.compare import differences, firings_of
-from sopguard_validators.timers.cues import VERBS
-from sopguard_validators.timers.find import SURE, RuleText
+from sopguard_validators.timers.cues import VERBS, has
+from sopguard_validators.timers.find import RuleText
 from sopguard_validators.timers.read import Reading
-from sopguard_validators.timers.remarks import Remark, listed
+from sopguard_validators.timers.remarks import Remark, listed, whose_wait
 from sopguard_validators.timers.steps import Firings, Interpretation
 
-_ABOUT_TIME = ("silence", "last_message", "ignored", "cap", "start", "running", "remind")
+_ABOUT_TIME = ("silence", "last_message", "ignored", "cap", "start", "running", "vague")
 
 
 @dataclass(frozen=True, slots=True)
@@ -49,10 +49,11 @@ class Row:
 
 
 def _has_no_exact_wait(e: Evidence) -> bool:
-    reading = e.reading
-    if reading.tables.gaps and reading.network.gaps:
-        return any(rule.chance >= SURE for rule in reading.rules)
-    return bool(reading.rules) and e.is_own and not any(reader.steps for reader in (reading.tables, reading.network))
+    """Against a model it takes both readers, and text that is surely a timeout rule."""
+    reading, readers = e.reading, (e.reading.tables, e.reading.network)
+    if e.is_own:
+        return bool(reading.rules) and (bool(reading.tables.gaps) or not any(reader.steps for reader in readers))
+    return all(reader.gaps for reader in readers) and reading.is_sure
 
 
 def is_in_another_language(reading: Reading) -> bool:
@@ -60,7 +61,7 @@ def is_in_another_language(reading: Reading) -> bool:
     text = reading.layout.text
     unquoted = subtract([rule.span for rule in reading.rules], reading.quotations)
     words = [word for span in unquoted for word in WORD.findall(fold(span.of(text))) if word.isalpha()]
-    common = max(sum(word in language.common for word in words) for language in languages())
+    common = max(sum(map(language.knows, words)) for language in languages())
     known = [cue for cue in reading.cues if not cue.wait and not cue.is_("comma", "stop", "quotation")]
     if any(cue.is_("silence") for cue in known):
         return False
@@ -68,15 +69,13 @@ def is_in_another_language(reading: Reading) -> bool:
 
 
 def _is_no_rule(e: Evidence) -> bool:
-    """The network has no step, and the tables see no silence and no cap, or only a ban on acting."""
+    """The network has no step, and the tables see nothing about time, or only a ban on acting."""
     reading = e.reading
-    speaks_of_time = any(cue.is_(*_ABOUT_TIME) for cue in reading.cues)
-    orders = (
-        reading.tables.steps
-        or any(cue.is_(*VERBS) for cue in reading.cues)
-        or not any(cue.is_("forbidden") for cue in reading.cues)
-    )
-    return not e.timers and not reading.network.steps and not (speaks_of_time and orders)
+    sentences = ([cue for cue in reading.cues if rule.span.holds(cue.span)] for rule in reading.rules)
+    openers = [next((cue for cue in cues if cue.is_(*VERBS, "dont")), None) for cues in sentences]
+    only_bans = any(openers) and all(cue.is_("dont") for cue in openers if cue) and not reading.tables.steps
+    speaks_of_time = has(reading.cues, *_ABOUT_TIME) or (reading.is_sure and has(reading.cues, "reply"))
+    return not (e.timers or reading.network.steps) and (only_bans or not speaks_of_time)
 
 
 def _possible_rule(e: Evidence) -> Iterator[Remark]:
@@ -91,7 +90,7 @@ def _is_confirmed(e: Evidence) -> bool:
     readers = (e.reading.tables, e.reading.network)
     if any(reader.gaps for reader in readers):
         return False
-    return any(_agrees(one, e) and not _objects(other, one, e) for one, other in (readers, readers[::-1]))
+    return any(one.firings == e.firings and not _objects(other, one) for one, other in (readers, readers[::-1]))
 
 
 def _is_contradicted(e: Evidence) -> bool:
@@ -100,27 +99,16 @@ def _is_contradicted(e: Evidence) -> bool:
     return e.reading.readers_agree and not e.unread and (is_sure or not any(timer.is_extended for timer in e.timers))
 
 
-def _agrees(reader: Interpretation, e: Evidence) -> bool:
-    return reader.firings == e.firings
-
-
-def _objects(reader: Interpretation, agreeing: Interpretation, e: Evidence) -> bool:
-    own = {step.wait: step for step in agreeing.steps}
-    return not _agrees(reader, e) and any(
-        step.is_explicit
-        and (
-            step.wait not in own
-            or (step.anchor, step.mode, step.action, step.times)
-            != (own[step.wait].anchor, own[step.wait].mode, own[step.wait].action, own[step.wait].times)
-        )
-        and not (
-            step.wait in own
-            and own[step.wait].is_explicit
-            and reader is e.reading.tables
-            and step.anchor == own[step.wait].anchor
-        )
-        for step in reader.steps
-    )
+def _objects(reader: Interpretation, agreeing: Interpretation) -> bool:
+    """Whether it reads outright a step that the other lacks, or reads only by a guess or on another anchor."""
+    theirs = {step.wait: step for step in agreeing.steps}
+    for step in (step for step in reader.steps if step.is_explicit):
+        other = theirs.get(step.wait)
+        if not other or (other.anchor, other.mode) != (step.anchor, step.mode):
+            return True
+        if not other.is_explicit and (other.action, other.times) != (step.action, step.times):
+            return True
+    return False
 
 
 def _questions(e: Evidence) -> Iterator[Remark]:
@@ -134,27 +122,31 @@ def _questions(e: Evidence) -> Iterator[Remark]:
 def _both_readings(e: Evidence) -> Iterator[Remark]:
     reading = e.reading
     place = next(iter(reading.passages), None) or e.unread[0].span
-    said = (
-        f"the word tables read {listed(reading.tables.schedule)}; the network reads {listed(reading.network.schedule)}"
-    )
+    words = quote(place.of(reading.source))
+    one, other = listed(reading.tables.schedule), listed(reading.network.schedule)
     if e.is_own:
-        yield Remark(codes.READERS_DIFFER, f"in {quote(place.of(reading.source))}, {said}", place)
+        yield Remark(codes.READERS_DIFFER, f"{words} can be read as {one}, or as {other}", place)
     else:
-        message = f"does {quote(place.of(reading.source))} mean {listed(e.timers)}? {said.capitalize()}"
-        yield Remark(codes.UNDECIDED, message, place)
+        yield Remark(codes.UNDECIDED, f"does {words} mean {listed(e.timers)}? It reads as {one}, or as {other}", place)
+
+
+def _whose_wait(e: Evidence) -> Iterator[Remark]:
+    yield from (whose_wait(e.reading.source, place) for place in e.reading.passages)
 
 
 def _language(e: Evidence) -> Iterator[Remark]:
     place = e.reading.passages[0]
     words, read = quote(place.of(e.reading.source)), listed(e.reading.network.schedule)
-    message = f"{words} may be a timeout rule in a language with no word table. The network alone reads {read}"
+    message = f"{words} may be a timeout rule in a language with no word table. It may mean {read}"
     yield Remark(codes.UNKNOWN_LANGUAGE, message, place)
 
 
+NO_RULE = Row("neither reader sees a rule in what was found", _is_no_rule, _possible_rule)
 TABLE = (
     Row("no timeout rule, and no timer", lambda e: not e.reading.rules and not e.timers),
     Row("a rule in a language with no table", lambda e: is_in_another_language(e.reading), _language),
-    Row("neither reader sees a rule in what was found", _is_no_rule, _possible_rule),
+    NO_RULE,
+    Row("with no model, the text is not surely a rule", lambda e: e.is_own and not e.reading.is_sure, _whose_wait),
     Row("a timeout rule has no exact wait", _has_no_exact_wait, _questions),
     Row(
         "both readers agree with the draft", lambda e: e.reading.readers_agree and e.reading.tables.firings == e.firings

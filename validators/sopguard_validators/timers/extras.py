@@ -1,11 +1,11 @@
 """Account for what a rule says beyond its wait and action: conditions, orders for the host, once only, working time."""
 
 from collections.abc import Iterator, Sequence
-from itertools import takewhile
 
 from sopguard_validators.checks.constraints import occurrences
 from sopguard_validators.contract.config import Timer
 from sopguard_validators.contract.findings import quote
+from sopguard_validators.languages.detect import is_joining_word
 from sopguard_validators.languages.phrases import WORD
 from sopguard_validators.text.cues import has_negation
 from sopguard_validators.text.fold import fold
@@ -20,7 +20,7 @@ from sopguard_validators.timers.remarks import Remark, name
 EXTRAS: tuple[Mark, ...] = ("when", "clock", "task", "once")
 _SHORTEST_LOSS = 5
 """Words of a marked run that a copy may leave out, since the marks' edges are not exact."""
-_CERTAIN = 0.995
+_CERTAIN = 0.99
 """The chance at which a dropped condition is an error. A false alarm here would hold a right draft."""
 
 
@@ -30,7 +30,9 @@ def uncarried(reading: Reading, timers: Sequence[Timer]) -> list[Marked]:
 
 
 def noticed(reading: Reading) -> list[Marked]:
-    return [each for mark in EXTRAS for each in reading.marks(mark, DOUBTFUL)] if reading.rules else []
+    """Away from the rules the network's marks are fainter, and less often wrong."""
+    marked = (each for mark in EXTRAS for each in reading.marks(mark, DOUBTFUL / 2) if reading.rules)
+    return [each for each in marked if each.chance >= DOUBTFUL or not any(map(each.span.overlaps, reading.passages))]
 
 
 def _concerned(reading: Reading, extra: Marked, timers: Sequence[Timer]) -> Sequence[Timer]:
@@ -96,7 +98,7 @@ def unfounded(reading: Reading, timers: Sequence[Timer]) -> Iterator[Remark]:
 def _loses_negation(reading: Reading, copy: Span) -> bool:
     """As "VIP customers" does, out of "but not for VIP customers"."""
     before = WORD.findall(fold(reading.source[max(reading.sentence_at(copy).start, copy.start - 40) : copy.start]))
-    nearest = " ".join(reversed(list(takewhile(str.isalpha, reversed(before[-2:])))))
+    nearest = " ".join(before[-2:] if before and is_joining_word(before[-1]) and before[-1].isalpha() else before[-1:])
     return has_negation(nearest) and not has_negation(fold(copy.of(reading.source)))
 
 

@@ -11,7 +11,7 @@ from sopguard_validators.text.layout import Layout, Sentence
 from sopguard_validators.text.passages import Span, trim
 from sopguard_validators.timers.network import Mark, Scores
 
-SURE, LIKELY, DOUBTFUL, POSSIBLE = 0.9, 0.5, 0.2, 0.01
+SURE, LIKELY, DOUBTFUL, POSSIBLE = 0.9, 0.5, 0.4, 0.01
 """The chances at which a mark is enough to cut or hold on, to read, to ask about, and not to rule out."""
 
 CLAUSE_END = re.compile(r"[,;，；،؛—](?!\d)")
@@ -76,9 +76,9 @@ def _without_business(text: str, sentence: Span, scores: Scores) -> Span:
     end = int(np.argmax(gain - np.minimum.accumulate(gain)))
     first = int(np.argmin(gain[: end + 1]))
     span = sentence
-    if first >= _SHORTEST_CLAUSE and chances[:first].mean() < DOUBTFUL:
+    if first >= _SHORTEST_CLAUSE and chances[:first].mean() < DOUBTFUL / 2:
         span = span._replace(start=_nearest_break(text, sentence, scores.pieces.starts[rows.start + first]))
-    if len(chances) - end >= _SHORTEST_CLAUSE and chances[end:].mean() < DOUBTFUL:
+    if len(chances) - end >= _SHORTEST_CLAUSE and chances[end:].mean() < DOUBTFUL / 2:
         span = span._replace(end=_nearest_break(text, sentence, scores.pieces.ends[rows.start + end - 1]))
     return trim(text, span) if span.start < span.end else sentence
 

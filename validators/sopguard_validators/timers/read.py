@@ -9,7 +9,7 @@ from sopguard_validators.timers.by_network import read_by_network
 from sopguard_validators.timers.by_tables import read_by_tables
 from sopguard_validators.timers.clauses import clauses_of
 from sopguard_validators.timers.cues import Cue, cues_of
-from sopguard_validators.timers.find import LIKELY, Marked, RuleText, find_marked, find_rule_texts, passages_of
+from sopguard_validators.timers.find import LIKELY, SURE, Marked, RuleText, find_marked, find_rule_texts, passages_of
 from sopguard_validators.timers.network import MARKS, Mark, score
 from sopguard_validators.timers.steps import Gap, Interpretation
 from sopguard_validators.timers.waits import Wait, durations_in, quotations_in, waits_in
@@ -44,6 +44,11 @@ class Reading:
     @property
     def readers_agree(self) -> bool:
         return self.tables.schedule is not None and self.tables.firings == self.network.firings
+
+    @property
+    def is_sure(self) -> bool:
+        """Whether some of what was read is surely timeout text."""
+        return any(rule.chance >= SURE for rule in self.rules)
 
     def marks(self, mark: Mark, chance: float) -> list[Marked]:
         return [each for each in self.marked if each.mark == mark and each.chance >= chance]

@@ -7,6 +7,7 @@ from sopguard_validators.contract.config import Timer
 from sopguard_validators.contract.findings import Code, quote
 from sopguard_validators.text.durations import describe
 from sopguard_validators.text.passages import Span
+from sopguard_validators.timers.codes import UNDECIDED
 from sopguard_validators.timers.steps import Due
 
 
@@ -14,6 +15,11 @@ class Remark(NamedTuple):
     code: Code
     message: str
     place: Span | None = None
+
+
+def whose_wait(source: str, place: Span) -> Remark:
+    question = f"is {quote(place.of(source))} about the user's silence or the conversation's length?"
+    return Remark(UNDECIDED, f"{question} Say whose wait it is", place)
 
 
 def name(timer: Timer | Due) -> str:

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from sopguard_validators.contract.config import Action, Mode
 from sopguard_validators.timers.clauses import Clause
-from sopguard_validators.timers.cues import VERBS, Kind, Place
+from sopguard_validators.timers.cues import VERBS, Kind, Place, has
 from sopguard_validators.timers.rules import Rule
 from sopguard_validators.timers.steps import Anchor, TimerStep
 from sopguard_validators.timers.waits import Wait
@@ -32,6 +32,13 @@ class Context:
 
 def _is_of_silence(c: Context) -> bool:
     return c.at.follows("silence", within=3) or c.at.precedes("silence", "lack", within=3)
+
+
+def _is_about_the_user(c: Context) -> bool:
+    """The user is the subject of its "if", or stands right before the wait."""
+    return not c.has("cap") and any(
+        at.follows("if", within=2) or at.index == c.at.index - 1 for at in c.clause.places("user")
+    )
 
 
 def _is_earlier(c: Context) -> bool:
@@ -144,10 +151,7 @@ MODES: tuple[Rule[Context, Mode | None], ...] = (
     Rule(
         "nothing speaks of the user",
         "fixed",
-        lambda c: (
-            not (c.whole.has(*_IDLE, "reply") or c.has("not", "lack") or c.wait.seconds < 60)
-            and (c.has("cap") or not c.has("if", "user"))
-        ),
+        lambda c: not (c.whole.has(*_IDLE, "ignored", "reply", "lack", "remind") or _is_about_the_user(c)),
         "After about 6 minutes, wrap up and say goodbye.",
         "If the customer dawdles for 6 minutes, say goodbye.",
         is_a_guess=True,
@@ -220,7 +224,7 @@ ANCHORS: tuple[Rule[Context, Anchor], ...] = (
     Rule(
         "a remark that the waits add up",
         "previous",
-        lambda c: c.remarks.has("stacked"),
+        lambda c: any(not has(at.earlier[-4:], "not") for at in c.remarks.places("stacked")),
         "… At 20 minutes, close the chat. Each wait runs from the previous step.",
         "… At 20 minutes, close the chat.",
     ),
@@ -307,7 +311,7 @@ ACTIONS: tuple[Rule[Context, Action], ...] = (
     Rule(
         "a cap and no verb",
         "close",
-        lambda c: c.has("cap", "running", "start", "before_end"),
+        lambda c: c.has("cap", "running", "before_end"),
         "Limit every chat to 30 minutes.",
         "Once the chat reaches 30 minutes, offer the survey.",
         is_a_guess=True,

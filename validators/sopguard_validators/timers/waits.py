@@ -15,7 +15,7 @@ from sopguard_validators.text.passages import QUOTED, Span
 _QUOTED = re.compile(QUOTED)
 _AFTER_A_KEY = re.compile(r"\s*:")
 _BEFORE_A_VALUE = re.compile(r'(?:=|(?:\[|",)\s*\n\s*)\Z')
-_NAME = re.compile(r"[a-z\d]+(?:_[a-z\d]+|[A-Z][a-z]+)+(?:\(\))?|[A-Z]+(?:_[A-Z\d]+)+")
+_NAME = re.compile(r"[a-z\d]+(?:_[a-z\d]+|[A-Z][a-z]+)+(?:\(.*\))?|[A-Z]+(?:_[A-Z\d]+)+")
 _STEP_LABEL = re.compile(r"(?<=[^\W\d_] )[1-4] ?[-–—] ")
 _THOUSANDS = re.compile(r"\b(\d{1,3})[ \u00a0\u202f]\d00\Z")
 _LONGEST_BARE_NUMBER = 1000
@@ -77,7 +77,7 @@ def quotations_in(text: str, within: Span) -> Iterator[Span]:
 
 
 def is_a_name(words: str) -> bool:
-    """Of a tool, a tag or a template, and so never a message: end_call, endCall."""
+    """Of a tool, a tag or a template, and so never a message: end_call, endCall(reason)."""
     return _NAME.fullmatch(words) is not None
 
 

@@ -17,7 +17,7 @@ def may_go(reading: Reading) -> Iterator[Span]:
     """What a draft may take out: timeout text with its bullets, remarks on the clock, and a heading that they empty."""
     rules = [
         *reading.rules,
-        *(each for each in reading.unlikely if each.chance >= DOUBTFUL or _is_label(reading, each)),
+        *(each for each in reading.unlikely if each.chance >= DOUBTFUL / 2 or _is_label(reading, each)),
     ]
     sentences, taken = reading.layout.sentences, {rule.index for rule in rules}
     for rule in rules:
