@@ -11,14 +11,14 @@ import tempfile
 from contextlib import closing
 from datetime import UTC, datetime, timedelta
 from importlib.metadata import version
-from itertools import count
 from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
 
 from bson import json_util
 
-from sopguard import ApiKey, ConfigService, Timer
+from sopguard import ConfigService, Timer
+from sopguard.store.keys import ApiKey
 from tests.support.mongo import Mongod
 from tests.support.service import VAGUE, Drafter, bot
 
@@ -28,16 +28,16 @@ SKILLS = [{"$id": "u", "$ref": "#/x", "big": 2**63, "one": 1.0, "名前": "\0\ud
 
 async def fill(url):
     """Make a record of every kind and in every state. Returns what the store then says through the public API."""
-    seconds = count()
-    options = {"store": url, "clock": lambda: START + timedelta(seconds=next(seconds))}
+    saves = []  # time moves with them alone, since background work reads the clock too
+    options = {"store": url, "clock": lambda: START + timedelta(seconds=len(saves))}
     async with ConfigService.open(**options) as service:
         await service.enhance(bot("by-rules", tenant_id="zeta"))
     async with ConfigService.open(**options, model=Drafter().model) as service:
         saved = [bot(), bot(skills=SKILLS), bot("deleted"), bot("review", timers="mine")]
         for config in [*saved, bot("held", timeout=VAGUE), bot("decided", timeout=VAGUE)]:
+            saves.append(config)
             await service.save(config)
             await service.enhance(config)
-        await service.save(bot("never-loaded", rules="Be brief."))
         await service.delete("deleted")
         await service.review.correct(
             "decided",

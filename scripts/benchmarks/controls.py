@@ -5,7 +5,8 @@ import sys
 from functools import wraps
 from time import perf_counter
 
-from sopguard import Control, Controls, Evaluation, Scope, control
+from sopguard import Control, Controls, Scope, control
+from sopguard_pipeline.agent.controls.step import Evaluation
 
 CONTROLS, CALLS, ROUNDS, TARGET = 1000, 50_000, 25, 3.0
 

@@ -8,7 +8,8 @@ import asyncio
 
 from answer_cases import add_case_arguments, read_cases, report
 
-from sopguard import AnswerChecker, GroundingSettings
+from sopguard import AnswerChecker
+from sopguard_pipeline.answers.settings import GroundingSettings
 
 
 async def main() -> None:

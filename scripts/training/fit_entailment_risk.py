@@ -17,9 +17,10 @@ from pathlib import Path
 
 import numpy as np
 
-from sopguard import Answer, GroundingSettings
+from sopguard import Answer
 from sopguard_pipeline.answers.entailment import Entailment
 from sopguard_pipeline.answers.risk import Signs, with_score
+from sopguard_pipeline.answers.settings import GroundingSettings
 from sopguard_validators.claims.rules import apply_rules
 
 WEIGHT_OF = {"real": 1.0, "unlabelled": 0.5, "planted": 0.5, "short": 0.25}

@@ -7,9 +7,7 @@ from sopguard import (
     AnswerChecker,
     AnswerPolicy,
     CircuitBreaker,
-    Claim,
     Control,
-    Grounding,
     OutageError,
     ScriptedModel,
     Settings,
@@ -17,6 +15,7 @@ from sopguard import (
     ToolCall,
     control,
 )
+from sopguard_validators.claims.shapes import Claim, Grounding
 from tests.agent.shop import (
     CLOSE,
     DENIED,

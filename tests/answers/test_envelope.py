@@ -5,7 +5,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import sopguard
-from sopguard import Envelope, ScriptedModel
+from sopguard import ScriptedModel
+from sopguard_pipeline.answers.envelope import Envelope
 
 SOURCES = [
     {"kind": "instruction", "text": "All products include a consultation fee. Refunds take 5 business days."},

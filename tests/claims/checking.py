@@ -1,7 +1,8 @@
 """Shorthand for checking an answer by rule."""
 
-from sopguard import Answer, Grounding
+from sopguard import Answer
 from sopguard_validators.claims.rules import apply_rules
+from sopguard_validators.claims.shapes import Grounding
 
 
 def claims(answer, *policy, tool=None, tools=(), context=None, user=None, history=()):

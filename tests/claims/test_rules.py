@@ -7,9 +7,10 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 from pydantic import ValidationError
 
-from sopguard import Answer, Grounding
+from sopguard import Answer
 from sopguard_validators.claims import reasons
 from sopguard_validators.claims.rules import apply_rules
+from sopguard_validators.claims.shapes import Grounding
 from sopguard_validators.languages.tables import languages
 from tests.claims.checking import claims, codes
 

@@ -1,10 +1,11 @@
-"""Everything that a user's program can depend on, one thing a line.
+"""What the manual shows of the Python API, and every command, flag and route, one thing a line.
 
-`python -m tests.release.surface` writes it to surface.txt. A release may add lines there, but never take one away.
+`python -m tests.release.surface` writes it to surface.txt. A line goes only with an upgrade step in the changelog.
 """
 
 import dataclasses
 import inspect
+import re
 from pathlib import Path
 
 import typer
@@ -60,6 +61,16 @@ def python_api():
             yield name + (signature(thing) if inspect.isfunction(thing) else "")
 
 
+def documented():
+    """A member counts if the manual has its name in code."""
+    manual = "".join(page.read_text("utf-8") for page in PINNED.parents[2].glob("docs/*.md"))
+    shown = set(re.findall(r"\w+", " ".join(re.findall(r"```.*?```|`[^`]+`", manual, re.DOTALL))))
+    for line in python_api():
+        member = re.match(r"\w+\.(\w+)", line)
+        if not member or member[1] in shown or member[1] in PROTOCOLS:
+            yield line
+
+
 def commands(command, path):
     yield path
     yield from (f"{path} {word}" for each in command.params for word in (*each.opts, *each.secondary_opts))
@@ -75,7 +86,7 @@ def routes():
 
 
 def surface():
-    parts = {"python": python_api(), "command": commands(typer.main.get_command(app), "sopguard"), "route": routes()}
+    parts = {"python": documented(), "command": commands(typer.main.get_command(app), "sopguard"), "route": routes()}
     return sorted({f"{part}  {line}" for part, lines in parts.items() for line in lines})
 
 

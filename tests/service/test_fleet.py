@@ -7,7 +7,8 @@ from datetime import UTC, datetime
 import pytest
 from pymongo import MongoClient
 
-from sopguard import ApiKey, ConfigService, ConflictError, InputError, NotFoundError
+from sopguard import ConfigService, ConflictError, InputError, NotFoundError
+from sopguard.store.keys import ApiKey
 from sopguard.store.records import record_id
 from tests.support.service import VAGUE, bot, save_and_die, settings_with
 

@@ -21,6 +21,10 @@ CASES = {
         "During office hours only, close the chat after 10 minutes of silence.",
         timer(600, when=["During office hours only"]),
     ),
+    "beside the wait": (
+        "If the silence reaches 40 seconds and the call comes from a lift cabin, transfer it to a human.",
+        timer(40, "handoff", when=["the call comes from a lift cabin"]),
+    ),
     "the next sentence": (
         f'If the customer is silent for 10 minutes, send "Can I have your number?"\n{ONLY}',
         timer(600, "message", message="Can I have your number?", when=[ONLY]),

@@ -108,3 +108,8 @@ print(*set(ThreadPoolExecutor(8).map(run, range(8))), sep="\\n")
 )
 def test_a_rule_with_no_wait_is_held_beside_a_ban_or_a_tool_call(rule):
     assert "timer.ambiguous" in codes(enhance(rule))
+
+
+def test_a_message_is_never_given_to_the_step_after_its_own():
+    result = enhance("顾客3分钟没有说话，发送：“亲，还在挑花色吗～”发出后再过5分钟仍无回复，结束本次会话。")
+    assert [timer.message for timer in result.timers if timer.action == "close"] in ([], [None])

@@ -52,7 +52,7 @@ def check_timers(reading: Reading, timers: Sequence[Timer], removed: Sequence[Sp
     row = decide(evidence)
     remarks = list(row.says(evidence))
     remarks += (
-        extras.on_uncarried(reading, each, is_scheduled=bool(timers) and not evidence.leaves_steps_out)
+        extras.on_uncarried(reading, each, timers, is_scheduled=bool(timers) and not evidence.leaves_steps_out)
         for each in uncarried
         if row is not NO_RULE
     )

@@ -73,9 +73,10 @@ def message_of(reading: Reading, timer: Timer) -> Span | None:
     if timer.action == "task" or not chosen or len({span.of(reading.source) for span in chosen}) > 1:
         return None
     message = chosen[0]
-    is_anothers = len(chosen) < 2 and any(
-        step.message == message and step.wait != dues[0].step.wait for step in reading.tables.steps
-    )
+    wait = dues[0].step.wait
+    others = [step for step in reading.tables.steps if step.wait != wait]
+    is_claimed = any(step.message == message or step.wait.span < message < wait.span for step in others)
+    is_anothers = len(chosen) < 2 and is_claimed
     is_for_the_customer = _is_marked(reading, message, "message", LIKELY)
     return (
         message if is_for_the_customer and not (is_anothers or _is_marked(reading, message, "task", LIKELY)) else None

@@ -59,7 +59,7 @@ def _is_carried(reading: Reading, extra: Marked, timers: Sequence[Timer]) -> boo
     return max(left, default=0) < _SHORTEST_LOSS
 
 
-def on_uncarried(reading: Reading, extra: Marked, *, is_scheduled: bool) -> Remark:
+def on_uncarried(reading: Reading, extra: Marked, timers: Sequence[Timer], *, is_scheduled: bool) -> Remark:
     """`is_scheduled` says whether the draft has a timer for every wait."""
     words = quote(extra.span.of(reading.source))
     if extra.mark == "task":
@@ -69,7 +69,8 @@ def on_uncarried(reading: Reading, extra: Marked, *, is_scheduled: bool) -> Rema
     what = "counts working time only" if extra.mark == "clock" else "puts a condition on a timeout rule"
     if not is_scheduled:
         return Remark(codes.CONDITIONAL, f"{words} {what}, and no timer carries that rule out", extra.span)
-    code = codes.CONDITION_DROPPED if extra.chance >= _CERTAIN else codes.CONDITION_UNSURE
+    is_certain = extra.chance >= _CERTAIN and not any(timer.when for timer in timers)
+    code = codes.CONDITION_DROPPED if is_certain else codes.CONDITION_UNSURE
     return Remark(code, f"{words} {what}, yet the timer would fire regardless", extra.span)
 
 

@@ -27,7 +27,7 @@ _WHATSAPP_WINDOW = 24 * 3600
 def underivable(reading: Reading, timers: Sequence[Timer]) -> list[Timer]:
     """The timers whose delay is no wait of the timeout text, counted from the baseline or from another timer."""
     texts = sorted(rule.span for rule in (*reading.rules, *reading.unlikely))
-    waits = {wait.seconds for wait in waits_in(reading.layout.text, texts)} - {0}
+    waits = {wait.seconds for wait in (*reading.waits, *waits_in(reading.layout.text, texts))}
     left = list(timers)
     reached = {("idle", 0), ("fixed", 0)}
     while derived := [t for t in left if any(m == t.mode and abs(t.delay_seconds - at) in waits for m, at in reached)]:

@@ -7,13 +7,22 @@ from sopguard_validators.text.layout import Layout, live_text
 from sopguard_validators.text.passages import Span
 from sopguard_validators.timers.by_network import read_by_network
 from sopguard_validators.timers.by_tables import read_by_tables
-from sopguard_validators.timers.clauses import clauses_of
+from sopguard_validators.timers.clauses import clauses_of, further_condition
 from sopguard_validators.timers.cues import Cue, cues_of
-from sopguard_validators.timers.find import LIKELY, SURE, Marked, RuleText, find_marked, find_rule_texts, passages_of
+from sopguard_validators.timers.find import (
+    DOUBTFUL,
+    LIKELY,
+    Marked,
+    RuleText,
+    find_marked,
+    find_rule_texts,
+    passages_of,
+)
 from sopguard_validators.timers.network import MARKS, Mark, score
 from sopguard_validators.timers.steps import Gap, Interpretation
 from sopguard_validators.timers.waits import Wait, durations_in, quotations_in, waits_in
 
+_FIRM = 0.8
 MOST_RULE_TEXT = 6000
 """Characters of timeout text in one SOP. More is not read, since no one schedule takes so long to state."""
 
@@ -47,8 +56,9 @@ class Reading:
 
     @property
     def is_sure(self) -> bool:
-        """Whether some of what was read is surely timeout text."""
-        return any(rule.chance >= SURE for rule in self.rules)
+        """Whether a sentence with a wait, or any sentence if there is no wait, is almost surely timeout text."""
+        waits = [wait.span for wait in self.waits if not wait.is_bare]
+        return any(rule.chance >= _FIRM and (not waits or any(map(rule.span.holds, waits))) for rule in self.rules)
 
     def marks(self, mark: Mark, chance: float) -> list[Marked]:
         return [each for each in self.marked if each.mark == mark and each.chance >= chance]
@@ -79,5 +89,6 @@ def read_timeouts(source: str) -> Reading:
     ]
     left_open = [each for each in marked if each.mark == "open" and any(map(each.span.overlaps, spans))]
     tables, network = read_by_tables(clauses), read_by_network(scores, waits, quotations, left_open)
+    marked += tuple(Marked("when", span, DOUBTFUL) for span in map(further_condition, clauses) if span)
     cues = tuple(cue for clause in clauses for cue in clause.cues)
     return Reading(source, layout, rules, unlikely, marked, waits, quotations, cues, tables, network)

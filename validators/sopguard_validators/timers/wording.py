@@ -3,6 +3,8 @@
 import re
 from collections.abc import Collection, Iterator
 
+from sopguard_validators.text.cues import states_rule
+from sopguard_validators.text.fold import fold
 from sopguard_validators.text.layout import Sentence
 from sopguard_validators.text.passages import Span
 from sopguard_validators.timers.find import CLAUSE_END, DOUBTFUL, SURE, RuleText
@@ -17,7 +19,7 @@ def may_go(reading: Reading) -> Iterator[Span]:
     """What a draft may take out: timeout text with its bullets, remarks on the clock, and a heading that they empty."""
     rules = [
         *reading.rules,
-        *(each for each in reading.unlikely if each.chance >= DOUBTFUL / 2 or _is_label(reading, each)),
+        *(each for each in reading.unlikely if each.chance >= DOUBTFUL or _is_label(reading, each)),
     ]
     sentences, taken = reading.layout.sentences, {rule.index for rule in rules}
     for rule in rules:
@@ -30,11 +32,20 @@ def may_go(reading: Reading) -> Iterator[Span]:
 
 
 def might_go(reading: Reading) -> Iterator[Span]:
-    """What is not certainly business: sentences with any mark of timeout text, and one that stands between two."""
+    """What is not certainly business: a sentence with any mark of timeout text, one between two such, and an aside."""
+    sentences = reading.layout.sentences
     marked = {rule.index for rule in (*reading.rules, *reading.unlikely)}
-    for index in marked | {index + 1 for index in marked if index + 2 in marked}:
-        sentence = reading.layout.sentences[index]
-        yield Span(sentence.bullet_start, sentence.span.end)
+    between = {index + 1 for index in marked if index + 2 in marked}
+    beside = {rule.index + 1 for rule in reading.rules if rule.sentence.following}
+    beside |= {rule.index - 1 for rule in reading.rules if sentences[rule.index - 1].following is rule.sentence}
+    asides = {index for index in beside if _is_an_aside(sentences[index].span.of(reading.source))}
+    for index in marked | between | asides:
+        yield Span(sentences[index].bullet_start, sentences[index].span.end)
+
+
+def _is_an_aside(words: str) -> bool:
+    """It gives no figure and lays down no rule, as the reason for a timeout does."""
+    return not any(map(str.isdecimal, words)) and not states_rule(fold(words))
 
 
 def must_go(reading: Reading) -> Iterator[Span]:
@@ -49,15 +60,11 @@ def certain_cut(reading: Reading) -> list[Span]:
     """What both readers take for the steps, and the words that only frame them. Nothing, if a step must stay."""
     parts = [span for step in reading.tables.steps for span in step.parts]
     steps = [rule for rule in reading.rules if any(map(rule.span.overlaps, parts))]
-    if all(rule.chance < SURE for rule in steps) or not all(_is_whole_clause(reading.source, rule) for rule in steps):
+    if not reading.is_sure or not all(_is_whole_clause(reading.source, rule) for rule in steps):
         return []
     cut = {rule.index: rule.span for rule in steps}
     for rule in reversed(reading.rules):
-        if (
-            rule.index not in cut
-            and (rule.chance >= SURE or rule.sentence.is_title)
-            and _only_frames(reading, rule, cut)
-        ):
+        if rule.index not in cut and rule.chance >= SURE and _only_frames(reading, rule, cut):
             cut[rule.index] = rule.span
     return sorted(cut.values())
 
