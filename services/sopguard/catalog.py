@@ -12,10 +12,10 @@ from sopguard_validators.timers import codes as timer_codes
 
 CODES = (
     *ownership.CODES,
+    *documents.CODES,
     *retention.CODES,
     *constraints.CODES,
     *skills.CODES,
-    *documents.CODES,
     *platform_timeouts.CODES,
     *timer_codes.CODES,
     *enhance_codes.CODES,

@@ -18,6 +18,7 @@ from sopguard import (
     Step,
     ToolCall,
     ToolContext,
+    ToolFailed,
     ToolRunner,
     control,
 )
@@ -265,7 +266,7 @@ async def test_controls_on_tools_become_results():
     def lookup(text: str):
         ran.append(text)
         if text == "raise":
-            raise ValueError("swordfish")
+            raise ToolFailed("swordfish")
         return text[::-1]
 
     runner = ToolRunner([lookup], controls=Controls([SECRET.model_copy(update={"message": "Not that."})]))

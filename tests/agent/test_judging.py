@@ -23,6 +23,13 @@ async def test_invented_prose_is_judged_and_written_again():
     assert INVENTED in model.requests[2].messages[-1]["content"]
 
 
+async def test_a_grounding_control_has_the_same_judge():
+    ruling = rules("supported", RIGHT)
+    with ScriptedModel(says(PARAPHRASE), ruling, ruling) as model:
+        turn = await Agent(config(), model=model, controls=[{"name": "grounded", "grounding": True}]).run("Shipping?")
+    assert (turn.text, len(model.requests)) == (PARAPHRASE, 3)
+
+
 async def test_a_judge_of_the_checkers_own_goes_before_the_bots_model():
     with ScriptedModel(says(PARAPHRASE)) as model, ScriptedModel(rules("supported", RIGHT)) as judge:
         turn = await Agent(config(), model=model, checker=AnswerChecker(judge=judge)).run("Shipping?")

@@ -25,7 +25,7 @@ SCRIPT = str(Path(__file__).with_name("shop_mcp_server.py"))
 ORDER = ToolCall("shop_order", {"name": "A100"})
 
 
-async def test_a_prefixed_stdio_tool_has_one_name_everywhere(monkeypatch):
+async def test_a_prefixed_stdio_tool_has_one_name_everywhere(monkeypatch, caplog):
     monkeypatch.setenv("THE_TOKEN", "t0ken")
     server = McpServer(sys.executable, [SCRIPT], env={"SHOP_TOKEN": "${THE_TOKEN}"}, prefix="shop", tenants=["a"])
     async with server:
@@ -48,7 +48,8 @@ async def test_a_prefixed_stdio_tool_has_one_name_everywhere(monkeypatch):
             ToolRunner(server.tools, tools_policy=ToolsPolicy(per_tool={"order": {"max_uses": 1}}))
         with pytest.raises(InputError, match="pass its `tools`"):
             ToolRunner([server])
-        assert "another event loop" in ToolRunner(server.tools).run_sync([ORDER])[0].content
+        assert ToolRunner(server.tools).run_sync([ORDER])[0].status == "error"
+        assert "another event loop" in caplog.text
 
     assert [result.status for result in results] == ["error", "error", "ok", "refused", "ok"]
     assert "no such order" in results[0].content

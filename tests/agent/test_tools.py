@@ -211,3 +211,12 @@ async def test_a_returned_exception_or_iterator_is_no_success_and_no_source(func
     result = await run_one(Tool(function, name="lookup"))
     assert (result.status, result.source) == ("error", None)
     assert told in result.content
+
+
+async def test_the_text_of_an_exception_goes_to_the_log_and_not_to_the_model(caplog):
+    def lookup():
+        raise ConnectionError("cannot reach the database with the password swordfish")
+
+    result = await run_one(Tool(lookup))
+    assert json.loads(result.content) == {"error": "The tool raised ConnectionError."}
+    assert "swordfish" in caplog.text

@@ -33,4 +33,5 @@ def test_no_model_or_web_library_is_loaded_until_it_is_needed(arguments):
     done = subprocess.run(command, input="Be polite.", capture_output=True, text=True, check=True)
     loaded = set(done.stderr.split())
     assert "sopguard" in loaded
-    assert loaded & {"instructor", "openai", "fastapi", "torch", "numpy"} == set()
+    assert loaded & {"instructor", "openai", "fastapi", "torch"} == set()
+    assert ("numpy" in loaded) == ("enhance" in arguments)

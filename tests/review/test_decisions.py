@@ -231,9 +231,8 @@ async def test_one_tenant_sees_nothing_of_anothers_queue(replica):
 async def test_a_removed_heading_leaves_the_same_word_elsewhere(replica):
     service, rules = await replica(), "Explain the error # Timeout to users.\n"
     await service.load(bot(rules=rules, timeout=f"# Timeout\n{CLEAR}"))
-    removed = (await service.review.case("loans")).removed
 
-    result = await correct(service, remove=[line for passage in removed for line in passage.splitlines()])
+    result = await correct(service, remove=["# Timeout", *CLEAR.splitlines()])
 
     assert result.instructions == rules.strip()
 

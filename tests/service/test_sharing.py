@@ -28,6 +28,7 @@ async def test_past_the_wait_a_load_is_pending_and_the_work_goes_on(replica, dra
 
     result = await service.load(bot())
     assert (result.status, result.instructions, delays(result)) == ("pending", f"{RULES}\n{CLEAR}", [600])
+    assert result.constraints == ("Never promise approval.",)
     assert (await service.fleet.get("loans")).status == "pending"
 
     drafter.running.set()

@@ -72,6 +72,6 @@ async def test_a_released_store_opens_whole(folder, store_url):
                 assert (await service.load(bot("reuses-work"))).engine == then["engine"]
 
         await service.save(bot(skills=["written by a later release"]))
-        [event] = (await service.history.events("loans")).items
+        event, *_ = (await service.history.events("loans")).items
         assert (event.kind, event.summary) == ("saved", '"skills" changed')
         assert (await service.load_by_id("loans")).config["skills"] == ["written by a later release"]

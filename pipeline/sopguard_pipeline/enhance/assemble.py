@@ -2,6 +2,7 @@
 
 from sopguard_pipeline.enhance import codes
 from sopguard_pipeline.enhance.rules import rules_outcome
+from sopguard_validators.checks.constraints import sound_copies
 from sopguard_validators.checks.ownership import check_not_owned
 from sopguard_validators.contract.config import Draft, RawConfig
 from sopguard_validators.contract.findings import status_of
@@ -25,13 +26,14 @@ def assemble(raw: RawConfig, outcome: Outcome, *, strict: bool = False, extended
 def pending(raw: RawConfig, last: Result | None, *, strict: bool = False, extended: bool = False) -> Result:
     """What to serve until the work is done: the whole SOP, and timers only where they are known to be right."""
     reading = read_timeouts(raw.instruction)
+    drafted = assemble(raw, rules_outcome(reading), strict=strict, extended=extended)
     if last and _rules_stand(last, reading):
         known, origin = last, "the last served timers, whose rules are unchanged"
     else:
-        known = assemble(raw, rules_outcome(reading), strict=strict, extended=extended)
-        origin = "the rules engine's timers" if known.timers else "no timers"
+        known, origin = drafted, "the rules engine's timers" if drafted.timers else "no timers"
     finding = codes.PENDING.found(f"not enhanced yet; serving the whole SOP with {origin}")
-    served = Draft(instructions=raw.instruction, timers=known.timers)
+    constraints = sound_copies(raw.instruction, (*known.constraints, *drafted.constraints))
+    served = Draft(instructions=raw.instruction, timers=known.timers, constraints=tuple(dict.fromkeys(constraints)))
     return Result(raw, served, "pending", known.engine, (finding,), extended_timers=known.extended_timers)
 
 

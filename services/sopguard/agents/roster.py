@@ -42,10 +42,11 @@ class Roster:
         self.tools = by_name([*map(_declared_tool, settings.tools), *tools])
         self._settings = settings
         self._checker = checker
+        judged = checker.judged_by(client) if client and settings.answer_policy.judge else checker
         if isinstance(controls, Controls):
-            self._controls = controls.plus(in_process(settings.controls, settings, checker))
+            self._controls = controls.plus(in_process(settings.controls, settings, judged))
         else:
-            self._controls = in_process((*settings.controls, *listed("controls", controls)), settings, checker)
+            self._controls = in_process((*settings.controls, *listed("controls", controls)), settings, judged)
 
     @asynccontextmanager
     async def connected(self) -> AsyncIterator["Roster"]:

@@ -6,7 +6,7 @@ from collections.abc import AsyncIterator, Iterator
 from concurrent.futures import Future
 from typing import Any
 
-from sopguard_pipeline.agent.calling import Overdue, describe
+from sopguard_pipeline.agent.calling import Overdue
 from sopguard_pipeline.agent.controls.step import ControlError
 from sopguard_pipeline.agent.tools.results import ToolResult, is_error
 from sopguard_pipeline.agent.tools.tool import ToolFailed
@@ -38,7 +38,7 @@ def raised(call: ToolCall, error: Exception) -> ToolResult:
         logger.warning("the tool %s timed out", call.name)
         return ToolResult.failure(call, "error", f"The tool timed out: {error}. It may still take effect.")
     logger.warning("the tool %s raised an exception", call.name, exc_info=error)
-    return ToolResult.failure(call, "error", f"The tool raised {describe(error)}")
+    return ToolResult.failure(call, "error", f"The tool raised {type(error).__name__}.")
 
 
 def succeeded(ended: Future[Any]) -> bool:
@@ -53,7 +53,7 @@ def _content(output: object) -> str:
     if isinstance(output, Exception):
         raise output
     if isinstance(output, Iterator | AsyncIterator):
-        raise TypeError("it returned an iterator, and a tool must return a whole value, such as a list")
+        raise ToolFailed("It returned an iterator, and a tool must return a whole value, such as a list.")
     return as_text(output)
 
 
