@@ -6,6 +6,8 @@ import sys
 import pytest
 
 from sopguard import enhance
+from sopguard_validators.timers.read import read_timeouts
+from sopguard_validators.timers.wording import certain_cut
 from tests.support.loans import codes
 from tests.timers.notation import BUSINESS, checked, written
 
@@ -113,3 +115,11 @@ def test_a_rule_with_no_wait_is_held_beside_a_ban_or_a_tool_call(rule):
 def test_a_message_is_never_given_to_the_step_after_its_own():
     result = enhance("顾客3分钟没有说话，发送：“亲，还在挑花色吗～”发出后再过5分钟仍无回复，结束本次会话。")
     assert [timer.message for timer in result.timers if timer.action == "close"] in ([], [None])
+
+
+def test_an_order_before_the_first_step_stays():
+    order = "Remind the employee not to paste member data."
+    step = "Following six (6) minutes with no employee response, post the notice This chat will close in 3 minutes."
+    reading = read_timeouts(f"THIS CHAT\n{order} {step}\n\nNON-RETALIATION\nRead the statement to every employee.")
+
+    assert [span.of(reading.source) for span in certain_cut(reading)] == [step]

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection, Iterator
+from itertools import dropwhile
 
 from sopguard_validators.text.cues import states_rule
 from sopguard_validators.text.fold import fold
@@ -62,11 +63,17 @@ def certain_cut(reading: Reading) -> list[Span]:
     steps = [rule for rule in reading.rules if any(map(rule.span.overlaps, parts))]
     if not reading.is_sure or not all(_is_whole_clause(reading.source, rule) for rule in steps):
         return []
-    cut = {rule.index: rule.span for rule in steps}
+    cut = {rule.index: rule.span for rule in dropwhile(lambda rule: _stands_alone(reading, rule), steps)}
     for rule in reversed(reading.rules):
         if rule.index not in cut and rule.chance >= SURE and _only_frames(reading, rule, cut):
             cut[rule.index] = rule.span
     return sorted(cut.values())
+
+
+def _stands_alone(reading: Reading, rule: RuleText) -> bool:
+    """A whole sentence with no wait and no word of silence. Before the first step, that is an order of its own."""
+    marks = (*reading.waits, *(cue for cue in reading.cues if cue.is_("silence")))
+    return reading.source[rule.span.end - 1] in ".!。" and not any(rule.span.holds(mark.span) for mark in marks)
 
 
 def _is_whole_clause(source: str, rule: RuleText) -> bool:
