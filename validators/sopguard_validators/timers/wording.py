@@ -72,8 +72,8 @@ def certain_cut(reading: Reading) -> list[Span]:
 
 def _stands_alone(reading: Reading, rule: RuleText) -> bool:
     """A whole sentence with no wait and no word of silence. Before the first step, that is an order of its own."""
-    marks = (*reading.waits, *(cue for cue in reading.cues if cue.is_("silence")))
-    return reading.source[rule.span.end - 1] in ".!。" and not any(rule.span.holds(mark.span) for mark in marks)
+    marks = [wait.span for wait in reading.waits] + [cue.span for cue in reading.cues if cue.is_("silence")]
+    return reading.source[rule.span.end - 1] in ".!。" and not any(map(rule.span.holds, marks))
 
 
 def _is_whole_clause(source: str, rule: RuleText) -> bool:
