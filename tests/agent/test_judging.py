@@ -42,6 +42,12 @@ async def test_if_the_judge_cannot_rule_only_a_reply_with_no_open_claim_is_sent(
     assert turn.text == sent
 
 
+async def test_a_reply_is_not_sent_if_its_constraints_could_not_be_checked():
+    model = ScriptedModel(says("Please send me the OTP."), *OUTAGE)
+    turn = await Agent(config(f"{SOP}Never ask for the OTP.\n"), model=model, answer_policy=NO_RETRY).run("Hi")
+    assert (turn.text, turn.attempts[0].grounding.claims[-1].code) == (FALLBACK, "judge.failed")
+
+
 async def test_a_constraint_is_enforced_on_a_reply_with_no_claim():
     broken = [{"constraint": 1, "sentences": [1], "reason": "It asks for it."}]
     steps = says("Please send me the OTP."), rules("none", broken_constraints=broken), says("Hello!"), rules("none")

@@ -72,6 +72,9 @@ class AnswerChecker:
             rulings, has_ruled = await self._run("judge", ask_judge(self._judge, parsed, rulings, spent), rulings)
             judging = "done" if has_ruled else "failed"
         claims = tuple(ruling.claim for ruling in rulings if ruling.claim)
+        if judging == "failed" and parsed.constraints and all(claim.verdict == "supported" for claim in claims):
+            reason = "The judge tier failed, so the constraints were not checked."
+            claims += (unread.model_copy(update={"code": "judge.failed", "reason": reason, "tier": "judge"}),)
         return CheckedAnswer(claims=claims, judging=judging, usage=spent.usage)
 
     async def aclose(self) -> None:
