@@ -98,12 +98,17 @@ class Fleet:
         store, text = self._ledger.store, _searched(search)
         return {status: await store.count(ChatbotRecord, _where(tenant_id, [status]), text) for status in STATUSES}
 
-    async def count_before(
-        self, chatbot: Chatbot, *, tenant_id: str | None = None, status: Sequence[Status] = (), search: str = ""
+    async def count(
+        self,
+        *,
+        tenant_id: str | None = None,
+        status: Sequence[Status] = (),
+        search: str = "",
+        before: Chatbot | None = None,
     ) -> int:
-        """How many chatbots `page` lists ahead of this one."""
-        before = record_id(chatbot.tenant_id, chatbot.chatbot_id)
-        return await self._ledger.store.count(ChatbotRecord, _where(tenant_id, status), _searched(search), before)
+        """How many chatbots `page` lists. A sum of `counts` can miss one whose status is changing; this cannot."""
+        last = None if before is None else record_id(before.tenant_id, before.chatbot_id)
+        return await self._ledger.store.count(ChatbotRecord, _where(tenant_id, status), _searched(search), last)
 
     async def deleted(
         self, *, tenant_id: str | None = None, search: str = "", after: str | None = None

@@ -25,13 +25,12 @@ async def chatbots_page(
     after: str = "",
 ) -> Response:
     tenant_id, fleet = caller.tenant(tenant or None), runtime.service.fleet
-    counts = await fleet.counts(tenant_id=tenant_id, search=search)
-    show = partial(pages.show, "chatbots.html", counts=counts, status=status, search=search, tenant=tenant)
+    count = partial(fleet.count, tenant_id=tenant_id, search=search)
+    counts, found = await fleet.counts(tenant_id=tenant_id, search=search), await count()
+    show = partial(pages.show, "chatbots.html", counts=counts, found=found, status=status, search=search, tenant=tenant)
     if status == "deleted":
         return show(page=await fleet.deleted(tenant_id=tenant_id, search=search, after=after), before=None)
     statuses: tuple[Status, ...] = QUEUED if status == "queue" else (status,) if status else STATUSES
     page = await fleet.page(tenant_id=tenant_id, status=statuses, search=search, after=after)
-    before = 0
-    if page.items and page.previous:
-        before = await fleet.count_before(page.items[0], tenant_id=tenant_id, status=statuses, search=search)
-    return show(page=page, before=before, total=sum(counts[name] for name in statuses))
+    before = await count(status=statuses, before=page.items[0]) if page.items and page.previous else 0
+    return show(page=page, before=before, total=await count(status=statuses) if status else found)
