@@ -32,8 +32,8 @@ def pending(raw: RawConfig, last: Result | None, *, strict: bool = False, extend
     else:
         known, origin = drafted, "the rules engine's timers" if drafted.timers else "no timers"
     finding = codes.PENDING.found(f"not enhanced yet; serving the whole SOP with {origin}")
-    constraints = sound_copies(raw.instruction, (*known.constraints, *drafted.constraints))
-    served = Draft(instructions=raw.instruction, timers=known.timers, constraints=tuple(dict.fromkeys(constraints)))
+    constraints = sound_copies(raw.instruction, tuple(dict.fromkeys((*known.constraints, *drafted.constraints))))
+    served = Draft(instructions=raw.instruction, timers=known.timers, constraints=constraints)
     return Result(raw, served, "pending", known.engine, (finding,), extended_timers=known.extended_timers)
 
 

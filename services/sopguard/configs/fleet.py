@@ -95,8 +95,7 @@ class Fleet:
             yield Chatbot.of(record)
 
     async def counts(self, *, tenant_id: str | None = None, search: str = "") -> dict[Status, int]:
-        store, text = self._ledger.store, _searched(search)
-        return {status: await store.count(ChatbotRecord, _where(tenant_id, [status]), text) for status in STATUSES}
+        return {status: await self.count(tenant_id=tenant_id, status=[status], search=search) for status in STATUSES}
 
     async def count(
         self,
